@@ -1,0 +1,15 @@
+# What tfops needs to build and to pass `make test`, beside a C compiler.
+name: tfops
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - libtensorflow=2.19.1=cpu*
+  - protobuf-c
+  - jansson
+  - zlib
+  - libcrc32c
+  - cmocka
+  - cmake
+  - ninja
+  - pkg-config

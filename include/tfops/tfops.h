@@ -1,0 +1,20 @@
+/* tfops: TensorFlow for C programmers. This header includes all the others but engine.h. */
+#ifndef TFOPS_TFOPS_H
+#define TFOPS_TFOPS_H
+
+#include <tfops/attr.h>
+#include <tfops/call.h>
+#include <tfops/constant.h>
+#include <tfops/eager.h>
+#include <tfops/error.h>
+#include <tfops/function.h>
+#include <tfops/gradients.h>
+#include <tfops/graph.h>
+#include <tfops/op.h>
+#include <tfops/ops.h>
+#include <tfops/scope.h>
+#include <tfops/session.h>
+#include <tfops/tensor.h>
+#include <tfops/types.h>
+
+#endif

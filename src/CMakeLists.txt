@@ -1,0 +1,20 @@
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+
+add_library(tfops_objects OBJECT ${sources})
+target_include_directories(tfops_objects PUBLIC .)
+target_compile_options(tfops_objects PRIVATE -fno-semantic-interposition)
+target_link_libraries(tfops_objects PUBLIC tfops_headers tfops_proto TensorFlow::TensorFlow
+                      deps::jansson deps::z deps::crc32c Threads::Threads m ${CMAKE_DL_LIBS})
+
+add_library(tfops SHARED)
+add_library(tfops::tfops ALIAS tfops)
+target_link_libraries(tfops PUBLIC tfops_headers PRIVATE tfops_objects tfops_ops)
+target_link_options(tfops PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
+                    LINKER:-Bsymbolic-functions)
+set_target_properties(tfops PROPERTIES VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR})
+add_dependencies(product tfops)
+
+# The same code with its internals in reach, for tests.
+add_library(tfops_static STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(tfops_static PUBLIC tfops_objects PRIVATE tfops_ops)

@@ -1,0 +1,24 @@
+/* Whole files and folders. Errors name the path. */
+#ifndef CORE_FILE_H
+#define CORE_FILE_H
+
+#include <tfops/error.h>
+#include <tfops/types.h>
+
+/* The largest protobuf message. */
+#define MESSAGE_LIMIT ((size_t)INT32_MAX)
+
+/* Reads a regular file of at most `limit` bytes. The data has a NUL after its end, and is freed
+ * with tfo_bytes_free. */
+TFO_MUST_USE TfoError *file_read(const char *path, size_t limit, TfoBytes *contents);
+
+/* Writes beside `path`, syncs, then renames. */
+TFO_MUST_USE TfoError *file_replace(const char *path, TfoBytes contents);
+
+/* Makes a folder and any missing parents. */
+TFO_MUST_USE TfoError *folder_make(const char *path);
+
+/* Removes a file, or a folder with all in it, without following links. Absence is no error. */
+TFO_MUST_USE TfoError *path_remove(const char *path);
+
+#endif

@@ -1,0 +1,54 @@
+/* What the layers above core need of built ops. */
+#ifndef CORE_OP_H
+#define CORE_OP_H
+
+#include <tfops/op.h>
+
+#include "core/record.h"
+
+static inline bool output_is_valid(TfoOutput output) {
+  return output.op && output.index >= 0 && output.index < output.op->output_count;
+}
+
+static inline bool output_equal(TfoOutput a, TfoOutput b) {
+  return a.op == b.op && a.index == b.index;
+}
+
+static inline TF_Output output_node(TfoOutput output) {
+  return (TF_Output){output.op->node, output.index};
+}
+
+/* One input or output of the definition, as a list. */
+TfoOutputs op_input_list(const TfoOp *op, int position);
+TfoOutputs op_output_list(const TfoOp *op, int position);
+
+/* The value if it is known now, which the caller frees, or NULL. It sees through captures. */
+TfoTensor *output_constant(TfoOutput output);
+
+/* Adds to what is known of a graph output's shape; a conflict is an error on the scope. Does
+ * nothing to an eager value. */
+bool output_refine_shape(TfoScope *scope, TfoOutput output, TfoShape shape);
+
+/* Gives a resource or variant output in a graph what is known of the contents of another, such as a
+ * variable's dtype and shape. */
+bool output_copy_handle_data(TfoScope *scope, TfoOutput from, TfoOutput to);
+
+/* Makes records for the nodes that reached the engine's graph from outside, as by an import. */
+TFO_MUST_USE TfoError *graph_adopt(Graph *graph);
+
+/* Adds a record to its graph's list and name table, in which room is reserved. */
+void graph_append(Graph *graph, TfoOp *op);
+void graph_free(Graph *graph);
+
+/* Holding an eager op keeps its values alive. */
+void eager_hold(TfoOp *op);
+void eager_drop(TfoOp *op);
+void eager_release(TfoOp *op);
+
+/* An eager constant in the scope's region. Takes over `value`. */
+TfoOutput eager_constant(TfoScope *scope, TFE_TensorHandle *value);
+
+/* A constant of the tensor, in either mode. */
+TfoOutput constant_from_tensor(TfoScope *scope, const TfoTensor *tensor);
+
+#endif

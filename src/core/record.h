@@ -1,0 +1,135 @@
+/* The records behind scopes, ops and functions. */
+#ifndef CORE_RECORD_H
+#define CORE_RECORD_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <tensorflow/c/c_api.h>
+#include <tensorflow/c/eager/c_api.h>
+
+#include "core/arena.h"
+#include "core/def.h"
+#include "core/map.h"
+
+typedef struct Root Root;
+
+/* Where ops go: the root's graph or eager context, or the body of a function. */
+typedef struct Graph {
+  Root *root;
+  struct Graph *parent;  /* what a body captures from */
+  TfoFunction *function; /* of a body */
+  TF_Graph *engine;      /* NULL in an eager context */
+  Map ops;               /* by full name */
+  Map names;             /* how often each base name or prefix has been used */
+  TfoOp *first;
+  TfoOp *last;
+  size_t adopted; /* how far graph_adopt has walked the engine's nodes */
+} Graph;
+
+/* What owns memory. A graph has only the root's; each eager sub-scope has its own. */
+typedef struct Region {
+  Arena arena;
+  struct Region *parent;
+  struct Region *children;
+  struct Region *next;
+  struct Region *previous;
+  TfoOp *first; /* eager ops */
+  TfoOp *last;
+} Region;
+
+struct TfoScope {
+  Root *root;
+  Graph *graph;
+  Region *region;
+  const char *prefix;  /* "" or "a/b/" */
+  const char *op_name; /* or NULL */
+  const char *device;  /* or NULL */
+  TfoOps control_inputs;
+  TfoOps colocated;
+  TfoAttrs attrs; /* given to every op; their names start with "_" */
+  bool owns_region;
+  bool unguarded; /* guards are skipped: see scope_unguarded */
+};
+
+struct Root {
+  TfoScope scope;
+  Graph graph;
+  Region region;
+  _Atomic(TfoError *) error;
+  _Atomic uint64_t next_id;
+  TFE_Context *context; /* NULL unless eager */
+  TFE_Op *eager_op;     /* reused from op to op */
+  int function_depth;
+  Map functions;        /* by name; graphs only */
+  Map extensions;       /* see scope_extension */
+  pthread_mutex_t lock; /* recursive; guards `cache`, `functions` and the lazy fields of ops */
+  Arena cache;          /* what readers compute on demand */
+};
+
+struct TfoOp {
+  Graph *graph;
+  const OpDef *def;
+  uint64_t id; /* grows in building order, so inputs have lower ids, but for imported cycles */
+  TfoOp *next;
+  TfoOutput *inputs;
+  TfoOutput *outputs; /* with one more item, which lets an empty list name its op */
+  TfoOp **control_inputs;
+  int *starts;     /* if def->has_lists: where each input starts, their end, then so for outputs */
+  TfoInput *ports; /* if def->has_lists: {op, i} for each input */
+  int input_count;
+  int output_count;
+  int control_count;
+  Effect effect;
+  bool writes; /* it, or anything that it needs, has EFFECT_WRITES */
+
+  /* In a graph, attrs are decoded from the node on demand. An eager op keeps those that were set or
+   * inferred, and adds the defaults on demand. */
+  TfoAttr *attrs;
+  int attr_count;
+  bool attrs_complete;
+  _Atomic(TfoShape *) shapes; /* on demand */
+
+  TF_Operation *node; /* NULL for an eager op */
+};
+
+/* An eager op is allocated alone. When it is released while other ops still read it, it forgets its
+ * inputs and lives on as a constant until they go. */
+typedef struct EagerOp {
+  TfoOp op;
+  TFE_TensorHandle **values;
+  Region *region; /* NULL once released */
+  TfoOp *previous;
+  size_t references;
+  Arena arena;
+} EagerOp;
+
+static inline EagerOp *eager_record(const TfoOp *op) { return (EagerOp *)op; }
+
+typedef struct OutputVector {
+  TfoOutput *data;
+  size_t count;
+  size_t capacity;
+} OutputVector;
+
+struct TfoFunction {
+  Root *root;
+  const char *name;           /* final once `engine` is set */
+  TF_Function *engine;        /* NULL while the body is open */
+  Effect effect;              /* the strongest in the body */
+  TfoDTypes parameter_dtypes; /* all of them, captures included */
+  TfoDTypes result_dtypes;
+  TfoShapes result_shapes;
+
+  /* The rest is empty for a function that came with an imported graph. */
+  TfoScope *scope; /* of the body */
+  Graph body;
+  OutputVector parameters; /* placeholders in the body; once finished, captures included */
+  OutputVector captures;   /* outputs in body.parent */
+  OutputVector stand_ins;  /* the placeholder for each capture */
+  TfoOutputs results;
+  bool returned;
+  TfoOp *last_write;  /* side effects are chained in building order */
+  OutputVector reads; /* since last_write */
+};
+
+#endif

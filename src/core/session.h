@@ -1,0 +1,50 @@
+/* The inside of a session. */
+#ifndef CORE_SESSION_H
+#define CORE_SESSION_H
+
+#include <tfops/session.h>
+
+#include "core/record.h"
+
+struct TfoSession {
+  Root *root;
+  TF_Session *engine;
+  TfoSessionOptions options; /* with its own copies of `target` and `config` */
+  char name[48];             /* its session_metadata.name, unique in the process */
+  TfoDevices devices;
+  _Atomic uint64_t known; /* the engine's session has the ops with lower ids */
+  pthread_mutex_t lock;   /* guards extending, and `arena` */
+  Arena arena;            /* freed after the engine's session */
+};
+
+/* Makes the engine's session, and may first fill the root's graph, as loading a SavedModel does. */
+typedef TF_Session *(*SessionOpener)(TF_Graph *graph, const TF_SessionOptions *options, void *user,
+                                     TF_Status *status);
+
+/* tfo_session_new with another opener. Ops that the opener adds get records. */
+TFO_MUST_USE TfoError *session_open(TfoScope *scope, const TfoSessionOptions *options,
+                                    SessionOpener open, void *user, TfoSession **session);
+
+/* Makes the engine's session know the op with this id, and all before it. */
+TFO_MUST_USE TfoError *session_extend(TfoSession *session, uint64_t id);
+
+/* What a serialized ConfigProto says beyond the user's options. */
+typedef struct ConfigExtras {
+  const char *name;
+  const char *executor;
+  bool place_pruned;
+} ConfigExtras;
+
+TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
+TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,
+                                        TfoBytes *config);
+
+/* `head` followed by the packed message, which in protobuf means the two merged. */
+TFO_MUST_USE TfoError *message_append(TfoBytes head, const ProtobufCMessage *message,
+                                      TfoBytes *merged);
+
+/* Called before the engine starts threads. Fails in the child of a process that had done so. */
+TFO_MUST_USE TfoError *process_claim_engine(void);
+bool process_has_forked(void);
+
+#endif

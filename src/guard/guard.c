@@ -1,0 +1,14 @@
+#include "guard/guard.h"
+
+#include <string.h>
+
+static const GuardRow *const tables[] = {
+    call_guards,
+};
+
+Guard guard_find(const char *type) {
+  for (size_t i = 0; i < COUNT_OF(tables); i++)
+    for (const GuardRow *row = tables[i]; row->type; row++)
+      if (strcmp(row->type, type) == 0) return row->guard;
+  return NULL;
+}

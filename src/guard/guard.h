@@ -1,0 +1,23 @@
+/* Guards: checks that a builder runs for one op type, where the engine would crash, hang, fail late
+ * or be silently wrong. core/build.h has what a guard may call. */
+#ifndef GUARD_GUARD_H
+#define GUARD_GUARD_H
+
+#include "core/build.h"
+
+typedef struct GuardRow {
+  const char *type;
+  Guard guard;
+} GuardRow;
+
+/* Each table ends with a NULL type. An op type has one row in all. */
+extern const GuardRow call_guards[];
+
+/* Checks that the function in an attr takes `given`, laid end to end. */
+bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes given);
+
+/* Checks that it returns `expected`, which `source` names. */
+bool guard_results(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes expected,
+                   const char *source);
+
+#endif
