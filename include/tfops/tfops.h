@@ -14,6 +14,7 @@
 #include <tfops/ops.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
+#include <tfops/sparse.h>
 #include <tfops/tensor.h>
 #include <tfops/types.h>
 
