@@ -4,6 +4,7 @@
 
 #include <tfops/attr.h>
 #include <tfops/call.h>
+#include <tfops/checkpoint.h>
 #include <tfops/constant.h>
 #include <tfops/eager.h>
 #include <tfops/error.h>
@@ -12,10 +13,12 @@
 #include <tfops/graph.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
+#include <tfops/optimizer.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
 #include <tfops/sparse.h>
 #include <tfops/tensor.h>
 #include <tfops/types.h>
+#include <tfops/var.h>
 
 #endif

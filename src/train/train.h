@@ -1,0 +1,85 @@
+/* What other layers need of variables, optimizers and checkpoints. */
+#ifndef TRAIN_TRAIN_H
+#define TRAIN_TRAIN_H
+
+#include <tfops/checkpoint.h>
+#include <tfops/optimizer.h>
+#include <tfops/var.h>
+
+#include "core/scope.h"
+
+/* Tensors that checkpoints keep, and that are read and replaced together. In a graph each callback
+ * is called once, by state_add; in an eager root, at each save or restore. */
+typedef struct StateSource {
+  TfoStrings keys;
+  TfoSpecs specs; /* one for each key, with fully known shapes */
+  TfoOutputs (*read)(TfoScope *scope, void *user);
+  TfoOp *(*write)(TfoScope *scope, TfoOutputs values, void *user);
+
+  /* May be NULL. Called by tfo_var_initialize, and before a restore in a session. It must leave
+   * alone a session that it has prepared already. */
+  TfoError *(*prepare)(TfoSession *session, void *user);
+  void *user; /* lasts as long as the root */
+} StateSource;
+
+typedef struct State {
+  StateSource source;
+  struct State *next;
+  struct Variable *variable; /* if it is one */
+
+  /* In a graph. */
+  TfoOutputs values;
+  TfoOutputs feeds; /* placeholders, which `restore` writes */
+  TfoOp *restore;
+} State;
+
+/* Adds to the root's state, copying the lists. A key that is taken is an error. The callbacks build
+ * outside any function body, on the device of `scope`. */
+State *state_add(TfoScope *scope, const StateSource *source);
+
+/* All state, variables included, in the order it was added. */
+const State *state_first(TfoScope *scope);
+
+/* The key for `name` in a scope, as for variables; it lasts as long as the root. */
+const char *state_key(TfoScope *scope, const char *name);
+
+/* Parameters that are no variables, but train through tfo_optimizer_minimize when it is not given a
+ * list of variables. They bring their own update rule, and their gradients are not clipped. */
+typedef struct Trainee {
+  /* The values that were computed from the parameters and can be used in `scope`. */
+  TfoOutputs (*lookups)(TfoScope *scope, void *user);
+
+  /* Called if the loss depends on any of them, with the dense gradient of each, whose .op is NULL
+   * where it does not. Ops in `scope` wait for all gradients. `learning_rate` is a scalar of any
+   * floating dtype. Returns the op that the step waits for. */
+  TfoOp *(*update)(TfoScope *scope, TfoOutputs lookups, TfoOutputs gradients,
+                   TfoOutput learning_rate, void *user);
+  void *user; /* lasts as long as the root */
+} Trainee;
+
+bool trainee_add(TfoScope *scope, const Trainee *trainee);
+
+typedef struct Variable {
+  const char *key;
+  TfoOutput handle;
+  TfoSpec spec;
+  bool trainable;
+  TfoScope *home;     /* outside any function body, on its device */
+  const State *state; /* in a graph, state->values.data[0] reads it */
+
+  /* In a graph. An adopted variable has none of these. */
+  TfoOutput initial;
+  TfoOp *initializer;
+  TfoOutput is_initialized;
+} Variable;
+
+/* The variable behind a handle, seen through captures, or NULL. tfo_var_all lists the handles. */
+const Variable *variable_of(TfoOutput handle);
+
+/* Makes a VarHandleOp of the root's graph a variable under `key`, with no initial value. */
+const Variable *variable_adopt(TfoScope *scope, TfoOutput handle, const char *key, bool trainable);
+
+/* Writes tensors under distinct keys, with the guarantees of tfo_checkpoint_save. */
+TFO_MUST_USE TfoError *checkpoint_write(const char *prefix, TfoStrings keys, TfoTensors tensors);
+
+#endif
