@@ -6,6 +6,10 @@
 #include <tfops/call.h>
 #include <tfops/checkpoint.h>
 #include <tfops/constant.h>
+#include <tfops/data.h>
+#include <tfops/data_iterator.h>
+#include <tfops/data_steps.h>
+#include <tfops/data_text.h>
 #include <tfops/eager.h>
 #include <tfops/error.h>
 #include <tfops/function.h>

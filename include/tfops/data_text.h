@@ -1,0 +1,61 @@
+/* Datasets of text and CSV files.
+ *
+ * `files` is a string scalar or vector, and they are read in its order. A file may be gzipped,
+ * start with a UTF-8 byte order mark, end its lines with LF or CRLF, and lack the last one. UTF-16,
+ * binary data, lines that end in CR alone and a damaged gzip file are errors that name the file. */
+#ifndef TFOPS_DATA_TEXT_H
+#define TFOPS_DATA_TEXT_H
+
+#include <tfops/data.h>
+
+TFO_BEGIN_
+
+typedef struct TfoDataLinesOptions {
+  int field_count TFO_INIT_(3);
+  int64_t skip_lines TFO_INIT_(); /* at the start of each file, such as a header */
+  bool skip_blank TFO_INIT_();    /* leave out lines of nothing but spaces and tabs */
+} TfoDataLinesOptions;
+
+#define TFO_DATA_LINES_FIELDS_ (.field_count = 3, .skip_blank = false)
+#define TFO_DATA_LINES_DEFAULTS TFO_DEFAULTS_(TFO_DATA_LINES_FIELDS_)
+
+/* A string scalar for each line, without its ending. */
+TFO_API TfoData *tfo_data_lines_with(TfoScope *scope, TfoOutput files,
+                                     const TfoDataLinesOptions *options);
+#define tfo_data_lines(...) TFO_DATA_LINES_(__VA_ARGS__, )
+#define TFO_DATA_LINES_(scope, files, ...) \
+  TFO_CALL_(tfo_data_lines_with(           \
+      scope, files, TFO_OPTIONS_(TfoDataLinesOptions, TFO_DATA_LINES_FIELDS_, __VA_ARGS__)))
+
+/* The longest CSV record, which bounds what a quote that is never closed can swallow. */
+#define TFO_DATA_MAX_RECORD_BYTES (1 << 24)
+
+typedef struct TfoDataCsvOptions {
+  int field_count TFO_INIT_(9);
+  char separator TFO_INIT_(',');
+  bool quotes TFO_INIT_(true);     /* a field in double quotes may hold separators and lines */
+  int64_t skip_lines TFO_INIT_();  /* at the start of each file, such as a title above the header */
+  bool header TFO_INIT_();         /* the first record of each file names the columns */
+  TfoStrings names TFO_INIT_();    /* the columns to read, found in each file's header */
+  TfoInts columns TFO_INIT_();     /* or by position, from 0; with neither, all are read */
+  TfoStrings defaults TFO_INIT_(); /* for each component, the text of a missing field, or NULL */
+  const char *missing TFO_INIT_(); /* what marks a field as missing, as being empty does: "NA" */
+} TfoDataCsvOptions;
+
+#define TFO_DATA_CSV_FIELDS_ (.field_count = 9, .separator = ',', .quotes = true, .missing = NULL)
+#define TFO_DATA_CSV_DEFAULTS TFO_DEFAULTS_(TFO_DATA_CSV_FIELDS_)
+
+/* An element for each record, with a scalar for each of `dtypes`: float, double, int32, int64 or
+ * string. Blank lines are left out. A missing number without a default, a field that is not of its
+ * dtype, and a record with another number of fields than the file's first are errors that name the
+ * file, the line and the column. */
+TFO_API TfoData *tfo_data_csv_with(TfoScope *scope, TfoOutput files, TfoDTypes dtypes,
+                                   const TfoDataCsvOptions *options);
+#define tfo_data_csv(...) TFO_DATA_CSV_(__VA_ARGS__, )
+#define TFO_DATA_CSV_(scope, files, dtypes, ...)    \
+  TFO_CALL_(tfo_data_csv_with(scope, files, dtypes, \
+                              TFO_OPTIONS_(TfoDataCsvOptions, TFO_DATA_CSV_FIELDS_, __VA_ARGS__)))
+
+TFO_END_
+
+#endif

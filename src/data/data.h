@@ -1,0 +1,38 @@
+/* The inside of a dataset, and what sources and steps are built from. */
+#ifndef DATA_DATA_H
+#define DATA_DATA_H
+
+#include <tfops/data.h>
+
+#include "core/scope.h"
+
+/* The three lists describe the same components, and live in the scope's memory. */
+struct TfoData {
+  TfoOutput handle;
+  TfoSpecs specs;
+  TfoDTypes dtypes;
+  TfoShapes shapes;
+  uint32_t lineage; /* a hash of the op types that lead here, which a saved position must match */
+};
+
+/* Whether the scope is sound and `data` can be used in it. `step` names the caller in the error. */
+bool data_check(TfoScope *scope, const TfoData *data, const char *step);
+
+/* A dataset with checked copies of `specs` and no handle yet. NULL after an error. */
+TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step);
+
+/* The dataset whose op is `handle` and whose elements are like those of `like`, which comes from
+ * data_begin or is the input of a step that keeps them. `input` is NULL for a source.
+ *
+ *   if (!data_check(s, in, "take")) return NULL;
+ *   return data_finish(s, in, in, tfo_take_dataset(s, in->handle, n, in->dtypes, in->shapes)); */
+TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle);
+
+/* A source of string scalars. */
+TfoData *data_of_strings(TfoScope *scope, TfoOutput handle);
+
+/* Whether `value` lies in [low, high]. If not, records "<step>: <name> is <value>, but ...". */
+bool data_check_range(TfoScope *scope, const char *step, const char *name, int64_t value,
+                      int64_t low, int64_t high);
+
+#endif
