@@ -15,6 +15,9 @@
 #include <tfops/function.h>
 #include <tfops/gradients.h>
 #include <tfops/graph.h>
+#include <tfops/listing.h>
+#include <tfops/model.h>
+#include <tfops/npy.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
 #include <tfops/optimizer.h>

@@ -1,0 +1,47 @@
+/* What a SavedModel offers, read without loading or running any of it. */
+#ifndef TFOPS_LISTING_H
+#define TFOPS_LISTING_H
+
+#include <tfops/error.h>
+#include <tfops/types.h>
+
+TFO_BEGIN_
+
+/* The keys are those of model.h, and each array is sorted by them. */
+typedef struct TfoListedPort {
+  const char *key;
+  const char *tensor; /* its name in the graph, such as "StatefulPartitionedCall:0" */
+  TfoSpec spec;
+} TfoListedPort;
+
+typedef struct TfoListedSignature {
+  const char *key;
+  const char *method; /* such as "tensorflow/serving/predict" */
+  const TfoListedPort *inputs;
+  size_t input_count;
+  const TfoListedPort *outputs;
+  size_t output_count;
+} TfoListedSignature;
+
+/* A model holds one graph or several, each under its own set of tags. */
+typedef struct TfoListedGraph {
+  TfoStrings tags;
+  const TfoListedSignature *signatures;
+  size_t signature_count;
+  TfoStrings assets;  /* file names, under assets/ */
+  TfoBytes graph_def; /* for tfo_graph_load_bytes */
+} TfoListedGraph;
+
+/* Any thread may read a listing. */
+typedef struct TfoListing TfoListing;
+
+/* `path` is as for tfo_model_load. */
+TFO_API TFO_MUST_USE TfoError *tfo_listing_read(const char *path, TfoListing **listing);
+TFO_API void tfo_listing_free(TfoListing *listing);
+
+/* A graph by its position, or NULL past the last. It belongs to the listing. */
+TFO_API const TfoListedGraph *tfo_listing_graph(const TfoListing *listing, size_t index);
+
+TFO_END_
+
+#endif

@@ -1,0 +1,130 @@
+/* SavedModels: loading one, calling its signatures, and writing one.
+ *
+ * A model is a local folder. It is a program, which can read and write files: load only what you
+ * trust. Files that are cut short or damaged give TFO_DATA_LOSS, where that can be told. */
+#ifndef TFOPS_MODEL_H
+#define TFOPS_MODEL_H
+
+#include <tfops/session.h>
+
+TFO_BEGIN_
+
+/* An input or output of a signature. A sparse value K is the three ports "K.indices", "K.values"
+ * and "K.dense_shape"; the parts of any other composite value are "K.0", "K.1" and so on. */
+typedef struct TfoPort {
+  const char *key;
+  TfoOutput output;
+} TfoPort;
+
+typedef struct TfoPorts {
+  const TfoPort *data;
+  size_t count;
+} TfoPorts;
+
+/* A way to call a model. Servers look for the key "serving_default". */
+typedef struct TfoSignature {
+  const char *key;
+  TfoPorts inputs;
+  TfoPorts outputs;
+} TfoSignature;
+
+typedef struct TfoSignatures {
+  const TfoSignature *data;
+  size_t count;
+} TfoSignatures;
+
+/* The value for an input's key. */
+typedef struct TfoArgument {
+  const char *key;
+  const TfoTensor *tensor;
+} TfoArgument;
+
+typedef struct TfoArguments {
+  const TfoArgument *data;
+  size_t count;
+} TfoArguments;
+
+#define TFO_PORTS(...) TFO_LIST_(TfoPorts, TfoPort, __VA_ARGS__)
+#define TFO_SIGNATURES(...) TFO_LIST_(TfoSignatures, TfoSignature, __VA_ARGS__)
+#define TFO_ARGUMENTS(...) TFO_LIST_(TfoArguments, TfoArgument, __VA_ARGS__)
+#define TFO_NO_PORTS TFO_EMPTY_(TfoPorts, TfoPort)
+#define TFO_NO_ARGUMENTS TFO_EMPTY_(TfoArguments, TfoArgument)
+
+/* A loaded model: a graph, and a session that holds its variables and tables. */
+typedef struct TfoModel TfoModel;
+
+/* Start from TFO_MODEL_DEFAULTS. */
+typedef struct TfoModelOptions {
+  int field_count TFO_INIT_(3);
+  TfoStrings tags TFO_INIT_(); /* all of one graph's; by default the only graph, or else "serve" */
+  const TfoSessionOptions *session TFO_INIT_();
+} TfoModelOptions;
+
+#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 3))
+
+/* Loads the graph, restores its variables and fills its tables. NULL options are the defaults. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_load(const char *path, const TfoModelOptions *options,
+                                              TfoModel **model);
+
+/* Frees the scope and the session too. */
+TFO_API void tfo_model_free(TfoModel *model);
+
+/* Runs a signature; NULL stands for "serving_default", or else the only one. An input that has a
+ * default may be left out. `results` gets a tensor for each key of `outputs`, the caller's to free,
+ * or NULLs after an error. Any number of threads may call one model at once.
+ *
+ *   tfo_model_call(model, NULL, TFO_ARGUMENTS({"x", x}), TFO_STRINGS("y"), &y); */
+TFO_API TFO_MUST_USE TfoError *tfo_model_call(TfoModel *model, const char *signature,
+                                              TfoArguments inputs, TfoStrings outputs,
+                                              TfoTensor **results);
+
+/* The signatures, and the ports of each, sorted by key. They belong to the model. */
+TFO_API TfoSignatures tfo_model_signatures(const TfoModel *model);
+
+/* One of them, chosen as by tfo_model_call. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_signature(const TfoModel *model, const char *key,
+                                                   const TfoSignature **signature);
+
+/* The model's graph, to build on, and its session. Both stay the model's. The resource variables
+ * that its signatures use are the scope's variables (var.h), trainable as they were in Python. */
+TFO_API TfoScope *tfo_model_scope(TfoModel *model);
+TFO_API TfoSession *tfo_model_session(TfoModel *model);
+
+/* A signature's input or output in the graph. A wrong key is an error on the model's scope. */
+TFO_API TfoOutput tfo_model_input(TfoModel *model, const char *signature, const char *key);
+TFO_API TfoOutput tfo_model_output(TfoModel *model, const char *signature, const char *key);
+
+/* Builds a signature again on other inputs, with the same variables, and returns a value for each
+ * key of `outputs`. `scope` is the model's, one derived from it, or the body of a function. */
+TFO_API TfoOutputs tfo_model_apply(TfoScope *scope, TfoModel *model, const char *signature,
+                                   TfoPorts inputs, TfoStrings outputs);
+
+/* Both calls that write a model make missing folders, and are not to be called while another thread
+ * builds. However the process ends, `path` then holds what it held before, or the new model, whole.
+ * They replace nothing but a model or an empty folder. */
+
+/* Writes the model as it was loaded, with the present values of its variables. Python finds the
+ * same objects and functions in it. Ops that were added are left out: see tfo_model_export. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_save(TfoModel *model, const char *path);
+
+/* Start from TFO_EXPORT_DEFAULTS. */
+typedef struct TfoExportOptions {
+  int field_count TFO_INIT_(4);
+  TfoStrings tags TFO_INIT_();   /* by default "serve" */
+  TfoOutputs assets TFO_INIT_(); /* constant paths of files that travel with the model */
+  TfoOps init_ops TFO_INIT_();   /* run at each load, after the variables are restored */
+} TfoExportOptions;
+
+#define TFO_EXPORT_DEFAULTS TFO_DEFAULTS_((.field_count = 4))
+
+/* Writes a model of the ops that the signatures need, without their devices, and with the contents
+ * that their variables and lookup tables have in `session`. Any value can be an input: what
+ * computes it is left out. An asset becomes the path of the model's own copy of the file. A loaded
+ * model brings its assets and init ops along. NULL options are the defaults. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_export(TfoSession *session, const char *path,
+                                                TfoSignatures signatures,
+                                                const TfoExportOptions *options);
+
+TFO_END_
+
+#endif
