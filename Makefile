@@ -8,7 +8,7 @@ JOBS ?= $(shell nproc)
 WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps/bin:$$PATH" &&
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
-.PHONY: all configure demo test test-interop install clean
+.PHONY: all configure demo test test-interop install manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -33,6 +33,9 @@ test-interop: all
 install: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product && \
 	  cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"
+
+manifest: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target manifest
 
 clean:
 	rm -rf "$(BUILD)"

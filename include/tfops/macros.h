@@ -9,10 +9,12 @@
 #define TFO_API __attribute__((visibility("default")))
 #define TFO_MUST_USE __attribute__((warn_unused_result))
 #define TFO_DEPRECATED_(why) __attribute__((deprecated(why)))
+#define TFO_INFINITY_ __builtin_inff()
 #else
 #define TFO_API
 #define TFO_MUST_USE
 #define TFO_DEPRECATED_(why)
+#define TFO_INFINITY_ (1e30f * 1e30f)
 #endif
 
 #define TFO_UNWRAP_(...) __VA_ARGS__
