@@ -15,7 +15,9 @@
 #include <tfops/function.h>
 #include <tfops/gradients.h>
 #include <tfops/graph.h>
+#include <tfops/library.h>
 #include <tfops/listing.h>
+#include <tfops/log.h>
 #include <tfops/model.h>
 #include <tfops/npy.h>
 #include <tfops/op.h>
@@ -27,5 +29,6 @@
 #include <tfops/tensor.h>
 #include <tfops/types.h>
 #include <tfops/var.h>
+#include <tfops/xla.h>
 
 #endif
