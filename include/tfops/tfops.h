@@ -11,6 +11,7 @@
 #include <tfops/data_steps.h>
 #include <tfops/data_text.h>
 #include <tfops/eager.h>
+#include <tfops/embedding.h>
 #include <tfops/error.h>
 #include <tfops/function.h>
 #include <tfops/gradients.h>
