@@ -10,9 +10,21 @@ TFO_BEGIN_
  * that comes before an abort. If TF_CPP_MIN_LOG_LEVEL is set, all of the engine's logs follow that
  * level instead: from 0, which shows everything, to 3.
  *
- * Call it first in main. What the engine writes while it is loaded, before main, only that variable
- * can stop. With an engine whose loggers are out of reach, the call does nothing. */
+ * Call it first in main. With an engine whose loggers are out of reach, it does nothing. */
 TFO_API void tfo_log_quiet(void);
+
+/* The engine writes a line or two while it is loaded, before main. To stop those too, put
+ * `TFO_LOG_QUIET_AT_START;` at file scope in one file of a program, in place of the call. It cannot
+ * be used in a shared library. */
+/* clang-format off */
+#define TFO_LOG_QUIET_AT_START \
+  __attribute__((constructor)) static void tfo_log_loaded_(void) { tfo_log_quiet(); } \
+  __attribute__((section(".preinit_array"), used)) \
+  static void (*tfo_log_loading_)(int, char **, char **) = tfo_log_quiet_at_start_
+/* clang-format on */
+
+/* What that macro calls. */
+TFO_API void tfo_log_quiet_at_start_(int argc, char **argv, char **environment);
 
 TFO_END_
 

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/log.h>
+#include <unistd.h>
 
 #include "core/error.h"
 
@@ -85,17 +86,22 @@ static void filter_tensorflow_sink(void) {
   operator_delete((void *)sinks.begin);
 }
 
-static void quiet(void) {
+/* Abseil's level is set at every call, because loading its flags resets it. */
+void tfo_log_quiet(void) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
   const char *level = getenv("TF_CPP_MIN_LOG_LEVEL");
   if (level && level[0] >= '0' && level[0] <= '3' && !level[1]) {
     set_abseil_level(level[0] - '0');
   } else {
     set_abseil_level(SEVERITY_FATAL);
-    filter_tensorflow_sink();
+    pthread_once(&once, filter_tensorflow_sink);
   }
 }
 
-void tfo_log_quiet(void) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, quiet);
+/* No library's constructors have run yet. The loggers need none, but getenv needs libc's. */
+void tfo_log_quiet_at_start_(int argc, char **argv, char **environment) {
+  (void)argc;
+  (void)argv;
+  if (!environ) environ = environment;
+  tfo_log_quiet();
 }
