@@ -18,7 +18,7 @@ typedef struct TfoDataIterator TfoDataIterator;
 TFO_API TfoDataIterator *tfo_data_iterator(TfoScope *scope, const TfoData *data);
 
 /* Comes before any reading. It computes what the dataset is made of, taking any placeholders from
- * `feeds`, and goes to the first element. Caches and shuffles begin anew. */
+ * `feeds`, and goes to the first element. In a graph, caches and shuffles begin anew. */
 TFO_API TFO_MUST_USE TfoError *tfo_data_start(TfoDataIterator *iterator, TfoSession *session,
                                               TfoFeeds feeds);
 
@@ -26,7 +26,7 @@ TFO_API TFO_MUST_USE TfoError *tfo_data_start(TfoDataIterator *iterator, TfoSess
 TFO_API TFO_MUST_USE TfoError *tfo_data_restart(TfoDataIterator *iterator, TfoSession *session);
 
 /* Gives `values` a tensor for each component of the next element, the caller's to free. At the end,
- * and after an error, `more` is false and they are NULL. A variant component cannot be read. */
+ * and after an error, `more` is false and they are NULL. */
 TFO_API TFO_MUST_USE TfoError *tfo_data_next(TfoDataIterator *iterator, TfoSession *session,
                                              TfoTensor **values, bool *more);
 

@@ -13,14 +13,14 @@ TFO_BEGIN_
 /* Lets the engine choose a buffer size or a degree of parallelism. */
 #define TFO_DATA_AUTOTUNE (-1)
 
-/* A count without an end, for repeat, take and skip. */
+/* A count without an end, for repeat, take, skip and shuffle. */
 #define TFO_DATA_ALL (-1)
 
 /* The most inputs that an interleave keeps open, and the most calls that a step runs at once. */
-#define TFO_DATA_MAX_PARALLEL 4096
+#define TFO_DATA_MAX_PARALLEL 1024
 
 /* The most elements in a batch or a buffer. */
-#define TFO_DATA_MAX_BUFFER (INT64_C(1) << 28)
+#define TFO_DATA_MAX_BUFFER (INT64_C(1) << 26)
 
 typedef struct TfoDataMapOptions {
   int field_count TFO_INIT_(3);
@@ -144,7 +144,7 @@ typedef struct TfoDataShuffleOptions {
 #define TFO_DATA_SHUFFLE_FIELDS_ (.field_count = 3, .seed = -1, .reshuffle = true)
 #define TFO_DATA_SHUFFLE_DEFAULTS TFO_DEFAULTS_(TFO_DATA_SHUFFLE_FIELDS_)
 
-/* Draws elements at random from a buffer of the next `buffer_size`. */
+/* Draws elements at random from a buffer of the next `buffer_size`, or of TFO_DATA_ALL. */
 TFO_API TfoData *tfo_data_shuffle_with(TfoScope *scope, const TfoData *input, int64_t buffer_size,
                                        const TfoDataShuffleOptions *options);
 #define tfo_data_shuffle(...) TFO_DATA_SHUFFLE_(__VA_ARGS__, )

@@ -1,6 +1,6 @@
 /* Datasets of text and CSV files.
  *
- * `files` is a string scalar or vector, and they are read in its order. A file may be gzipped,
+ * `files` is a string scalar or vector of local paths, read in order. A file may be gzipped,
  * start with a UTF-8 byte order mark, end its lines with LF or CRLF, and lack the last one. UTF-16,
  * binary data, lines that end in CR alone and a damaged gzip file are errors that name the file. */
 #ifndef TFOPS_DATA_TEXT_H
@@ -13,7 +13,7 @@ TFO_BEGIN_
 typedef struct TfoDataLinesOptions {
   int field_count TFO_INIT_(3);
   int64_t skip_lines TFO_INIT_(); /* at the start of each file, such as a header */
-  bool skip_blank TFO_INIT_();    /* leave out lines of nothing but spaces and tabs */
+  bool skip_blank TFO_INIT_();    /* leave out lines of nothing but white space */
 } TfoDataLinesOptions;
 
 #define TFO_DATA_LINES_FIELDS_ (.field_count = 3, .skip_blank = false)
@@ -27,8 +27,8 @@ TFO_API TfoData *tfo_data_lines_with(TfoScope *scope, TfoOutput files,
   TFO_CALL_(tfo_data_lines_with(           \
       scope, files, TFO_OPTIONS_(TfoDataLinesOptions, TFO_DATA_LINES_FIELDS_, __VA_ARGS__)))
 
-/* The longest CSV record, which bounds what a quote that is never closed can swallow. */
-#define TFO_DATA_MAX_RECORD_BYTES (1 << 24)
+/* The longest CSV record that spans lines, which bounds what an unclosed quote can swallow. */
+#define TFO_DATA_MAX_RECORD_BYTES (1 << 22)
 
 typedef struct TfoDataCsvOptions {
   int field_count TFO_INIT_(9);
@@ -48,7 +48,7 @@ typedef struct TfoDataCsvOptions {
 /* An element for each record, with a scalar for each of `dtypes`: float, double, int32, int64 or
  * string. Blank lines are left out. A missing number without a default, a field that is not of its
  * dtype, and a record with another number of fields than the file's first are errors that name the
- * file, the line and the column. */
+ * file, the line and the column. They come after the records before them, and end the file. */
 TFO_API TfoData *tfo_data_csv_with(TfoScope *scope, TfoOutput files, TfoDTypes dtypes,
                                    const TfoDataCsvOptions *options);
 #define tfo_data_csv(...) TFO_DATA_CSV_(__VA_ARGS__, )

@@ -21,6 +21,12 @@ bool data_check(TfoScope *scope, const TfoData *data, const char *step);
 /* A dataset with checked copies of `specs` and no handle yet. NULL after an error. */
 TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step);
 
+/* The same from two lists. Where `shapes` is too short, they are unknown. */
+TfoData *data_describe(TfoScope *scope, TfoDTypes dtypes, TfoShapes shapes, const char *step);
+
+/* The same for the slices of tensors that are like `whole`, along their first dimension. */
+TfoData *data_describe_slices(TfoScope *scope, const TfoData *whole, const char *step);
+
 /* The dataset whose op is `handle` and whose elements are like those of `like`, which comes from
  * data_begin or is the input of a step that keeps them. `input` is NULL for a source.
  *
@@ -28,11 +34,20 @@ TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step);
  *   return data_finish(s, in, in, tfo_take_dataset(s, in->handle, n, in->dtypes, in->shapes)); */
 TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle);
 
+/* The paths in a string scalar or vector, as a dataset. */
+TfoData *data_of_paths(TfoScope *scope, TfoOutput files, const char *step);
+
 /* A source of string scalars. */
 TfoData *data_of_strings(TfoScope *scope, TfoOutput handle);
 
 /* Whether `value` lies in [low, high]. If not, records "<step>: <name> is <value>, but ...". */
 bool data_check_range(TfoScope *scope, const char *step, const char *name, int64_t value,
                       int64_t low, int64_t high);
+
+/* Adds a setting to the lineage: one that shapes the state of the step's iterator. Takes NULL. */
+TfoData *data_mark(TfoData *data, int64_t setting);
+
+/* A scalar that is zero, false or the empty string. */
+TfoOutput data_zero(TfoScope *scope, TfoDType dtype);
 
 #endif

@@ -4,6 +4,7 @@
 
 static const GuardRow *const tables[] = {
     call_guards,
+    dataset_guards,
 };
 
 Guard guard_find(const char *type) {

@@ -1,0 +1,205 @@
+/* The ops behind an iterator, and the running of them in either mode. */
+#include "data/iterator.h"
+
+#include <string.h>
+#include <tfops/constant.h>
+#include <tfops/eager.h>
+#include <tfops/function.h>
+#include <tfops/ops.h>
+
+#include "core/op.h"
+#include "core/session.h"
+
+/* SerializeIterator's policy for functions with state outside the iterator: save the rest. */
+enum { IGNORE_EXTERNAL_STATE = 1 };
+
+static TfoOutput zeros(TfoScope *s, TfoSpec spec) {
+  TfoOutput zero = spec.dtype == TFO_VARIANT ? tfo_optional_none(s) : data_zero(s, spec.dtype);
+  if (spec.shape.rank <= 0) return zero;
+  int64_t dims[TFO_MAX_RANK];
+  for (int i = 0; i < spec.shape.rank; i++)
+    dims[i] = spec.shape.dims[i] < 0 ? 0 : spec.shape.dims[i];
+  return tfo_fill(s, tfo_i64s(s, (TfoInts){dims, spec.shape.rank}), zero);
+}
+
+static TfoOutputs blank_element(TfoScope *s, const TfoData *data) {
+  TfoOutput *values = scope_alloc(s, data->specs.count, sizeof *values);
+  if (!values) return failed_outputs();
+  for (size_t i = 0; i < data->specs.count; i++) values[i] = zeros(s, data->specs.data[i]);
+  return (TfoOutputs){values, data->specs.count};
+}
+
+static void give_element(TfoScope *body, TfoOutputs optional, void *user) {
+  const TfoData *data = user;
+  tfo_function_return(body,
+                      tfo_optional_get_value(body, optional.data[0], data->dtypes, data->shapes));
+}
+
+static void give_blank(TfoScope *body, TfoOutputs optional, void *data) {
+  (void)optional;
+  tfo_function_return(body, blank_element(body, data));
+}
+
+static bool is_true(TfoScope *s, TfoOutput flag) {
+  TfoTensor *value = NULL;
+  bool truth = scope_ok(s) && scope_check(s, tfo_output_value(flag, &value)) &&
+               *(const bool *)tfo_tensor_data(value);
+  tfo_tensor_free(value);
+  return truth;
+}
+
+/* An optional, unlike IteratorGetNext, tells of the end without an error or a log line. `like`
+ * describes the values, and so sets the size of the zeros at the end. */
+static TfoDataElement pull(TfoScope *s, const TfoDataIterator *it, const TfoData *like) {
+  TfoOutput next =
+      tfo_iterator_get_next_as_optional(s, it->resource, it->data->dtypes, it->data->shapes);
+  TfoOutput present = tfo_optional_has_value(s, next);
+  if (!scope_ok(s)) return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
+  if (tfo_eager_is_on(s))
+    return (TfoDataElement){
+        present, is_true(s, present) ? tfo_optional_get_value(s, next, like->dtypes, like->shapes)
+                                     : blank_element(s, like)};
+  TfoSpecs optional = TFO_SPECS({TFO_VARIANT, TFO_SCALAR});
+  TfoFunction *element = tfo_function(s, "element", optional, give_element, (void *)like);
+  TfoFunction *blank = tfo_function(s, "blank", optional, give_blank, (void *)like);
+  return (TfoDataElement){present, tfo_stateless_if(s, present, TFO_OUTPUTS(next), like->dtypes,
+                                                    element, blank, .output_shapes = like->shapes)};
+}
+
+TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
+  if (!it) scope_invalid(s, "tfo_data_pull: the iterator is NULL");
+  if (it && scope_check_output(s, it->resource, "tfo_data_pull: the iterator"))
+    return pull(s, it, it->data);
+  return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
+}
+
+/* A graph would make its dataset anew for each MakeIterator, with an empty cache and the first
+ * order of each shuffle. So starting puts the dataset in a variable, and restarting reads that. */
+static Plan plan_start(TfoScope *s, const TfoDataIterator *it) {
+  if (it->kept.op) {
+    TfoOp *keep = tfo_assign_variable_op(scope_unguarded(s), it->kept, it->data->handle);
+    s = tfo_scope_with_control_inputs(s, TFO_OPS(keep));
+  }
+  return (Plan){.target = tfo_make_iterator(s, it->data->handle, it->resource)};
+}
+
+static Plan plan_restart(TfoScope *s, const TfoDataIterator *it) {
+  TfoOutput dataset =
+      it->kept.op ? tfo_read_variable_op(s, it->kept, TFO_VARIANT) : it->data->handle;
+  return (Plan){.target = tfo_make_iterator(s, dataset, it->resource)};
+}
+
+/* The values, whose zeros nobody reads and so are scalars, and then whether they are present. */
+static Plan plan_next(TfoScope *s, const TfoDataIterator *it) {
+  TfoDataElement element = pull(s, it, data_describe(s, it->data->dtypes, TFO_NO_SHAPES, "next"));
+  return (Plan){.fetches = scope_join(s, element.values, TFO_OUTPUTS(element.present))};
+}
+
+static Plan plan_save(TfoScope *s, const TfoDataIterator *it) {
+  TfoOutput state =
+      tfo_serialize_iterator(s, it->resource, .external_state_policy = IGNORE_EXTERNAL_STATE);
+  return (Plan){.fetches =
+                    scope_join(s, TFO_OUTPUTS(tfo_serialize_tensor(s, state)), TFO_NO_OUTPUTS)};
+}
+
+static Plan plan_restore(TfoScope *s, const TfoDataIterator *it) {
+  TfoOutput state = tfo_parse_tensor(s, it->position, TFO_VARIANT);
+  return (Plan){.target = tfo_deserialize_iterator(s, it->resource, state)};
+}
+
+static Plan (*const planners[REQUEST_COUNT])(TfoScope *, const TfoDataIterator *) = {
+    [START] = plan_start, [RESTART] = plan_restart, [NEXT] = plan_next,
+    [SAVE] = plan_save,   [RESTORE] = plan_restore,
+};
+
+static void plan_graph(TfoDataIterator *it) {
+  TfoScope *s = tfo_scope_sub(it->scope, "iterator");
+  const TfoData *data = it->data;
+  it->resource = tfo_iterator_v2(s, "", "", data->dtypes, data->shapes);
+  if (!scope_ok(s)) return;
+  it->kept = tfo_var_handle_op(scope_unguarded(s), TFO_VARIANT, TFO_SCALAR,
+                               .shared_name = scope_format(s, "%sdataset", s->prefix));
+  it->position = tfo_placeholder(s, TFO_STRING, .shape = TFO_SCALAR, .name = "position");
+  for (Request request = 0; request < REQUEST_COUNT; request++)
+    it->plans[request] = planners[request](s, it);
+}
+
+TfoDataIterator *tfo_data_iterator(TfoScope *s, const TfoData *data) {
+  TfoDataIterator *it = data_check(s, data, "iterator") ? scope_alloc(s, 1, sizeof *it) : NULL;
+  if (!it) return NULL;
+  *it = (TfoDataIterator){.scope = s, .data = data};
+  if (s->graph->function || tfo_eager_is_on(s))
+    it->resource = tfo_anonymous_iterator_v3(s, data->dtypes, data->shapes);
+  else
+    plan_graph(it);
+  if (s->graph->function) plan_start(s, it);
+  return scope_ok(s) ? it : NULL;
+}
+
+TfoOutputs tfo_data_inputs(TfoDataIterator *it) {
+  if (!it) return failed_outputs();
+  if (it->inputs.data) return it->inputs;
+  if (!it->kept.op)
+    scope_invalid(it->scope, "tfo_data_inputs: in an eager scope or a body, use tfo_data_pull");
+  TfoScope *s = tfo_scope_with_op_name(it->scope, "element");
+  TfoSpecs specs = it->data->specs;
+  TfoOutput *inputs = scope_alloc(s, specs.count, sizeof *inputs);
+  for (size_t i = 0; inputs && i < specs.count; i++)
+    inputs[i] = tfo_placeholder(s, specs.data[i].dtype, .shape = specs.data[i].shape);
+  if (!scope_ok(s)) return failed_outputs();
+  it->inputs = (TfoOutputs){inputs, specs.count};
+  return it->inputs;
+}
+
+TfoError *iterator_check(const TfoDataIterator *it, const TfoSession *session) {
+  if (!it) return error_invalid("the iterator is NULL; if building it failed, see its scope");
+  if (it->scope->graph->function)
+    return error_invalid("an iterator of a function body is read only with tfo_data_pull");
+  if (tfo_eager_is_on(it->scope))
+    return session ? error_invalid("an eager iterator takes a NULL session") : NULL;
+  if (!session) return error_invalid("the session is NULL");
+  if (session->root != it->scope->root)
+    return error_invalid("the iterator and the session belong to different graphs");
+  return NULL;
+}
+
+static TfoError *serve_eagerly(const TfoDataIterator *it, Request request, TfoFeeds feeds,
+                               TfoTensor **results) {
+  if (feeds.count && request != RESTORE) return error_invalid("an eager iterator takes no feeds");
+  TRY(scope_status(it->scope));
+  TfoScope *pass = tfo_scope_sub(it->scope, "iterator");
+  TfoDataIterator fed = *it;
+  if (request == RESTORE) fed.position = constant_from_tensor(pass, feeds.data[0].tensor);
+  TfoOutputs fetches = planners[request](pass, &fed).fetches;
+  size_t count = 0;
+  while (scope_ok(pass) && count < fetches.count &&
+         scope_check(pass, tfo_output_value(fetches.data[count], &results[count])))
+    count++;
+  TfoError *error = tfo_scope_take_error(it->scope);
+  while (error && count--) {
+    tfo_tensor_free(results[count]);
+    results[count] = NULL;
+  }
+  tfo_scope_free(pass);
+  return error;
+}
+
+/* The engine's words for this name its own ops, and differ from request to request. */
+static TfoError *explain(TfoError *error) {
+  const char *message = tfo_error_message(error);
+  if (tfo_error_code(error) != TFO_FAILED_PRECONDITION ||
+      !(strstr(message, "iterator has not been initialized") || strstr(message, "/dataset.")))
+    return error;
+  tfo_error_free(error);
+  return error_new(TFO_FAILED_PRECONDITION, "the iterator has not started: call tfo_data_start");
+}
+
+TfoError *iterator_serve(TfoDataIterator *it, TfoSession *session, Request request, TfoFeeds feeds,
+                         TfoTensor **results) {
+  if (!session) return explain(serve_eagerly(it, request, feeds, results));
+  const Plan *plan = &it->plans[request];
+  return explain(
+      plan->target
+          ? tfo_session_run(session, feeds, TFO_NO_OUTPUTS, (TfoOps){&plan->target, 1}, NULL)
+          : tfo_session_run(session, feeds, plan->fetches, TFO_NO_OPS, results));
+}

@@ -1,0 +1,37 @@
+/* The inside of an iterator. */
+#ifndef DATA_ITERATOR_H
+#define DATA_ITERATOR_H
+
+#include <tfops/data_iterator.h>
+
+#include "data/data.h"
+
+/* What can be asked of an iterator from C. */
+typedef enum Request { START, RESTART, NEXT, SAVE, RESTORE, REQUEST_COUNT } Request;
+
+/* The ops that serve a request: outputs to fetch, or else an op to run. */
+typedef struct Plan {
+  TfoOutputs fetches;
+  TfoOp *target;
+} Plan;
+
+struct TfoDataIterator {
+  TfoScope *scope;
+  const TfoData *data;
+  TfoOutput resource;
+
+  /* Only in the root's graph. An eager scope builds a plan each time that it is needed. */
+  TfoOutput kept;     /* the variable that holds the dataset from start to restart */
+  TfoOutput position; /* the placeholder that RESTORE reads */
+  TfoOutputs inputs;
+  Plan plans[REQUEST_COUNT];
+};
+
+/* Refuses a NULL iterator, and a session that cannot run it. */
+TFO_MUST_USE TfoError *iterator_check(const TfoDataIterator *iterator, const TfoSession *session);
+
+/* Serves a request of a checked iterator. RESTORE takes one feed, whose output is `position`. */
+TFO_MUST_USE TfoError *iterator_serve(TfoDataIterator *iterator, TfoSession *session,
+                                      Request request, TfoFeeds feeds, TfoTensor **results);
+
+#endif

@@ -1,0 +1,68 @@
+/* Saving and restoring an iterator's position. The engine trusts the state that it is given, so the
+ * file carries a checksum and the lineage of its dataset. */
+#include <crc32c/crc32c.h>
+#include <string.h>
+#include <tfops/tensor.h>
+
+#include "core/file.h"
+#include "core/session.h"
+#include "data/iterator.h"
+#include "position.pb-c.h"
+
+static const char format[] = "tfops iterator position";
+enum { VERSION = 1 };
+
+static TfoError *write_position(const char *path, uint32_t lineage, TfoBytes state) {
+  if (!state.size || state.size > MESSAGE_LIMIT - 64)
+    return error_new(TFO_RESOURCE_EXHAUSTED, "%s: the iterator's buffers exceed 2 GiB", path);
+  Pb__Position position = PB__POSITION__INIT;
+  position.format = (char *)format;
+  position.version = VERSION;
+  position.lineage = lineage;
+  position.state = (ProtobufCBinaryData){state.size, (uint8_t *)state.data};
+  position.checksum = crc32c_value(state.data, state.size);
+  TfoBytes contents = {0};
+  TfoError *error = message_append((TfoBytes){0}, &position.base, &contents);
+  if (!error) error = file_replace(path, contents);
+  tfo_bytes_free(&contents);
+  return error;
+}
+
+TfoError *tfo_data_save(TfoDataIterator *it, TfoSession *session, const char *path) {
+  TRY(iterator_check(it, session));
+  if (!path) return error_invalid("tfo_data_save: the path is NULL");
+  TfoTensor *state = NULL;
+  TRY(iterator_serve(it, session, SAVE, TFO_NO_FEEDS, &state));
+  TfoError *error = write_position(path, it->data->lineage, tfo_tensor_string(state, 0));
+  tfo_tensor_free(state);
+  return error;
+}
+
+static TfoError *restore(TfoDataIterator *it, TfoSession *session, const Pb__Position *position) {
+  if (!position || strcmp(position->format, format) != 0)
+    return error_new(TFO_DATA_LOSS, "not an iterator's position, or a damaged one");
+  if (position->version != VERSION)
+    return error_new(TFO_UNIMPLEMENTED, "format version %u is not known", position->version);
+  if (position->checksum != crc32c_value(position->state.data, position->state.len))
+    return error_new(TFO_DATA_LOSS, "damaged: the checksum does not match");
+  if (position->lineage != it->data->lineage)
+    return error_invalid("saved from a dataset with other steps");
+  TfoTensor *state;
+  TRY(tfo_tensor_from_bytes(TFO_SCALAR, &(TfoBytes){position->state.data, position->state.len},
+                            &state));
+  TfoError *error = iterator_serve(it, session, RESTORE, TFO_FEEDS({it->position, state}), NULL);
+  tfo_tensor_free(state);
+  return error;
+}
+
+TfoError *tfo_data_restore(TfoDataIterator *it, TfoSession *session, const char *path) {
+  TRY(iterator_check(it, session));
+  if (!path) return error_invalid("tfo_data_restore: the path is NULL");
+  TfoBytes contents;
+  TRY(file_read(path, MESSAGE_LIMIT, &contents));
+  Pb__Position *position = pb__position__unpack(NULL, contents.size, contents.data);
+  tfo_bytes_free(&contents);
+  TfoError *error = restore(it, session, position);
+  pb__position__free_unpacked(position, NULL);
+  return error_prefix(error, "%s", path);
+}

@@ -1,0 +1,70 @@
+/* Reading an iterator from C. */
+#include <stdlib.h>
+#include <string.h>
+#include <tfops/tensor.h>
+
+#include "core/build.h"
+#include "data/iterator.h"
+
+TfoError *tfo_data_start(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds) {
+  TRY(iterator_check(it, session));
+  return iterator_serve(it, session, START, feeds, NULL);
+}
+
+TfoError *tfo_data_restart(TfoDataIterator *it, TfoSession *session) {
+  TRY(iterator_check(it, session));
+  return iterator_serve(it, session, RESTART, TFO_NO_FEEDS, NULL);
+}
+
+static void clear(TfoTensor **tensors, size_t count) {
+  if (tensors && count <= OP_MAX_PORTS) memset(tensors, 0, count * sizeof *tensors);
+}
+
+TfoError *tfo_data_next(TfoDataIterator *it, TfoSession *session, TfoTensor **values, bool *more) {
+  size_t count = it ? it->data->specs.count : 0;
+  clear(values, count);
+  if (more) *more = false;
+  TRY(iterator_check(it, session));
+  if (!values || !more) return error_invalid("tfo_data_next: values or more is NULL");
+  TfoTensor **fetched = calloc(count + 1, sizeof *fetched);
+  if (!fetched) return error_no_memory();
+  TfoError *error = iterator_serve(it, session, NEXT, TFO_NO_FEEDS, fetched);
+  *more = !error && *(const bool *)tfo_tensor_data(fetched[count]);
+  if (*more) memcpy(values, fetched, count * sizeof *values);
+  for (size_t i = *more ? count : 0; i <= count; i++) tfo_tensor_free(fetched[i]);
+  free(fetched);
+  return error;
+}
+
+static TfoError *run_check(const TfoDataIterator *it, TfoFeeds feeds, const bool *more) {
+  if (!it->inputs.data)
+    return error_new(TFO_FAILED_PRECONDITION, "tfo_data_run: nothing is built on tfo_data_inputs");
+  if (!more) return error_invalid("tfo_data_run: more is NULL");
+  if (feeds.count > OP_MAX_PORTS || (feeds.count && !feeds.data))
+    return error_invalid("tfo_data_run: feeds is not a list");
+  return NULL;
+}
+
+TfoError *tfo_data_run(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds, TfoOutputs fetches,
+                       TfoOps targets, TfoTensor **results, bool *more) {
+  clear(results, fetches.count);
+  if (more) *more = false;
+  TRY(iterator_check(it, session));
+  TRY(run_check(it, feeds, more));
+  size_t count = it->inputs.count;
+  TfoTensor **values = calloc(count, sizeof *values);
+  TfoFeed *all = calloc(count + feeds.count, sizeof *all);
+  TfoError *error = values && all ? tfo_data_next(it, session, values, more) : error_no_memory();
+  if (!error && *more) {
+    for (size_t i = 0; i < feeds.count; i++) all[i] = feeds.data[i];
+    for (size_t i = 0; i < count; i++)
+      all[feeds.count + i] = (TfoFeed){it->inputs.data[i], values[i]};
+    error =
+        tfo_session_run(session, (TfoFeeds){all, count + feeds.count}, fetches, targets, results);
+    for (size_t i = 0; i < count; i++) tfo_tensor_free(values[i]);
+    *more = !error;
+  }
+  free(all);
+  free(values);
+  return error;
+}
