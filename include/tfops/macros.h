@@ -53,7 +53,8 @@ template <class List, class Item, size_t count> inline List tfo_list_(const Item
 #define TFO_VALUE_(Type, ...) ((Type){__VA_ARGS__})
 #define TFO_LIST_(List, Item, ...) \
   ((List){(Item const[]){__VA_ARGS__}, sizeof((Item const[]){__VA_ARGS__}) / sizeof(Item)})
-#define TFO_EMPTY_(List, Item) ((List){(Item const[1]){0}, 0})
+/* Zeros enough for any item: structs and numbers share no initialiser that compiles unwarned. */
+#define TFO_EMPTY_(List, Item) ((List){(Item const *)(const void *)(void *const[8]){0}, 0})
 
 /* The caller's fields override the defaults, which compilers would otherwise warn of. */
 #if defined(__GNUC__)
