@@ -19,6 +19,7 @@ TfoAttrKind attr_kind_parse(const char *name);
 size_t attr_value_size(TfoAttrKind kind);
 
 static inline bool attr_is_list(TfoAttrKind kind) { return kind >= TFO_ATTR_INTS; }
+TfoAttrKind attr_item_kind(TfoAttrKind list);
 
 /* The length of any list, and one item of it as a value of its own. */
 size_t attr_count(const TfoAttr *attr);
@@ -34,6 +35,9 @@ TFO_MUST_USE TfoError *attr_own(Arena *arena, TfoAttr *attr);
  * up in `root`, which may be NULL if there are none. */
 TFO_MUST_USE TfoError *attr_decode(Arena *arena, struct Root *root, const Pb__AttrValue *message,
                                    TfoAttrKind kind, TfoAttr *attr);
+
+/* A serialized AttrValue in the arena, for a checked value of any kind but tensors. */
+TFO_MUST_USE TfoError *attr_encode(Arena *arena, const TfoAttr *attr, TfoBytes *message);
 
 /* Tensors compare unequal unless they are the same object. */
 bool attr_equal(const TfoAttr *a, const TfoAttr *b);

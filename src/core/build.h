@@ -16,9 +16,10 @@ typedef struct Draft {
   const char *name; /* as given, or NULL */
   TfoOps control_inputs;
   TfoOps checks;        /* added by the guard */
-  TfoAttrs extra_attrs; /* of which those that start with "_" are used */
+  TfoAttrs extra_attrs; /* checked, with names that start with "_" */
   int input_count;      /* with lists laid end to end */
   int output_count;
+  Arena scratch;                   /* freed when the draft is finished */
   TfoOutputs inputs[DEF_MAX_ARGS]; /* by position in `def` */
   TfoAttr attrs[DEF_MAX_ATTRS];    /* likewise; kind NONE where neither set nor inferred */
 } Draft;
@@ -53,8 +54,14 @@ bool draft_resolve(Draft *draft);
 TfoOp *draft_add_node(Draft *draft);
 TfoOp *draft_execute(Draft *draft);
 
-/* The bytes that a record needs after its struct, and the filling of them from a resolved draft. */
-size_t record_tail_size(const Draft *draft);
+/* Calls `set` for each attr that the engine has to be told, until one gives an error. */
+typedef TfoError *(*AttrSetter)(void *target, const TfoAttr *attr);
+TFO_MUST_USE TfoError *draft_set_attrs(const Draft *draft, AttrSetter set, void *target);
+
+/* The bytes that a record needs after its struct; pointing a record whose definition and counts
+ * are set at them; and all of that from a resolved draft. */
+size_t record_tail_size(const OpDef *def, int input_count, int output_count, size_t control_count);
+void record_lay_out(TfoOp *op, void *tail);
 void record_fill(TfoOp *op, void *tail, const Draft *draft);
 
 /* The number of values of a resolved draft's output. */

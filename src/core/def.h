@@ -66,7 +66,7 @@ static inline bool arg_is_list(const ArgDef *arg) {
   return arg->count_attr != NO_ATTR || arg->type_list_attr != NO_ATTR;
 }
 
-Effect effect_of_type(const char *type, bool is_stateful, bool has_refs);
+Effect effect_of_type(const char *type, bool is_stateful, bool takes_refs);
 
 /* Whether ops of this type make a dataset. */
 bool type_makes_dataset(const char *type);

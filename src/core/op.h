@@ -22,6 +22,12 @@ static inline TF_Output output_node(TfoOutput output) {
 TfoOutputs op_input_list(const TfoOp *op, int position);
 TfoOutputs op_output_list(const TfoOp *op, int position);
 
+/* Where what is computed on demand for an op is kept, under the root's lock. */
+Arena *op_cache(const TfoOp *op);
+
+/* Makes op->attrs hold every attr. Any thread may call this. */
+TFO_MUST_USE TfoError *op_complete_attrs(const TfoOp *op);
+
 /* The value if it is known now, which the caller frees, or NULL. It sees through captures. */
 TfoTensor *output_constant(TfoOutput output);
 
@@ -40,15 +46,22 @@ TFO_MUST_USE TfoError *graph_adopt(Graph *graph);
 void graph_append(Graph *graph, TfoOp *op);
 void graph_free(Graph *graph);
 
+/* Moves the contents of an engine buffer, which it deletes, to bytes for the user to free. */
+TFO_MUST_USE TfoError *buffer_take(TF_Buffer *buffer, TfoBytes *bytes);
+
 /* Holding an eager op keeps its values alive. */
 void eager_hold(TfoOp *op);
 void eager_drop(TfoOp *op);
 void eager_release(TfoOp *op);
+
+/* Deletes a root's context, if it has one. */
+void eager_close(Root *root);
 
 /* An eager constant in the scope's region. Takes over `value`. */
 TfoOutput eager_constant(TfoScope *scope, TFE_TensorHandle *value);
 
 /* A constant of the tensor, in either mode. */
 TfoOutput constant_from_tensor(TfoScope *scope, const TfoTensor *tensor);
+TfoOutput eager_from_tensor(TfoScope *scope, const TfoTensor *tensor);
 
 #endif

@@ -13,6 +13,8 @@
 
 typedef struct Root Root;
 
+enum { SESSION_NAME_SIZE = 48 };
+
 /* Where ops go: the root's graph or eager context, or the body of a function. */
 typedef struct Graph {
   Root *root;
@@ -24,6 +26,8 @@ typedef struct Graph {
   TfoOp *first;
   TfoOp *last;
   size_t adopted; /* how far graph_adopt has walked the engine's nodes */
+  bool has_refs;  /* some op uses reference types, whose memory changes in place */
+  Arena cache;    /* what readers compute on demand, under the root's lock */
 } Graph;
 
 /* What owns memory. A graph has only the root's; each eager sub-scope has its own. */
@@ -59,16 +63,24 @@ struct Root {
   _Atomic uint64_t next_id;
   TFE_Context *context; /* NULL unless eager */
   TFE_Op *eager_op;     /* reused from op to op */
-  int function_depth;
-  Map functions;        /* by name; graphs only */
-  Map extensions;       /* see scope_extension */
-  pthread_mutex_t lock; /* recursive; guards `cache`, `functions` and the lazy fields of ops */
-  Arena cache;          /* what readers compute on demand */
+  const OpDef *constant_def;
+  char context_name[SESSION_NAME_SIZE]; /* the context's session_metadata.name */
+  Map functions;                        /* by name; graphs only */
+  Map extensions;                       /* see scope_extension */
+  pthread_mutex_t lock; /* recursive; guards `functions`, and what ops compute on demand */
 };
+
+/* Only the building thread calls this, once the op is in the engine. */
+static inline uint64_t root_take_id(Root *root) {
+  uint64_t id = atomic_load_explicit(&root->next_id, memory_order_relaxed);
+  atomic_store_explicit(&root->next_id, id + 1, memory_order_release);
+  return id;
+}
 
 struct TfoOp {
   Graph *graph;
   const OpDef *def;
+  const char *name;
   uint64_t id; /* grows in building order, so inputs have lower ids, but for imported cycles */
   TfoOp *next;
   TfoOutput *inputs;
@@ -82,11 +94,11 @@ struct TfoOp {
   Effect effect;
   bool writes; /* it, or anything that it needs, has EFFECT_WRITES */
 
-  /* In a graph, attrs are decoded from the node on demand. An eager op keeps those that were set or
-   * inferred, and adds the defaults on demand. */
+  /* An eager op keeps the attrs that were set or inferred, and an op in a graph its functions. The
+   * rest come on demand, from the definition or the node. */
   TfoAttr *attrs;
   int attr_count;
-  bool attrs_complete;
+  atomic_bool attrs_complete;
   _Atomic(TfoShape *) shapes; /* on demand */
 
   TF_Operation *node; /* NULL for an eager op */

@@ -49,6 +49,9 @@ TfoScope *scope_with_attr(TfoScope *scope, TfoAttr attr);
 /* A scope whose ops skip their guards, for code that has made the same checks itself. */
 TfoScope *scope_unguarded(TfoScope *scope);
 
+Region *region_new(Region *parent);
+void region_free(Region *region);
+
 /* A root with no graph or context yet. */
 TfoScope *root_new(void);
 
@@ -63,5 +66,11 @@ bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what);
 
 /* Why an output cannot be used in `graph`, to follow its name in a message; or NULL. */
 const char *output_fault(const Graph *graph, TfoOutput output);
+
+/* Likewise why a list cannot be read, whatever its items are. */
+const char *outputs_fault(TfoOutputs list);
+
+/* Refuses NULL ops, and those that the scope's ops cannot wait for. */
+TFO_MUST_USE TfoError *control_inputs_check(const TfoScope *scope, TfoOps ops);
 
 #endif

@@ -9,8 +9,8 @@
 struct TfoSession {
   Root *root;
   TF_Session *engine;
-  TfoSessionOptions options; /* with its own copies of `target` and `config` */
-  char name[48];             /* its session_metadata.name, unique in the process */
+  TfoSessionOptions options;    /* with its own copies of `target` and `config` */
+  char name[SESSION_NAME_SIZE]; /* its session_metadata.name, unique in the process */
   TfoDevices devices;
   _Atomic uint64_t known; /* the engine's session has the ops with lower ids */
   pthread_mutex_t lock;   /* guards extending, and `arena` */
@@ -35,13 +35,39 @@ typedef struct ConfigExtras {
   bool place_pruned;
 } ConfigExtras;
 
+void config_unique_name(char name[SESSION_NAME_SIZE]);
 TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
+TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
 TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,
                                         TfoBytes *config);
 
 /* `head` followed by the packed message, which in protobuf means the two merged. */
 TFO_MUST_USE TfoError *message_append(TfoBytes head, const ProtobufCMessage *message,
                                       TfoBytes *merged);
+
+/* A run's feeds, fetches and targets, checked and in the engine's terms. */
+typedef struct RunPlan {
+  TfoSession *session;
+  TF_Session *engine;
+  TfoOutputs feeds;
+  TfoSpec *feed_specs;
+  TF_Output *feed_nodes;
+  TF_Output *fetch_nodes;
+  const TF_Operation **target_nodes;
+  size_t fetch_count;
+  size_t target_count;
+  bool keeps_feeds;    /* the engine may hold on to what is fed */
+  bool copies_results; /* they may be a reference variable's memory */
+  TF_Buffer options;   /* a serialized RunOptions, or empty */
+} RunPlan;
+
+/* Makes a plan in the arena, and the engine's session ready for it. */
+TFO_MUST_USE TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds,
+                                 TfoOutputs fetches, TfoOps targets, RunPlan *plan);
+
+/* `inputs` has a tensor for each feed, and `results` a NULL for each fetch. */
+TFO_MUST_USE TfoError *plan_run(const RunPlan *plan, const TfoTensor *const *inputs,
+                                TF_Buffer *metadata, TfoTensor **results);
 
 /* Called before the engine starts threads. Fails in the child of a process that had done so. */
 TFO_MUST_USE TfoError *process_claim_engine(void);

@@ -1,0 +1,180 @@
+/* What is known of an output: its dtype, shape, consumers and value. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/function.h"
+#include "core/op.h"
+#include "core/scope.h"
+#include "core/shape.h"
+#include "core/tensor.h"
+
+static TFE_TensorHandle *handle_of(TfoOutput output) {
+  return eager_record(output.op)->values[output.index];
+}
+
+static int engine_dtype(TfoOutput output) {
+  if (!output_is_valid(output)) return TFO_NO_DTYPE;
+  return (int)(output.op->node ? TF_OperationOutputType(output_node(output))
+                               : TFE_TensorHandleDataType(handle_of(output)));
+}
+
+TfoDType tfo_output_dtype(TfoOutput output) {
+  return (TfoDType)(engine_dtype(output) % DTYPE_REF_OFFSET);
+}
+
+bool tfo_output_is_ref(TfoOutput output) { return engine_dtype(output) > DTYPE_REF_OFFSET; }
+
+static bool read_shape(TfoOutput output, TfoShape *shape) {
+  const TfoOp *op = output.op;
+  TF_Status *status = status_clear();
+  int rank = op->node ? TF_GraphGetTensorNumDims(op->graph->engine, output_node(output), status)
+                      : TFE_TensorHandleNumDims(handle_of(output), status);
+  *shape = TFO_UNKNOWN_SHAPE;
+  if (rank < 0 || TF_GetCode(status) != TF_OK) return true;
+  int64_t *dims = arena_alloc(op_cache(op), rank, sizeof *dims);
+  if (!dims) return false;
+  if (op->node) TF_GraphGetTensorShape(op->graph->engine, output_node(output), dims, rank, status);
+  for (int i = 0; !op->node && i < rank; i++)
+    dims[i] = TFE_TensorHandleDim(handle_of(output), i, status);
+  *shape = (TfoShape){dims, rank};
+  return true;
+}
+
+static TfoShape *read_shapes(TfoOp *op) {
+  pthread_mutex_lock(&op->graph->root->lock);
+  TfoShape *shapes = arena_alloc(op_cache(op), op->output_count, sizeof *shapes);
+  for (int i = 0; shapes && i < op->output_count; i++)
+    if (!read_shape(op->outputs[i], &shapes[i])) shapes = NULL;
+  op->shapes = shapes;
+  pthread_mutex_unlock(&op->graph->root->lock);
+  if (!shapes) tfo_scope_fail(&op->graph->root->scope, error_no_memory());
+  return shapes;
+}
+
+TfoShape tfo_output_shape(TfoOutput output) {
+  if (!output_is_valid(output)) return TFO_UNKNOWN_SHAPE;
+  const TfoShape *shapes = output.op->shapes;
+  if (!shapes) shapes = read_shapes(output.op);
+  return shapes ? shapes[output.index] : TFO_UNKNOWN_SHAPE;
+}
+
+bool output_refine_shape(TfoScope *scope, TfoOutput output, TfoShape shape) {
+  if (!scope_check_output(scope, output, "the value to give a shape")) return false;
+  if (!output.op->node || shape.rank < 0) return true;
+  if (!scope_check(scope, shape_check(shape))) return false;
+  TF_Status *status = status_clear();
+  TF_GraphSetTensorShape(output.op->graph->engine, output_node(output), shape.dims, shape.rank,
+                         status);
+  output.op->shapes = NULL;
+  return scope_check(scope, error_prefix(status_error(status), "%s", output.op->name));
+}
+
+bool output_copy_handle_data(TfoScope *scope, TfoOutput from, TfoOutput to) {
+  if (!scope_ok(scope)) return false;
+  TfoDType dtype = tfo_output_dtype(from);
+  if ((dtype != TFO_RESOURCE && dtype != TFO_VARIANT) || !from.op->node || !output_is_valid(to) ||
+      !to.op->node)
+    return true;
+  TF_Buffer *data = TF_GetHandleShapeAndType(from.op->graph->engine, output_node(from));
+  TF_Status *status = status_clear();
+  if (data && data->length)
+    TF_SetHandleShapeAndType(to.op->graph->engine, output_node(to), data->data, data->length,
+                             status);
+  TF_DeleteBuffer(data);
+  return scope_check(scope, status_error(status));
+}
+
+/* Keeps the `capacity` earliest of the inputs that are offered to it, in order. */
+typedef struct Earliest {
+  TfoInput *inputs;
+  size_t capacity;
+  size_t count;
+} Earliest;
+
+static bool is_before(TfoInput a, TfoInput b) {
+  return a.op->id != b.op->id ? a.op->id < b.op->id : a.index < b.index;
+}
+
+static void offer(Earliest *earliest, TfoInput input) {
+  size_t place = earliest->count < earliest->capacity ? earliest->count : earliest->capacity;
+  earliest->count++;
+  for (; place && is_before(input, earliest->inputs[place - 1]); place--)
+    if (place < earliest->capacity) earliest->inputs[place] = earliest->inputs[place - 1];
+  if (place < earliest->capacity) earliest->inputs[place] = input;
+}
+
+static void offer_node_consumers(TfoOutput output, Earliest *earliest) {
+  Graph *graph = output.op->graph;
+  int count = TF_OperationOutputNumConsumers(output_node(output));
+  TF_Input *inputs = calloc(count + 1, sizeof *inputs);
+  if (!inputs) {
+    tfo_scope_fail(&graph->root->scope, error_no_memory());
+    return;
+  }
+  TF_OperationOutputConsumers(output_node(output), inputs, count);
+  for (int i = 0; i < count; i++) {
+    TfoOp *op = map_get(&graph->ops, TF_OperationName(inputs[i].oper));
+    if (op) offer(earliest, (TfoInput){op, inputs[i].index});
+  }
+  free(inputs);
+}
+
+static const Region *next_region(const Region *region) {
+  if (region->children) return region->children;
+  while (region && !region->next) region = region->parent;
+  return region ? region->next : NULL;
+}
+
+static void offer_eager_consumers(TfoOutput output, Earliest *earliest) {
+  for (const Region *at = &output.op->graph->root->region; at; at = next_region(at))
+    for (TfoOp *op = at->first; op; op = op->next)
+      for (int i = 0; i < op->input_count; i++)
+        if (output_equal(op->inputs[i], output)) offer(earliest, (TfoInput){op, i});
+}
+
+size_t tfo_output_consumers(TfoOutput output, TfoInput *consumers, size_t capacity) {
+  if (!output_is_valid(output)) return 0;
+  Earliest earliest = {consumers, consumers ? capacity : 0, 0};
+  if (output.op->node)
+    offer_node_consumers(output, &earliest);
+  else
+    offer_eager_consumers(output, &earliest);
+  return earliest.count;
+}
+
+/* Leaves *value NULL if the output is no constant. */
+static TfoError *try_value(TfoOutput output, TfoTensor **value) {
+  output = function_origin(output);
+  const TfoOp *op = output.op;
+  if (op->node && strcmp(op->def->type, "Const") == 0) {
+    TRY(op_complete_attrs(op));
+    return tfo_tensor_copy(tfo_op_attr(op, "value").tensor, value);
+  }
+  TF_Tensor *engine = NULL;
+  TF_Status *status = status_clear();
+  if (op->node)
+    TF_TryEvaluateConstant(op->graph->engine, output_node(output), &engine, status);
+  else
+    engine = TFE_TensorHandleResolve(handle_of(output), status);
+  TRY(status_error(status));
+  return engine ? tensor_adopt(engine, value) : NULL;
+}
+
+TfoTensor *output_constant(TfoOutput output) {
+  TfoTensor *value = NULL;
+  if (output_is_valid(output)) tfo_error_free(try_value(output, &value));
+  return value;
+}
+
+TfoError *tfo_output_value(TfoOutput output, TfoTensor **value) {
+  if (!value) return error_invalid("the pointer to receive the value is NULL");
+  *value = NULL;
+  if (!output.op) return error_invalid("this is a failed value; tfo_scope_error has the cause");
+  if (!output_is_valid(output))
+    return error_invalid("%s has no output %d", output.op->name, output.index);
+  TRY(error_prefix(try_value(output, value), "%s", output.op->name));
+  if (*value) return NULL;
+  return error_new(TFO_FAILED_PRECONDITION,
+                   "%s:%d is not a constant: its value comes from running a session",
+                   output.op->name, output.index);
+}

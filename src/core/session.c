@@ -1,0 +1,151 @@
+/* Making, extending and freeing sessions. */
+#include "core/session.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/op.h"
+#include "core/scope.h"
+
+static TF_Session *open_plain(TF_Graph *graph, const TF_SessionOptions *options, void *user,
+                              TF_Status *status) {
+  (void)user;
+  return TF_NewSession(graph, options, status);
+}
+
+static void close_engine(TfoSession *session) {
+  if (session->engine && !process_has_forked()) {
+    TF_CloseSession(session->engine, status_clear());
+    TF_DeleteSession(session->engine, status_clear());
+  }
+  session->engine = NULL;
+}
+
+static TfoError *open_engine(TfoSession *session, bool place_pruned, SessionOpener open,
+                             void *user) {
+  TfoBytes config;
+  config_unique_name(session->name);
+  TRY(config_serialize(&session->options,
+                       (ConfigExtras){.name = session->name, .place_pruned = place_pruned},
+                       &config));
+  TF_SessionOptions *options = TF_NewSessionOptions();
+  TF_Status *status = TF_NewStatus(); /* an opener may use the thread's own */
+  TF_SetConfig(options, config.data, config.size, status);
+  if (session->options.target) TF_SetTarget(options, session->options.target);
+  if (TF_GetCode(status) == TF_OK)
+    session->engine = open(session->root->graph.engine, options, user, status);
+  TfoError *error = status_error(status);
+  TF_DeleteStatus(status);
+  TF_DeleteSessionOptions(options);
+  tfo_bytes_free(&config);
+  return error;
+}
+
+/* An explicit extension also stops the engine from extending before each run, so ops that it has
+ * taken stay runnable whatever is added to the graph later. */
+static TfoError *extend(TfoSession *session) {
+  uint64_t reached = session->root->next_id;
+  TF_Status *status = status_clear();
+  TF_ExtendSession(session->engine, status);
+  TRY(status_error(status));
+  session->known = reached;
+  return NULL;
+}
+
+TfoError *session_extend(TfoSession *session, uint64_t id) {
+  if (id < session->known) return NULL;
+  pthread_mutex_lock(&session->lock);
+  TfoError *error = id < session->known ? NULL : extend(session);
+  pthread_mutex_unlock(&session->lock);
+  if (session->options.target) return error;
+  return error_prefix(error,
+                      "the session cannot take the ops that were added to its graph (a new session "
+                      "can run all that does not need the op at fault)");
+}
+
+static TfoError *list_devices(TfoSession *session) {
+  TF_Status *status = status_clear();
+  TF_DeviceList *list = TF_SessionListDevices(session->engine, status);
+  TfoError *error = status_error(status);
+  int count = error ? 0 : TF_DeviceListCount(list);
+  TfoDevice *devices = arena_alloc(&session->arena, count, sizeof *devices);
+  bool whole = devices != NULL;
+  for (int i = 0; whole && i < count; i++) {
+    const char *name = TF_DeviceListName(list, i, status);
+    const char *type = TF_DeviceListType(list, i, status);
+    devices[i] = (TfoDevice){arena_text(&session->arena, name, strlen(name)),
+                             arena_text(&session->arena, type, strlen(type)),
+                             TF_DeviceListMemoryBytes(list, i, status)};
+    whole = devices[i].name && devices[i].type;
+  }
+  TF_DeleteDeviceList(list);
+  session->devices = (TfoDevices){devices, (size_t)count};
+  return error || whole ? error : error_no_memory();
+}
+
+static TfoError *keep_options(TfoSession *session, const TfoSessionOptions *options) {
+  TfoSessionOptions *kept = &session->options;
+  *kept = *options;
+  kept->config.data = arena_text(&session->arena, options->config.data, options->config.size);
+  kept->target = NULL;
+  if (!kept->config.data) return error_no_memory();
+  if (!options->target || !*options->target) return NULL;
+  kept->target = arena_text(&session->arena, options->target, strlen(options->target));
+  return kept->target ? NULL : error_no_memory();
+}
+
+static TfoError *start(TfoSession *session, SessionOpener open, void *user) {
+  TRY(open_engine(session, false, open, user));
+  if (open != open_plain) TRY(graph_adopt(&session->root->graph));
+  TfoError *error = extend(session);
+  if (error && open == open_plain && !session->options.target) {
+    /* One op that cannot be placed fails the whole graph. Placing only what each run needs avoids
+     * that, but turns the graph optimiser off, so it is kept for this case. */
+    tfo_error_free(error);
+    close_engine(session);
+    error = open_engine(session, true, open, user);
+    if (!error) error = extend(session);
+  }
+  return error ? error : list_devices(session);
+}
+
+TfoError *session_open(TfoScope *scope, const TfoSessionOptions *options, SessionOpener open,
+                       void *user, TfoSession **session) {
+  static const TfoSessionOptions defaults = TFO_SESSION_DEFAULTS;
+  if (!session) return error_invalid("the pointer to receive the session is NULL");
+  *session = NULL;
+  TRY(scope_status(scope));
+  if (scope->root->context || scope->graph->function)
+    return error_new(TFO_FAILED_PRECONDITION, "a session needs the scope of a graph, not %s",
+                     scope->graph->function ? "of a function's body" : "an eager one");
+  if (!options) options = &defaults;
+  TRY(config_check(options));
+  TRY(process_claim_engine());
+  TfoSession *made = calloc(1, sizeof *made);
+  if (!made) return error_no_memory();
+  made->root = scope->root;
+  pthread_mutex_init(&made->lock, NULL);
+  TfoError *error = keep_options(made, options);
+  if (!error) error = start(made, open, user);
+  if (error)
+    tfo_session_free(made);
+  else
+    *session = made;
+  return error;
+}
+
+TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *options, TfoSession **session) {
+  return session_open(scope, options, open_plain, NULL, session);
+}
+
+void tfo_session_free(TfoSession *session) {
+  if (!session) return;
+  close_engine(session);
+  arena_free(&session->arena);
+  pthread_mutex_destroy(&session->lock);
+  free(session);
+}
+
+TfoDevices tfo_session_devices(const TfoSession *session) {
+  return session ? session->devices : (TfoDevices){NULL, 0};
+}
