@@ -55,6 +55,7 @@ TfoFunction *function_begin(TfoScope *scope, const char *name) {
   function->body =
       (Graph){.root = root, .parent = scope->graph, .function = function, .engine = TF_NewGraph()};
   *body = (TfoScope){.root = root, .graph = &function->body, .region = scope->region, .prefix = ""};
+  body->path = scope->path;
   return scope_defer(scope, release_function, function) ? function : NULL;
 }
 

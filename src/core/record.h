@@ -46,6 +46,7 @@ struct TfoScope {
   Graph *graph;
   Region *region;
   const char *prefix;  /* "" or "a/b/" */
+  const char *path;    /* the sub-scopes' names as given, never numbered: NULL or "a/b/" */
   const char *op_name; /* or NULL */
   const char *device;  /* or NULL */
   TfoOps control_inputs;

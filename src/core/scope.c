@@ -50,6 +50,11 @@ TfoScope *tfo_scope_sub(TfoScope *scope, const char *name) {
   *stpcpy(prefix, full) = '/';
   child->prefix = prefix;
   child->op_name = NULL;
+  const char *outer = scope->path ? scope->path : "";
+  char *path = scope_alloc(child, strlen(outer) + strlen(name) + 2, 1);
+  if (!path) return NULL;
+  *stpcpy(stpcpy(path, outer), name) = '/';
+  child->path = path;
   return child;
 }
 
