@@ -5,6 +5,7 @@
 static const GuardRow *const tables[] = {
     call_guards,
     dataset_guards,
+    variable_guards,
 };
 
 Guard guard_find(const char *type) {

@@ -26,6 +26,7 @@ typedef struct State {
   StateSource source;
   struct State *next;
   struct Variable *variable; /* if it is one */
+  TfoScope *home;
 
   /* In a graph. */
   TfoOutputs values;

@@ -1,0 +1,237 @@
+/* Moving a root's state into a checkpoint, and back. */
+#include <string.h>
+
+#include "core/session.h"
+#include "train/files.h"
+
+#define OBJECT_ENDING "/.ATTRIBUTES/VARIABLE_VALUE"
+
+/* The state that one call moves. Its keys and tensors are laid end to end. */
+typedef struct Transfer {
+  TfoScope *scope;
+  TfoSession *session; /* NULL for an eager root */
+  TfoCheckpointOptions options;
+  bool is_whole;
+  const State **states;
+  size_t state_count;
+  const char **keys;
+  TfoTensor **tensors; /* NULL where a checkpoint lacks the key */
+  size_t count;
+  Arena arena;
+} Transfer;
+
+static void transfer_free(Transfer *transfer) {
+  for (size_t i = 0; i < transfer->count; i++) tfo_tensor_free(transfer->tensors[i]);
+  arena_free(&transfer->arena);
+}
+
+static TfoError *make_room(Transfer *transfer, size_t count) {
+  transfer->states = arena_alloc(&transfer->arena, count, sizeof *transfer->states);
+  transfer->keys = arena_alloc(&transfer->arena, count, sizeof *transfer->keys);
+  transfer->tensors = arena_alloc(&transfer->arena, count, sizeof *transfer->tensors);
+  return transfer->states && transfer->keys && transfer->tensors ? NULL : error_no_memory();
+}
+
+static void include(Transfer *transfer, const State *state, const char *const *keys) {
+  transfer->states[transfer->state_count++] = state;
+  for (size_t i = 0; i < state->source.keys.count; i++) transfer->keys[transfer->count++] = keys[i];
+}
+
+static TfoError *include_all(Transfer *transfer, const Registry *registry) {
+  if (transfer->options.keys.count) return error_invalid("'keys' is set, but 'variables' is not");
+  TRY(make_room(transfer, registry->count + registry->by_key.count));
+  for (const State *state = registry->first; state; state = state->next)
+    include(transfer, state, state->source.keys.data);
+  return NULL;
+}
+
+static TfoError *include_chosen(Transfer *transfer) {
+  TfoOutputs variables = transfer->options.variables;
+  TfoStrings keys = transfer->options.keys;
+  if (!variables.data || !variables.count) return error_invalid("'variables' is empty or failed");
+  if (keys.count && (!keys.data || keys.count != variables.count))
+    return error_invalid("there are %zu variables, but %zu keys", variables.count,
+                         keys.data ? keys.count : 0);
+  TRY(make_room(transfer, variables.count));
+  for (size_t i = 0; i < variables.count; i++) {
+    const Variable *variable = variable_of(variables.data[i]);
+    if (!variable || variable->home->root != transfer->scope->root)
+      return error_invalid("item %zu of 'variables' is no variable of this root", i);
+    include(transfer, variable->state, keys.count ? &keys.data[i] : &variable->key);
+  }
+  return checkpoint_check_keys((TfoStrings){transfer->keys, transfer->count});
+}
+
+static TfoError *transfer_begin(Transfer *transfer, TfoScope *scope, TfoSession *session,
+                                const TfoCheckpointOptions *options) {
+  *transfer = (Transfer){.session = session, .options = TFO_CHECKPOINT_DEFAULTS};
+  const Registry *registry = registry_of(scope);
+  if (!registry) return scope_status(scope);
+  transfer->scope = &scope->root->scope;
+  if (session && session->root != scope->root)
+    return error_invalid("the session belongs to another root");
+  if (!session && !scope->root->context)
+    return error_invalid("the session is NULL, but the scope is not eager");
+  TRY(options_check(options, transfer->options.field_count, "TfoCheckpointOptions"));
+  if (options) transfer->options = *options;
+  transfer->is_whole = !transfer->options.variables.data && !transfer->options.variables.count;
+  return transfer->is_whole ? include_all(transfer, registry) : include_chosen(transfer);
+}
+
+static TfoError *fetch_in_session(Transfer *transfer) {
+  TfoOutput *values = arena_alloc(&transfer->arena, transfer->count, sizeof *values);
+  if (!values) return error_no_memory();
+  for (size_t i = 0, next = 0; i < transfer->state_count; i++)
+    for (size_t j = 0; j < transfer->states[i]->values.count; j++)
+      values[next++] = transfer->states[i]->values.data[j];
+  return tfo_session_run(transfer->session, TFO_NO_FEEDS, (TfoOutputs){values, transfer->count},
+                         TFO_NO_OPS, transfer->tensors);
+}
+
+static TfoError *fetch_eagerly(Transfer *transfer) {
+  TfoTensor **next = transfer->tensors;
+  for (size_t i = 0; i < transfer->state_count; i++) {
+    const StateSource *source = &transfer->states[i]->source;
+    TfoScope *passing = passing_scope(transfer->states[i]->home);
+    TfoOutputs values = source->read(passing, source->user);
+    for (size_t j = 0; j < source->keys.count && scope_ok(passing); j++)
+      scope_check(passing, tfo_output_value(values.data[j], next++));
+    tfo_scope_free(passing);
+    TRY(tfo_scope_take_error(transfer->scope));
+  }
+  return NULL;
+}
+
+TfoError *tfo_checkpoint_save(TfoScope *scope, TfoSession *session, const char *prefix,
+                              const TfoCheckpointOptions *options) {
+  Place place;
+  TRY(place_of(prefix, &place));
+  Transfer transfer;
+  TfoError *error = transfer_begin(&transfer, scope, session, options);
+  if (!error && transfer.count)
+    error = session ? fetch_in_session(&transfer) : fetch_eagerly(&transfer);
+  error = error_prefix(error, "cannot save checkpoint '%s'", prefix);
+  if (!error)
+    error = checkpoint_write(prefix, (TfoStrings){transfer.keys, transfer.count},
+                             (TfoTensors){(const TfoTensor **)transfer.tensors, transfer.count});
+  transfer_free(&transfer);
+  return error;
+}
+
+/* Reads one tensor, or leaves it NULL if the checkpoint has neither spelling of its key. */
+static TfoError *read_tensor(Transfer *transfer, TfoCheckpoint *checkpoint, size_t index,
+                             TfoSpec wanted) {
+  const char *key = transfer->keys[index];
+  if (!checkpoint_find(checkpoint, key)) {
+    char *longer = arena_alloc(&transfer->arena, strlen(key) + sizeof OBJECT_ENDING, 1);
+    if (!longer) return error_no_memory();
+    memcpy(stpcpy(longer, key), OBJECT_ENDING, sizeof OBJECT_ENDING);
+    key = longer;
+  }
+  const TfoSpec *stored = checkpoint_find(checkpoint, key);
+  if (!stored) return NULL;
+  if (!spec_fits(*stored, wanted))
+    return error_invalid("'%s' is stored as %s, but the variable is %s", key,
+                         spec_text(*stored).text, spec_text(wanted).text);
+  return tfo_checkpoint_read(checkpoint, key, &transfer->tensors[index]);
+}
+
+static TfoError *read_tensors(Transfer *transfer, TfoCheckpoint *checkpoint) {
+  size_t next = 0, found = 0;
+  for (size_t i = 0; i < transfer->state_count; i++) {
+    TfoSpecs specs = transfer->states[i]->source.specs;
+    const char *missing = NULL;
+    size_t found_before = found;
+    for (size_t j = 0; j < specs.count; j++, next++) {
+      TRY(read_tensor(transfer, checkpoint, next, specs.data[j]));
+      if (transfer->tensors[next])
+        found++;
+      else
+        missing = transfer->keys[next];
+    }
+    if (missing && (!transfer->options.allow_missing || found > found_before))
+      return error_new(TFO_NOT_FOUND, "it has no key '%s'", missing);
+  }
+  if (found) return NULL;
+  return error_new(transfer->count ? TFO_NOT_FOUND : TFO_FAILED_PRECONDITION,
+                   transfer->count ? "it has none of the keys" : "there are no variables yet");
+}
+
+static TfoError *assign_in_session(Transfer *transfer) {
+  TfoFeed *feeds = arena_alloc(&transfer->arena, transfer->count, sizeof *feeds);
+  TfoOp **targets = arena_alloc(&transfer->arena, transfer->state_count, sizeof *targets);
+  if (!feeds || !targets) return error_no_memory();
+  size_t feed_count = 0, target_count = 0;
+  TfoTensor **tensors = transfer->tensors;
+  for (size_t i = 0; i < transfer->state_count; tensors += transfer->states[i++]->feeds.count) {
+    const State *state = transfer->states[i];
+    if (!state->feeds.count || !tensors[0]) continue;
+    if (state->source.prepare) TRY(state->source.prepare(transfer->session, state->source.user));
+    for (size_t j = 0; j < state->feeds.count; j++)
+      feeds[feed_count++] = (TfoFeed){state->feeds.data[j], tensors[j]};
+    targets[target_count++] = state->restore;
+  }
+  return tfo_session_run(transfer->session, (TfoFeeds){feeds, feed_count}, TFO_NO_OUTPUTS,
+                         (TfoOps){targets, target_count}, NULL);
+}
+
+static TfoError *assign_eagerly(Transfer *transfer) {
+  TfoTensor **tensors = transfer->tensors;
+  for (size_t i = 0; i < transfer->state_count; i++) {
+    const StateSource *source = &transfer->states[i]->source;
+    size_t count = source->keys.count;
+    if (count && tensors[0]) {
+      TfoScope *passing = passing_scope(transfer->states[i]->home);
+      TfoOutput *values = scope_alloc(passing, count, sizeof *values);
+      for (size_t j = 0; values && j < count; j++)
+        values[j] = constant_from_tensor(passing, tensors[j]);
+      if (scope_ok(passing)) source->write(passing, (TfoOutputs){values, count}, source->user);
+      tfo_scope_free(passing);
+      TRY(tfo_scope_take_error(transfer->scope));
+    }
+    tensors += count;
+  }
+  return NULL;
+}
+
+static bool is_state_to_come(const Registry *registry, const char *key) {
+  return strncmp(key, OPTIMIZER_STATE, strlen(OPTIMIZER_STATE)) == 0 &&
+         !map_get(&registry->by_key, key);
+}
+
+/* An eager optimizer makes its state in its first step, and then finds what is made here. */
+static TfoError *restore_eagerly(Transfer *transfer, TfoCheckpoint *checkpoint) {
+  const Registry *registry = registry_of(transfer->scope);
+  TfoStrings keys = transfer->is_whole ? tfo_checkpoint_keys(checkpoint) : TFO_NO_STRINGS;
+  TfoTensor **early = arena_alloc(&transfer->arena, keys.count, sizeof *early);
+  if (!early) return error_no_memory();
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < keys.count; i++)
+    if (is_state_to_come(registry, keys.data[i]))
+      error = tfo_checkpoint_read(checkpoint, keys.data[i], &early[i]);
+  if (!error) error = assign_eagerly(transfer);
+  for (size_t i = 0; i < keys.count; i++) {
+    if (!error && early[i]) {
+      TfoOutput value = constant_from_tensor(transfer->scope, early[i]);
+      tfo_var_from(transfer->scope, keys.data[i], value, .trainable = false);
+      tfo_eager_release(value);
+      error = tfo_scope_take_error(transfer->scope);
+    }
+    tfo_tensor_free(early[i]);
+  }
+  return error;
+}
+
+TfoError *tfo_checkpoint_restore(TfoScope *scope, TfoSession *session, const char *prefix,
+                                 const TfoCheckpointOptions *options) {
+  TfoCheckpoint *checkpoint;
+  TRY(tfo_checkpoint_open(prefix, &checkpoint));
+  Transfer transfer;
+  TfoError *error = transfer_begin(&transfer, scope, session, options);
+  if (!error) error = read_tensors(&transfer, checkpoint);
+  if (!error)
+    error = session ? assign_in_session(&transfer) : restore_eagerly(&transfer, checkpoint);
+  transfer_free(&transfer);
+  tfo_checkpoint_free(checkpoint);
+  return error_prefix(error, "cannot restore checkpoint '%s'", prefix);
+}

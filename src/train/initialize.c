@@ -1,0 +1,74 @@
+/* Giving the variables of a session their initial values. */
+#include "core/session.h"
+#include "train/registry.h"
+
+/* Whether a value may come from a variable. What takes too long to rule out may. */
+static bool may_read_variables(TfoOutput value) {
+  enum { BUDGET = 256 };
+  const TfoOp *queue[BUDGET] = {value.op};
+  for (int next = 0, count = 1; next < count; next++) {
+    const TfoOp *op = queue[next];
+    if (op->control_count || op->input_count > BUDGET - count) return true;
+    for (int i = 0; i < op->input_count; i++) {
+      if (tfo_output_dtype(op->inputs[i]) == TFO_RESOURCE) return true;
+      queue[count++] = op->inputs[i].op;
+    }
+  }
+  return false;
+}
+
+static TfoError *run_batch(TfoSession *session, TfoOp *const *batch, size_t count) {
+  if (!count) return NULL;
+  return tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, (TfoOps){batch, count}, NULL);
+}
+
+typedef struct Candidates {
+  const Variable **variables;
+  TfoOutput *questions;
+  TfoTensor **answers;
+  TfoOp **batch;
+  size_t count;
+} Candidates;
+
+static TfoError *initialize(TfoSession *session, const Candidates *all) {
+  if (!all->count) return NULL;
+  TRY(tfo_session_run(session, TFO_NO_FEEDS, (TfoOutputs){all->questions, all->count}, TFO_NO_OPS,
+                      all->answers));
+  size_t waiting = 0;
+  for (size_t i = 0; i < all->count; i++) {
+    if (*(const bool *)tfo_tensor_data(all->answers[i])) continue;
+    /* Nothing orders the ops of one run, so earlier variables get a run of their own. */
+    if (may_read_variables(all->variables[i]->initial)) {
+      TRY(run_batch(session, all->batch, waiting));
+      waiting = 0;
+    }
+    all->batch[waiting++] = all->variables[i]->initializer;
+  }
+  return run_batch(session, all->batch, waiting);
+}
+
+TfoError *tfo_var_initialize(TfoSession *session) {
+  if (!session) return error_invalid("tfo_var_initialize: the session is NULL");
+  TfoScope *scope = &session->root->scope;
+  const Registry *registry = registry_of(scope);
+  if (!registry) return scope_status(scope);
+  for (const State *state = registry->first; state; state = state->next)
+    if (state->source.prepare) TRY(state->source.prepare(session, state->source.user));
+
+  Arena arena = {0};
+  size_t room = registry->count;
+  Candidates all = {arena_alloc(&arena, room, sizeof *all.variables),
+                    arena_alloc(&arena, room, sizeof *all.questions),
+                    arena_alloc(&arena, room, sizeof *all.answers),
+                    arena_alloc(&arena, room, sizeof *all.batch), 0};
+  bool allocated = all.variables && all.questions && all.answers && all.batch;
+  for (const State *state = registry->first; allocated && state; state = state->next) {
+    if (!state->variable || !state->variable->is_initialized.op) continue;
+    all.variables[all.count] = state->variable;
+    all.questions[all.count++] = state->variable->is_initialized;
+  }
+  TfoError *error = allocated ? initialize(session, &all) : error_no_memory();
+  for (size_t i = 0; i < all.count; i++) tfo_tensor_free(all.answers[i]);
+  arena_free(&arena);
+  return error;
+}
