@@ -78,8 +78,18 @@ static bool surely_has_shape(TfoShape known, TfoShape wanted) {
   return true;
 }
 
+/* The engine's optimizer infers from an assignment that its value has the variable's shape, and
+ * would fold a check of that shape away. It cannot see through an optional. */
+static TfoOutput with_hidden_shape(TfoScope *s, TfoOutput value) {
+  TfoOutput wrapped = tfo_optional_from_value(s, TFO_OUTPUTS(value));
+  return tfo_at(tfo_optional_get_value(s, wrapped, TFO_DTYPES(tfo_output_dtype(value)),
+                                       TFO_SHAPES(TFO_UNKNOWN_SHAPE)),
+                0);
+}
+
 /* An Assert, as the engine drops an EnsureShape whose output nothing reads. */
 static TfoOp *assert_shape(TfoScope *s, TfoOutput value, TfoShape wanted, const char *name) {
+  value = with_hidden_shape(s, value);
   TfoOutput shape = tfo_shape(s, value, .out_type = TFO_INT64);
   TfoOutput fits = tfo_equal(s, tfo_rank(s, value), tfo_i32(s, wanted.rank));
   if (wanted.rank) {
@@ -90,7 +100,7 @@ static TfoOp *assert_shape(TfoScope *s, TfoOutput value, TfoShape wanted, const 
     TfoOutput same = tfo_logical_or(s, tfo_equal(s, head, dims), tfo_less(s, dims, tfo_i64(s, 0)));
     fits = tfo_logical_and(s, fits, tfo_all(s, same, tfo_i32(s, 0)));
   }
-  const char *text = scope_format(s, "variable '%s' has the shape %s, but the value has", name,
+  const char *text = scope_format(s, "variable %s has the shape %s, but the value has", name,
                                   shape_text(wanted).text);
   return tfo_assert(s, fits, TFO_OUTPUTS(tfo_str(s, text), shape), .summarize = TFO_MAX_RANK);
 }
