@@ -13,6 +13,8 @@
 #include <tfops/eager.h>
 #include <tfops/embedding.h>
 #include <tfops/error.h>
+#include <tfops/flow.h>
+#include <tfops/flow_array.h>
 #include <tfops/function.h>
 #include <tfops/gradients.h>
 #include <tfops/graph.h>

@@ -61,6 +61,7 @@ static TfoOp *adopt(Region *region, EagerOp *record) {
   TfoOp *op = &record->op;
   op->id = root_take_id(op->graph->root);
   op->name = op->def->type;
+  if (op->effect == EFFECT_WRITES) op->graph->root->last_write_id = op->id;
   record->region = region;
   record->previous = region->last;
   *(region->last ? &region->last->next : &region->first) = op;

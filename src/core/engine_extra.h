@@ -5,6 +5,7 @@
 
 #include <tensorflow/c/eager/c_api.h>
 
+void TFE_ContextStartStep(TFE_Context *context);
 void TFE_OpReset(TFE_Op *op, const char *type, const char *device, TF_Status *status);
 void TFE_OpSetAttrValueProto(const TFE_Op *op, const char *name, const void *proto, size_t size,
                              TF_Status *status);

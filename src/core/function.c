@@ -110,7 +110,8 @@ TfoOutput function_capture(TfoFunction *function, TfoOutput outer) {
 }
 
 TfoOutput function_origin(TfoOutput output) {
-  const TfoFunction *function = output.op ? output.op->graph->function : NULL;
+  const TfoFunction *function =
+      output.op && !output.op->input_count ? output.op->graph->function : NULL;
   for (size_t i = 0; function && i < function->stand_ins.count; i++)
     if (output_equal(function->stand_ins.data[i], output))
       return function_origin(function->captures.data[i]);
@@ -120,7 +121,12 @@ TfoOutput function_origin(TfoOutput output) {
 void tfo_function_return(TfoScope *body, TfoOutputs results) {
   if (!scope_check_outputs(body, results, "tfo_function_return: results")) return;
   TfoFunction *function = body->graph->function;
-  if (!function || function->engine) {
+  TfoOutputs *inline_results = function ? NULL : body->root->inline_results;
+  if (inline_results && inline_results->data) {
+    scope_fail(body, TFO_FAILED_PRECONDITION, "the callback has returned its results already");
+  } else if (inline_results) {
+    *inline_results = scope_join(body, results, TFO_NO_OUTPUTS);
+  } else if (!function || function->engine) {
     scope_fail(body, TFO_FAILED_PRECONDITION,
                "tfo_function_return: the scope is not that of a body that is being built");
   } else if (function->returned) {
@@ -140,6 +146,16 @@ bool function_run_body(TfoFunction *function, TfoBody build, void *user) {
   function->returned = false;
   build(function->scope, list_of(function->parameters), user);
   return scope_ok(function->scope);
+}
+
+TfoOutputs function_run_inline(TfoScope *scope, TfoBody build, TfoOutputs args, void *user) {
+  if (!scope_ok(scope)) return failed_outputs();
+  TfoOutputs results = {NULL, 0};
+  TfoOutputs *outer = scope->root->inline_results;
+  scope->root->inline_results = &results;
+  build(scope, args, user);
+  scope->root->inline_results = outer;
+  return scope_join(scope, results, TFO_NO_OUTPUTS);
 }
 
 /* Results wait for the side effects, so that these have happened when a caller sees any result. */

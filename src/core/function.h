@@ -19,6 +19,9 @@ TfoOutput function_parameter_like(TfoFunction *function, TfoOutput like);
 /* Calls a user's callback on the parameters so far; what it returns is in function->results. */
 bool function_run_body(TfoFunction *function, TfoBody build, void *user);
 
+/* Calls one in an eager scope, with no function, and gives what it returns. */
+TfoOutputs function_run_inline(TfoScope *scope, TfoBody build, TfoOutputs args, void *user);
+
 /* The value inside the body for one of any enclosing graph, or of the body itself. */
 TfoOutput function_capture(TfoFunction *function, TfoOutput outer);
 

@@ -39,6 +39,12 @@ bool output_refine_shape(TfoScope *scope, TfoOutput output, TfoShape shape);
  * variable's dtype and shape. */
 bool output_copy_handle_data(TfoScope *scope, TfoOutput from, TfoOutput to);
 
+/* The dtype and shape of the variable behind a handle; TFO_NO_DTYPE if they are not known. */
+TfoSpec output_handle_spec(TfoScope *scope, TfoOutput handle);
+
+/* Whether a living session has its own copy of the op, which a change to the node would miss. */
+bool op_is_in_session(const TfoOp *op);
+
 /* Makes records for the nodes that reached the engine's graph from outside, as by an import. */
 TFO_MUST_USE TfoError *graph_adopt(Graph *graph);
 

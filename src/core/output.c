@@ -2,11 +2,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/attr.h"
 #include "core/function.h"
 #include "core/op.h"
 #include "core/scope.h"
 #include "core/shape.h"
 #include "core/tensor.h"
+#include "handle.pb-c.h"
 
 static TFE_TensorHandle *handle_of(TfoOutput output) {
   return eager_record(output.op)->values[output.index];
@@ -82,6 +84,26 @@ bool output_copy_handle_data(TfoScope *scope, TfoOutput from, TfoOutput to) {
                              status);
   TF_DeleteBuffer(data);
   return scope_check(scope, status_error(status));
+}
+
+TfoSpec output_handle_spec(TfoScope *scope, TfoOutput handle) {
+  const TfoOp *op = handle.op;
+  TfoSpec spec = {TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE};
+  if (!scope_ok(scope) || !op) return spec;
+  if (strcmp(op->def->type, "VarHandleOp") == 0)
+    return (TfoSpec){tfo_op_attr(op, "dtype").dtype, tfo_op_attr(op, "shape").shape};
+  TF_Buffer *data = op->node ? TF_GetHandleShapeAndType(op->graph->engine, output_node(handle)) : NULL;
+  Pb__HandleData *message = data ? pb__handle_data__unpack(NULL, data->length, data->data) : NULL;
+  TF_DeleteBuffer(data);
+  if (message && message->n_contents == 1 && message->contents[0]->shape) {
+    Pb__AttrValue value = PB__ATTR_VALUE__INIT;
+    value.shape = message->contents[0]->shape;
+    TfoAttr attr = {0};
+    if (scope_check(scope, attr_decode(&scope->region->arena, NULL, &value, TFO_ATTR_SHAPE, &attr)))
+      spec = (TfoSpec){(TfoDType)message->contents[0]->dtype, attr.shape};
+  }
+  pb__handle_data__free_unpacked(message, NULL);
+  return spec;
 }
 
 /* Keeps the `capacity` earliest of the inputs that are offered to it, in order. */

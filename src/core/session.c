@@ -41,12 +41,30 @@ static TfoError *open_engine(TfoSession *session, bool place_pruned, SessionOpen
   return error;
 }
 
+static void count_session(Root *root, int change) {
+  pthread_mutex_lock(&root->lock);
+  root->session_count += change;
+  if (root->session_count == 0) root->first_unextended_id = 0;
+  pthread_mutex_unlock(&root->lock);
+}
+
+bool op_is_in_session(const TfoOp *op) {
+  Root *root = op->graph->root;
+  pthread_mutex_lock(&root->lock);
+  bool is_held = op->graph == &root->graph && op->id < root->first_unextended_id;
+  pthread_mutex_unlock(&root->lock);
+  return is_held;
+}
+
 /* An explicit extension also stops the engine from extending before each run, so ops that it has
  * taken stay runnable whatever is added to the graph later. */
 static TfoError *extend(TfoSession *session) {
   uint64_t reached = session->root->next_id;
   TF_Status *status = status_clear();
   TF_ExtendSession(session->engine, status);
+  pthread_mutex_lock(&session->root->lock);
+  session->root->first_unextended_id = session->root->next_id;
+  pthread_mutex_unlock(&session->root->lock);
   TRY(status_error(status));
   session->known = reached;
   return NULL;
@@ -124,6 +142,7 @@ TfoError *session_open(TfoScope *scope, const TfoSessionOptions *options, Sessio
   TfoSession *made = calloc(1, sizeof *made);
   if (!made) return error_no_memory();
   made->root = scope->root;
+  count_session(made->root, 1);
   pthread_mutex_init(&made->lock, NULL);
   TfoError *error = keep_options(made, options);
   if (!error) error = start(made, open, user);
@@ -141,6 +160,7 @@ TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *options, Tfo
 void tfo_session_free(TfoSession *session) {
   if (!session) return;
   close_engine(session);
+  if (!process_has_forked()) count_session(session->root, -1);
   arena_free(&session->arena);
   pthread_mutex_destroy(&session->lock);
   free(session);

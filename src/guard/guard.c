@@ -4,6 +4,7 @@
 
 static const GuardRow *const tables[] = {
     call_guards,
+    tensor_array_guards,
     dataset_guards,
     variable_guards,
 };

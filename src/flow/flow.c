@@ -1,0 +1,65 @@
+#include "flow/flow.h"
+
+#include <tfops/op.h>
+
+#include "core/scope.h"
+#include "core/tensor.h"
+
+TfoOutputs flow_results(TfoScope *scope, TfoOp *op, size_t count) {
+  TfoOutput *results = op ? scope_alloc(scope, count + 1, sizeof(TfoOutput)) : NULL;
+  if (!results) return failed_outputs();
+  for (size_t i = 0; i <= count; i++) results[i] = (TfoOutput){op, (int)i};
+  return (TfoOutputs){results, count};
+}
+
+TfoOutput flow_source(TfoOutput value) {
+  while (value.op && value.index < value.op->input_count) {
+    bool is_loop = op_is(value.op, "While") || op_is(value.op, "StatelessWhile");
+    if (!op_is(value.op, "Identity") && !(is_loop && tfo_output_dtype(value) == TFO_RESOURCE)) break;
+    value = value.op->inputs[value.index];
+  }
+  return value;
+}
+
+int64_t flow_read_scalar(TfoScope *scope, TfoOutput value) {
+  TfoTensor *tensor = NULL;
+  if (!scope_ok(scope) || !scope_check(scope, tfo_output_value(value, &tensor))) return 0;
+  int64_t number = tensor_int(tensor, 0);
+  tfo_tensor_free(tensor);
+  return number;
+}
+
+void flow_capture_results(TfoFunction *function) {
+  if (!function) return;
+  size_t count = function->results.count;
+  TfoOutput *inner = scope_alloc(function->scope, count, sizeof(TfoOutput));
+  if (!inner) return;
+  for (size_t i = 0; i < count; i++) inner[i] = function_capture(function, function->results.data[i]);
+  function->results = (TfoOutputs){inner, count};
+}
+
+/* Puts the captures of `function` in the order of `all`, which includes them. */
+static bool reorder_captures(TfoFunction *function, OutputVector all) {
+  TfoOutput *stand_ins = scope_alloc(function->scope, all.count, sizeof(TfoOutput));
+  for (size_t i = 0; stand_ins && i < all.count; i++)
+    stand_ins[i] = function_capture(function, all.data[i]);
+  if (!scope_ok(function->scope) || !stand_ins) return false;
+  for (size_t i = 0; i < all.count; i++) {
+    function->captures.data[i] = all.data[i];
+    function->stand_ins.data[i] = stand_ins[i];
+  }
+  return true;
+}
+
+bool flow_share_captures(TfoFunction *const *functions, size_t count) {
+  for (size_t i = 1; i < count; i++)
+    for (size_t k = 0; k < functions[i]->captures.count; k++)
+      function_capture(functions[0], functions[i]->captures.data[k]);
+  for (size_t i = 1; i < count; i++)
+    if (!reorder_captures(functions[i], functions[0]->captures)) return false;
+  return scope_ok(functions[0]->scope);
+}
+
+TfoScope *flow_op_scope(TfoScope *scope) {
+  return scope_with_attr(scope, (TfoAttr){"_lower_using_switch_merge", TFO_ATTR_BOOL, .b = true});
+}

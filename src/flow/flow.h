@@ -1,0 +1,46 @@
+/* What branches and loops share, and what gradients use of them. */
+#ifndef FLOW_FLOW_H
+#define FLOW_FLOW_H
+
+#include <string.h>
+#include <tfops/flow.h>
+
+#include "core/function.h"
+
+/* Builds branch number `index`, and gives its results to tfo_function_return. */
+typedef void (*BranchBody)(TfoScope *body, TfoOutputs args, size_t index, void *user);
+
+/* tfo_flow_case; or for a bool selector tfo_flow_cond, with the true branch first. */
+TfoOutputs flow_branch(TfoScope *scope, TfoOutput selector, TfoOutputs args, size_t count,
+                       BranchBody build, void *user);
+
+/* The first `count` outputs of a branch or loop, as a list that names the op. */
+TfoOutputs flow_results(TfoScope *scope, TfoOp *op, size_t count);
+
+/* The value that another merely hands on: it looks through Identity, and for a resource handle
+ * through loops. */
+TfoOutput flow_source(TfoOutput value);
+
+/* The value of an eager bool or integer scalar; 0 after an error. */
+int64_t flow_read_scalar(TfoScope *scope, TfoOutput value);
+
+/* Captures the results that are outer values. NULL does nothing. */
+void flow_capture_results(TfoFunction *function);
+
+/* Makes open functions capture the same values in the same order, those of functions[0]. */
+bool flow_share_captures(TfoFunction *const *functions, size_t count);
+
+/* A scope for the op itself, which lets the engine turn it into nodes of the outer graph. They run
+ * faster than a call for each pass does, and unused outputs cost nothing. */
+TfoScope *flow_op_scope(TfoScope *scope);
+
+static inline bool op_is(const TfoOp *op, const char *type) {
+  return op && strcmp(op->def->type, type) == 0;
+}
+
+static inline TfoOutputs outputs_of(OutputVector vector) {
+  static const TfoOutput none;
+  return (TfoOutputs){vector.data ? vector.data : &none, vector.count};
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* tfo_flow_while. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <tfops/eager.h>
+#include <tfops/op.h>
+#include <tfops/ops.h>
+
+#include "core/op.h"
+#include "core/scope.h"
+#include "core/shape.h"
+#include "flow/flow.h"
+#include "flow/shape.h"
+
+typedef struct Loop {
+  TfoBody condition;
+  TfoBody body;
+  void *user;
+  TfoSpec *specs;
+  size_t count;
+  int64_t parallel_iterations;
+} Loop;
+
+/* The values, each known to fit its spec. */
+static TfoOutputs fit_values(TfoScope *scope, const Loop *loop, TfoOutputs values,
+                             const char *kind) {
+  if (scope_ok(scope) && values.count != loop->count)
+    scope_invalid(scope, "tfo_flow_while: the body returns %zu values, but the loop has %zu",
+                  values.count, loop->count);
+  TfoOutput *fitted = scope_alloc(scope, loop->count + 1, sizeof(TfoOutput));
+  for (size_t i = 0; fitted && i < loop->count; i++) {
+    char what[80];
+    snprintf(what, sizeof what, "tfo_flow_while: %s %zu", kind, i);
+    fitted[i] = fit_spec(scope, values.data[i], loop->specs[i], what, "the loop's value");
+  }
+  return scope_ok(scope) ? (TfoOutputs){fitted, loop->count} : failed_outputs();
+}
+
+static TfoOutput fit_condition(TfoScope *scope, TfoOutputs results) {
+  if (scope_ok(scope) && results.count != 1)
+    scope_invalid(scope, "tfo_flow_while: the condition returns %zu values, not 1", results.count);
+  if (!scope_ok(scope)) return FAILED_OUTPUT;
+  return fit_spec(scope, results.data[0], (TfoSpec){TFO_BOOL, TFO_SCALAR},
+                  "tfo_flow_while: the condition", "what it takes");
+}
+
+/* The engine places a loop, and a gradient finds a variable, by the handle that goes in. */
+static bool check_handles(TfoScope *scope, TfoOutputs before, TfoOutputs after) {
+  for (size_t i = 0; i < after.count && scope_ok(scope); i++)
+    if (tfo_output_dtype(after.data[i]) == TFO_RESOURCE &&
+        !output_equal(flow_source(after.data[i]), flow_source(before.data[i])))
+      scope_invalid(scope, "tfo_flow_while: the body replaces value %zu, a resource handle", i);
+  return scope_ok(scope);
+}
+
+static TfoOutputs run_loop(TfoScope *scope, const Loop *loop, TfoOutputs values) {
+  for (;;) {
+    TfoOutput more = fit_condition(scope, function_run_inline(scope, loop->condition, values, loop->user));
+    if (!flow_read_scalar(scope, more)) return scope_ok(scope) ? values : failed_outputs();
+    TfoOutputs next = function_run_inline(scope, loop->body, values, loop->user);
+    next = fit_values(scope, loop, next, "result");
+    check_handles(scope, values, next);
+    values = next;
+  }
+}
+
+static TfoFunction *open_function(TfoScope *scope, const Loop *loop, TfoOutputs initial,
+                                  const char *name, TfoBody build) {
+  TfoFunction *function = function_begin(scope, name);
+  if (!function) return NULL;
+  for (size_t i = 0; i < loop->count; i++)
+    output_copy_handle_data(function->scope, initial.data[i],
+                            function_parameter(function, loop->specs[i]));
+  if (function_run_body(function, build, loop->user)) flow_capture_results(function);
+  return function;
+}
+
+static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial,
+                           TfoFunction *condition, TfoFunction *body) {
+  TfoOutputs inputs = scope_join(scope, initial, outputs_of(body->captures));
+  TfoShape *shapes = scope_alloc(scope, inputs.count, sizeof(TfoShape));
+  if (!shapes) return failed_outputs();
+  for (size_t i = 0; i < inputs.count; i++)
+    shapes[i] = i < loop->count ? loop->specs[i].shape : tfo_output_shape(inputs.data[i]);
+  bool has_state = condition->effect != EFFECT_NONE || body->effect != EFFECT_NONE;
+  TfoOp *op = tfo_op_build(
+      flow_op_scope(scope), has_state ? "While" : "StatelessWhile", TFO_OUTPUT_LISTS(inputs),
+      .attrs = TFO_ATTRS({"cond", TFO_ATTR_FUNCTION, .function = condition},
+                         {"body", TFO_ATTR_FUNCTION, .function = body},
+                         {"output_shapes", TFO_ATTR_SHAPES, .shapes = {shapes, inputs.count}},
+                         {"parallel_iterations", TFO_ATTR_INT, .i = loop->parallel_iterations}));
+  for (size_t i = 0; op && i < loop->count; i++)
+    output_copy_handle_data(scope, initial.data[i], op->outputs[i]);
+  return flow_results(scope, op, loop->count);
+}
+
+static TfoOutputs build_loop(TfoScope *scope, const Loop *loop, TfoOutputs initial) {
+  TfoFunction *condition = open_function(scope, loop, initial, "while_condition", loop->condition);
+  TfoOutput more = condition ? fit_condition(condition->scope, condition->results) : FAILED_OUTPUT;
+  TfoFunction *body = open_function(scope, loop, initial, "while_body", loop->body);
+  TfoOutputs next = body ? fit_values(body->scope, loop, body->results, "result") : failed_outputs();
+  bool ok = condition && body && check_handles(scope, outputs_of(body->parameters), next) &&
+            flow_share_captures((TfoFunction *[]){body, condition}, 2);
+  if (ok && loop->count + body->captures.count == 0)
+    ok = scope_invalid(scope, "tfo_flow_while: the loop has no values, and uses no outer ones");
+  if (ok && function_finish(condition, TFO_OUTPUTS(more)) &&
+      function_finish(body, scope_join(scope, next, outputs_of(body->stand_ins))))
+    return build_op(scope, loop, initial, condition, body);
+  return failed_outputs();
+}
+
+static TfoError *check_arguments(TfoOutputs initial, TfoBody condition, TfoBody body,
+                                 const TfoFlowWhileOptions *options) {
+  TRY(options_check(options, 3, "TfoFlowWhileOptions"));
+  if (!condition || !body) return error_invalid("the %s is NULL", body ? "condition" : "body");
+  if (options->parallel_iterations < 1 || options->parallel_iterations > 1 << 20)
+    return error_invalid("parallel_iterations is %" PRId64 ", not from 1 to 1048576",
+                         options->parallel_iterations);
+  TfoShapes shapes = options->shapes;
+  if (!shapes.data && shapes.count) return error_invalid("the shapes are NULL");
+  if (shapes.data && shapes.count != initial.count)
+    return error_invalid("there are %zu shapes for %zu values", shapes.count, initial.count);
+  for (size_t i = 0; i < shapes.count; i++)
+    TRY(error_prefix(shape_check(shapes.data[i]), "shape %zu", i));
+  return NULL;
+}
+
+TfoOutputs tfo_flow_while_with(TfoScope *scope, TfoOutputs initial, TfoBody condition, TfoBody body,
+                               void *user, const TfoFlowWhileOptions *options) {
+  static const TfoFlowWhileOptions defaults = TFO_FLOW_WHILE_DEFAULTS;
+  if (!options) options = &defaults;
+  if (!scope_ok(scope) || !scope_check_outputs(scope, initial, "tfo_flow_while: initial") ||
+      !scope_check(scope, error_prefix(check_arguments(initial, condition, body, options),
+                                       "tfo_flow_while")))
+    return failed_outputs();
+  TfoSpec *specs = scope_alloc(scope, initial.count, sizeof(TfoSpec));
+  if (!specs) return failed_outputs();
+  for (size_t i = 0; i < initial.count; i++) {
+    specs[i].dtype = tfo_output_dtype(initial.data[i]);
+    specs[i].shape =
+        options->shapes.data ? options->shapes.data[i] : tfo_output_shape(initial.data[i]);
+  }
+  Loop loop = {condition, body, user, specs, initial.count, options->parallel_iterations};
+  initial = fit_values(scope, &loop, initial, "initial value");
+  if (!scope_ok(scope)) return failed_outputs();
+  return tfo_eager_is_on(scope) ? run_loop(scope, &loop, initial)
+                                : build_loop(scope, &loop, initial);
+}

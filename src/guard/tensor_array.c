@@ -1,0 +1,111 @@
+/* TensorArray ops: lengths that abort the engine, and reads that could miss a write. */
+#include <inttypes.h>
+#include <string.h>
+#include <tfops/constant.h>
+#include <tfops/ops.h>
+
+#include "core/engine_extra.h"
+#include "core/function.h"
+#include "core/op.h"
+#include "core/tensor.h"
+#include "guard/guard.h"
+
+/* The engine keeps arrays for the length of a step, which for an eager op is that op alone. */
+static void guard_create(TfoScope *s, Draft *draft) {
+  (void)draft;
+  bool *started = s->root->context ? scope_extension(s, "eager step", sizeof(bool), NULL) : NULL;
+  if (!started || *started) return;
+  TFE_ContextStartStep(s->root->context);
+  *started = true;
+}
+
+/* The engine checks only the sum, which may also wrap round. */
+static void guard_split(TfoScope *s, Draft *draft) {
+  static const char complaint[] = "input 'lengths' must be from 0 to the number of rows, but has";
+  TfoOutput lengths = draft_input(draft, "lengths");
+  TfoOutput value = draft_input(draft, "value");
+  TfoShape shape = tfo_output_shape(value);
+  int64_t rows = shape.rank > 0 ? shape.dims[0] : -1;
+  TfoTensor *known = output_constant(lengths);
+  for (size_t i = 0; i < tfo_tensor_count(known); i++) {
+    int64_t length = tensor_int(known, i);
+    if (length < 0 || (rows >= 0 && length > rows))
+      draft_invalid(draft, "%s %" PRId64, complaint, length);
+  }
+  if (!known || rows < 0) {
+    TfoOutput zero = tfo_i32(s, 0);
+    TfoOutput flat = tfo_reshape(s, lengths, tfo_i32s(s, TFO_INTS(-1)));
+    TfoOutput most = tfo_gather(s, tfo_shape(s, value, .out_type = TFO_INT64), zero);
+    TfoOutput fits =
+        tfo_logical_and(s, tfo_greater_equal(s, flat, tfo_i64(s, 0)), tfo_less_equal(s, flat, most));
+    TfoOutput text = tfo_str(s, scope_format(s, "TensorArraySplitV3: %s", complaint));
+    draft_after(draft,
+                tfo_assert(s, tfo_all(s, fits, zero), TFO_OUTPUTS(text, flat), .summarize = 32));
+  }
+  tfo_tensor_free(known);
+}
+
+/* The value of an index, or -1 if it is not known yet. */
+static int64_t known_index(TfoOutput index) {
+  TfoTensor *known = output_constant(index);
+  int64_t value = tfo_tensor_count(known) == 1 ? tensor_int(known, 0) : -1;
+  tfo_tensor_free(known);
+  return value;
+}
+
+static bool has_type(const TfoOp *op, const char *type) { return strcmp(op->def->type, type) == 0; }
+
+/* The flow that replaces one which goes into this input, if the op is a write, or a loop that may
+ * hold one. */
+static TfoOutput flow_after(TfoInput input) {
+  TfoOp *op = input.op;
+  if (has_type(op, "TensorArrayWriteV3") || has_type(op, "TensorArrayScatterV3") ||
+      has_type(op, "TensorArraySplitV3"))
+    return input.index == 3 ? op->outputs[0] : FAILED_OUTPUT;
+  const TfoFunction *body = has_type(op, "While") ? tfo_op_attr(op, "body").function : NULL;
+  if (!body || !body->scope || (size_t)input.index >= body->results.count) return FAILED_OUTPUT;
+  TfoOutput result = body->results.data[input.index];
+  while (has_type(result.op, "Identity")) result = result.op->inputs[0];
+  return has_type(result.op, "TensorArrayWriteV3") ? op->outputs[input.index] : FAILED_OUTPUT;
+}
+
+/* A write that has gone on from `flow`, and may be to `index`. */
+static const TfoOp *later_write(TfoScope *s, TfoOutput flow, int64_t index) {
+  OutputVector flows = {0};
+  output_vector_push(s, &flows, flow);
+  for (size_t i = 0; i < flows.count; i++) {
+    size_t count = tfo_output_consumers(flows.data[i], NULL, 0);
+    TfoInput *consumers = scope_alloc(s, count, sizeof(TfoInput));
+    if (!consumers) return NULL;
+    tfo_output_consumers(flows.data[i], consumers, count);
+    for (size_t k = 0; k < count; k++) {
+      const TfoOp *op = consumers[k].op;
+      TfoOutput next = flow_after(consumers[k]);
+      if (!next.op) continue;
+      int64_t written = has_type(op, "TensorArrayWriteV3") ? known_index(op->inputs[1]) : -1;
+      if (index < 0 || written < 0 || written == index) return op;
+      output_vector_push(s, &flows, next);
+    }
+  }
+  return NULL;
+}
+
+/* An eager op runs in order anyway, and control inputs are the caller's own way of ordering. */
+static void guard_read(TfoScope *s, Draft *draft) {
+  TfoOutput flow = function_origin(draft_input(draft, "flow_in"));
+  if (!flow.op->node || draft->control_inputs.count || s->control_inputs.count) return;
+  TfoOutput index = draft_input(draft, "index");
+  const TfoOp *write = later_write(s, flow, index.op ? known_index(index) : -1);
+  if (write)
+    draft_invalid(draft, "input 'flow_in' is stale, so this could miss what %s writes: use its flow",
+                  write->name);
+}
+
+const GuardRow tensor_array_guards[] = {
+    {"TensorArrayV3", guard_create},
+    {"TensorArraySplitV3", guard_split},
+    {"TensorArrayReadV3", guard_read},
+    {"TensorArrayGatherV3", guard_read},
+    {"TensorArrayConcatV3", guard_read},
+    {NULL, NULL},
+};
