@@ -28,6 +28,7 @@
 #include <tfops/optimizer.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
+#include <tfops/snapshot.h>
 #include <tfops/sparse.h>
 #include <tfops/tensor.h>
 #include <tfops/types.h>

@@ -1,0 +1,14 @@
+/* The file system through which SnapshotDataset sees one pass, as "tfops://<id>".
+ *
+ * The engine hangs after a failed write or read, so here none fails: the pass keeps the error, and
+ * reports it at its end. A reader sees only the shards that were verified, as they were then, and a
+ * writer's shards go to the draft. The engine's other files are made up or thrown away. */
+#ifndef SNAPSHOT_FILESYSTEM_H
+#define SNAPSHOT_FILESYSTEM_H
+
+#define PASS_SCHEME "tfops"
+
+/* Registers the scheme the first time. Any thread may call this. */
+void filesystem_register(void);
+
+#endif

@@ -1,0 +1,239 @@
+#include "snapshot/folder.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/file.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/file.h"
+#include "snapshot/manifest.h"
+
+enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC, HOLD_ATTEMPTS = 100, DRAFT_DIGITS = 16 };
+
+bool folder_is_at(int folder, const char *path) {
+  struct stat held, named;
+  return fstat(folder, &held) == 0 && stat(path, &named) == 0 && held.st_dev == named.st_dev &&
+         held.st_ino == named.st_ino;
+}
+
+/* Between the open and the lock, a writer may have replaced the folder and begun to remove it. */
+TfoError *folder_hold(const char *path, int *folder) {
+  for (int attempt = 0; attempt < HOLD_ATTEMPTS; attempt++) {
+    *folder = open(path, OPEN_FOLDER);
+    if (*folder < 0) return error_from_errno("cannot open its folder");
+    if (flock(*folder, LOCK_SH | LOCK_NB) == 0 && folder_is_at(*folder, path)) return NULL;
+    close(*folder);
+    *folder = -1;
+  }
+  return error_new(TFO_ABORTED, "cannot lock its folder");
+}
+
+/* The sorted names in a folder under `parent`; none if it is not there. */
+static TfoError *list_names(Arena *arena, int parent, const char *name, Paths *names) {
+  int descriptor = openat(parent, name, OPEN_FOLDER);
+  if (descriptor < 0) return errno == ENOENT ? NULL : error_from_errno("cannot list %s", name);
+  DIR *folder = fdopendir(descriptor);
+  if (!folder) {
+    close(descriptor);
+    return error_no_memory();
+  }
+  TfoError *error = NULL;
+  for (struct dirent *entry; !error && (errno = 0, entry = readdir(folder));)
+    if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+      error = paths_add(arena, names, entry->d_name, strlen(entry->d_name));
+  if (!error && errno) error = error_from_errno("cannot list %s", name);
+  closedir(folder);
+  paths_sort(names);
+  return error;
+}
+
+bool shard_number(const char *name, size_t *number) {
+  if (strspn(name, "0123456789") != 8 || strcmp(name + 8, ".snapshot") != 0) return false;
+  *number = strtoul(name, NULL, 10);
+  return true;
+}
+
+static TfoError *add_files(Arena *arena, int folder, json_t *files) {
+  Paths names = {0};
+  TRY(list_names(arena, folder, RUN_FOLDER, &names));
+  for (size_t i = 0, number; i < names.count; i++) {
+    if (!shard_number(names.data[i], &number)) continue;
+    const char *path = path_join(arena, RUN_FOLDER, names.data[i]);
+    TRY(path ? inventory_add(files, folder, path) : error_no_memory());
+  }
+  if (faccessat(folder, METADATA_FILE, F_OK, 0) != 0) return NULL;
+  return inventory_add(files, folder, METADATA_FILE);
+}
+
+TfoError *folder_inventory(int folder, json_t **files) {
+  Arena arena = {0};
+  *files = json_array();
+  TfoError *error = *files ? add_files(&arena, folder, *files) : error_no_memory();
+  arena_free(&arena);
+  return error;
+}
+
+/* With the temporary names under which they are written. */
+static bool is_description(const char *name) {
+  static const char *const patterns[] = {METADATA_FILE, METADATA_FILE "-tmp-*", MANIFEST_FILE,
+                                         MANIFEST_FILE ".tmp-*"};
+  for (size_t i = 0; i < COUNT_OF(patterns); i++)
+    if (fnmatch(patterns[i], name, 0) == 0) return true;
+  return false;
+}
+
+static TfoError *stranger(const char *name) {
+  return error_new(TFO_FAILED_PRECONDITION, "%s is no part of a snapshot, so nothing is replaced",
+                   name);
+}
+
+/* Moves `latest` up to the time at which the file was written. */
+static TfoError *check_entry(int folder, const char *path, bool expected, mode_t kind,
+                             int64_t *latest) {
+  struct stat info;
+  if (fstatat(folder, path, &info, AT_SYMLINK_NOFOLLOW) != 0)
+    return errno == ENOENT ? NULL : error_from_errno("cannot look at %s", path);
+  if (!expected || (info.st_mode & S_IFMT) != kind) return stranger(path);
+  if (info.st_mtime > *latest) *latest = info.st_mtime;
+  return NULL;
+}
+
+static TfoError *check_contents(Arena *arena, int folder, int64_t *latest) {
+  Paths names = {0}, shards = {0};
+  TRY(list_names(arena, folder, ".", &names));
+  for (size_t i = 0; i < names.count; i++) {
+    bool is_run = strcmp(names.data[i], RUN_FOLDER) == 0;
+    TRY(check_entry(folder, names.data[i], is_run || is_description(names.data[i]),
+                    is_run ? S_IFDIR : S_IFREG, latest));
+  }
+  TRY(list_names(arena, folder, RUN_FOLDER, &shards));
+  for (size_t i = 0, number; i < shards.count; i++) {
+    const char *path = path_join(arena, RUN_FOLDER, shards.data[i]);
+    if (!path) return error_no_memory();
+    TRY(check_entry(folder, path, shard_number(shards.data[i], &number), S_IFREG, latest));
+  }
+  return NULL;
+}
+
+/* The engine's own writers take no lock, so only a long silence shows that one has gone. */
+static TfoError *check_no_writer(int folder, const Request *request, int64_t latest) {
+  Metadata metadata = {.is_finished = true};
+  tfo_error_free(metadata_read(folder, request, &metadata));
+  if (metadata.is_finished || metadata.is_ours || time(NULL) - latest > request->expiry_seconds)
+    return NULL;
+  return error_new(TFO_ABORTED, METADATA_FILE
+                   " is unfinished, and its writer was at work within the last "
+                   "pending_snapshot_expiry_seconds");
+}
+
+TfoError *folder_check_replaceable(const char *path, const Request *request) {
+  int folder = open(path, OPEN_FOLDER | O_NOFOLLOW);
+  if (folder < 0 && (errno == ENOTDIR || errno == ELOOP)) return stranger("a file or a link");
+  if (folder < 0) return errno == ENOENT ? NULL : error_from_errno("cannot open its folder");
+  Arena arena = {0};
+  int64_t latest = 0;
+  TfoError *error = check_contents(&arena, folder, &latest);
+  if (!error) error = check_no_writer(folder, request, latest);
+  arena_free(&arena);
+  close(folder);
+  return error;
+}
+
+static void remove_if_unread(const char *path) {
+  int folder = open(path, OPEN_FOLDER | O_NOFOLLOW);
+  if (folder < 0) return;
+  if (flock(folder, LOCK_EX | LOCK_NB) == 0) tfo_error_free(path_remove(path));
+  close(folder);
+}
+
+/* What cannot be removed now costs only space, and the next writer tries again. */
+static void sweep(const Workshop *workshop) {
+  Arena arena = {0};
+  Paths names = {0};
+  tfo_error_free(list_names(&arena, workshop->lock, ".", &names));
+  for (size_t i = 0; i < names.count; i++) {
+    const char *name = names.data[i];
+    const char *path = path_join(&arena, workshop->path, name);
+    if (path && strspn(name, "0123456789abcdef") == DRAFT_DIGITS &&
+        (!name[DRAFT_DIGITS] || strcmp(name + DRAFT_DIGITS, ".old") == 0))
+      remove_if_unread(path);
+  }
+  arena_free(&arena);
+}
+
+TfoError *workshop_open(Arena *arena, const char *root, const char *name, Workshop *workshop) {
+  char hidden[NAME_MAX + 1];
+  snprintf(hidden, sizeof hidden, ".tfops-%s", name);
+  *workshop = (Workshop){path_join(arena, root, hidden), -1, NULL};
+  if (!workshop->path) return error_no_memory();
+  TRY(folder_make(workshop->path));
+  int lock = open(workshop->path, OPEN_FOLDER | O_NOFOLLOW);
+  if (lock < 0) return error_from_errno("cannot open %s", workshop->path);
+  if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
+    TfoError *error = errno == EWOULDBLOCK ? error_new(TFO_ABORTED, "another pass is writing it")
+                                           : error_from_errno("cannot lock %s", workshop->path);
+    close(lock);
+    return error;
+  }
+  workshop->lock = lock;
+  sweep(workshop);
+  return NULL;
+}
+
+TfoError *workshop_draft(Arena *arena, Workshop *workshop, uint64_t id, int *folder) {
+  char name[DRAFT_DIGITS + 1];
+  snprintf(name, sizeof name, "%016" PRIx64, id);
+  workshop->draft = path_join(arena, workshop->path, name);
+  const char *run = path_join(arena, workshop->draft, RUN_FOLDER);
+  TRY(run ? folder_make(run) : error_no_memory());
+  *folder = open(workshop->draft, OPEN_FOLDER);
+  return *folder < 0 ? error_from_errno("cannot open %s", workshop->draft) : NULL;
+}
+
+static TfoError *sync_folder(const char *parent, const char *name) {
+  char path[PATH_MAX];
+  snprintf(path, sizeof path, "%s/%s", parent, name);
+  int folder = open(path, OPEN_FOLDER);
+  TfoError *error =
+      folder >= 0 && fsync(folder) == 0 ? NULL : error_from_errno("cannot sync %s", path);
+  if (folder >= 0) close(folder);
+  return error;
+}
+
+/* For a file system that cannot swap two folders. For a moment there is no snapshot. */
+static int replace_in_two_steps(const char *draft, const char *path) {
+  char old[PATH_MAX];
+  snprintf(old, sizeof old, "%s.old", draft);
+  if (rename(path, old) != 0) return errno == ENOENT ? rename(draft, path) : -1;
+  if (rename(draft, path) == 0) return 0;
+  int cause = errno;
+  rename(old, path);
+  errno = cause;
+  return -1;
+}
+
+TfoError *workshop_publish(Workshop *workshop, const char *root, const char *path) {
+  TRY(sync_folder(workshop->draft, RUN_FOLDER));
+  TRY(sync_folder(workshop->draft, "."));
+  int failed = renameat2(AT_FDCWD, workshop->draft, AT_FDCWD, path, RENAME_EXCHANGE);
+  if (failed && (errno == ENOENT || errno == EINVAL))
+    failed = replace_in_two_steps(workshop->draft, path);
+  return failed ? error_from_errno("cannot move it into place") : sync_folder(root, ".");
+}
+
+/* A child that was forked meanwhile shares the lock, so closing alone would not end it. */
+void workshop_close(Workshop *workshop) {
+  if (workshop->lock < 0) return;
+  sweep(workshop);
+  flock(workshop->lock, LOCK_UN);
+  close(workshop->lock);
+  workshop->lock = -1;
+}

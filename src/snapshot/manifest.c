@@ -1,0 +1,186 @@
+#include "snapshot/manifest.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/file.h"
+#include "core/shape.h"
+#include "snapshot.pb-c.h"
+#include "snapshot/inventory.h"
+
+enum { MANIFEST_VERSION = 1, SHARD_VERSION = 1, METADATA_LIMIT = 1 << 16, MICROSECONDS = 1000000 };
+
+static const char format_name[] = "tfops-snapshot";
+
+/* In place of the engine's hash of the graph, which no reader looks at. */
+static const char our_mark[] = "tfops";
+
+static TfoError *check_manifest(json_t *manifest) {
+  const char *format = NULL;
+  json_int_t version = 0;
+  if (json_unpack(manifest, "{s:s, s:I}", "format", &format, "version", &version) ||
+      strcmp(format, format_name) != 0 || version < 1)
+    return error_new(TFO_DATA_LOSS, MANIFEST_FILE " is not a snapshot's manifest");
+  if (version > MANIFEST_VERSION)
+    return error_new(TFO_UNIMPLEMENTED,
+                     MANIFEST_FILE " has version %lld, and this release reads up to %d",
+                     (long long)version, MANIFEST_VERSION);
+  const json_t *sources = json_object_get(manifest, "sources");
+  if (json_is_string(json_object_get(manifest, "compression")) &&
+      json_is_array(json_object_get(manifest, "components")) &&
+      inventory_is_sound(json_object_get(manifest, "files")) &&
+      (json_is_null(sources) || inventory_is_sound(sources)))
+    return NULL;
+  return error_new(TFO_DATA_LOSS, MANIFEST_FILE " lacks a field, or has one of the wrong type");
+}
+
+TfoError *manifest_read(int folder, json_t **manifest) {
+  *manifest = NULL;
+  int descriptor = openat(folder, MANIFEST_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (descriptor < 0)
+    return errno == ENOENT ? NULL : error_from_errno("cannot open " MANIFEST_FILE);
+  FILE *file = fdopen(descriptor, "r");
+  if (!file) {
+    close(descriptor);
+    return error_no_memory();
+  }
+  json_error_t fault;
+  json_t *parsed = json_loadf(file, 0, &fault);
+  fclose(file);
+  if (!parsed)
+    return error_new(TFO_DATA_LOSS, MANIFEST_FILE " is not JSON, at line %d", fault.line);
+  TfoError *error = check_manifest(parsed);
+  if (error)
+    json_decref(parsed);
+  else
+    *manifest = parsed;
+  return error;
+}
+
+static bool component_fits(const json_t *component, TfoSpec spec) {
+  const char *dtype = json_string_value(json_object_get(component, "dtype"));
+  const json_t *shape = json_object_get(component, "shape");
+  if (!dtype || strcmp(dtype, tfo_dtype_name(spec.dtype)) != 0) return false;
+  if (json_is_null(shape)) return true;
+  int64_t dims[TFO_MAX_RANK];
+  size_t rank = json_array_size(shape);
+  if (!json_is_array(shape) || rank > TFO_MAX_RANK) return false;
+  for (size_t i = 0; i < rank; i++) dims[i] = json_integer_value(json_array_get(shape, i));
+  return shape_is_compatible((TfoShape){dims, (int)rank}, spec.shape);
+}
+
+TfoError *manifest_match(const json_t *manifest, const Request *request) {
+  const char *compression = json_string_value(json_object_get(manifest, "compression"));
+  if (strcmp(compression, request->compression) != 0)
+    return error_new(TFO_FAILED_PRECONDITION, MANIFEST_FILE " has compression \"%s\", not \"%s\"",
+                     compression, request->compression);
+  const json_t *components = json_object_get(manifest, "components");
+  if (json_array_size(components) != request->specs.count)
+    return error_new(TFO_FAILED_PRECONDITION, MANIFEST_FILE " has %zu components, not %zu",
+                     json_array_size(components), request->specs.count);
+  for (size_t i = 0; i < request->specs.count; i++) {
+    TfoSpec spec = request->specs.data[i];
+    if (!component_fits(json_array_get(components, i), spec))
+      return error_new(TFO_FAILED_PRECONDITION, "component %zu in " MANIFEST_FILE " is not %s%s", i,
+                       tfo_dtype_name(spec.dtype), shape_text(spec.shape).text);
+  }
+  return NULL;
+}
+
+/* Appends, and on failure drops the array, so that a NULL reaches json_pack. */
+static json_t *appended(json_t *array, json_t *item) {
+  if (json_array_append_new(array, item) == 0) return array;
+  json_decref(array);
+  return NULL;
+}
+
+static json_t *describe_components(TfoSpecs specs) {
+  json_t *components = json_array();
+  for (size_t i = 0; i < specs.count; i++) {
+    TfoSpec spec = specs.data[i];
+    json_t *shape = spec.shape.rank < 0 ? json_null() : json_array();
+    for (int k = 0; k < spec.shape.rank; k++)
+      shape = appended(shape, json_integer(spec.shape.dims[k]));
+    components = appended(
+        components, json_pack("{s:s, s:o}", "dtype", tfo_dtype_name(spec.dtype), "shape", shape));
+  }
+  return components;
+}
+
+static json_t *without_stamps(const json_t *inventory) {
+  json_t *copy = json_deep_copy(inventory);
+  for (size_t i = 0; i < json_array_size(copy); i++)
+    json_object_del(json_array_get(copy, i), "stamp");
+  return copy;
+}
+
+TfoError *manifest_write(const char *folder, const Request *request, const json_t *files,
+                         json_t *sources) {
+  json_t *manifest = json_pack("{s:s, s:i, s:s, s:o, s:o, s:O?}", "format", format_name, "version",
+                               MANIFEST_VERSION, "compression", request->compression, "components",
+                               describe_components(request->specs), "files", without_stamps(files),
+                               "sources", sources);
+  char *text = manifest ? json_dumps(manifest, JSON_INDENT(1)) : NULL;
+  Arena arena = {0};
+  const char *path = path_join(&arena, folder, MANIFEST_FILE);
+  TfoError *error = error_no_memory();
+  if (text && path) {
+    size_t size = strlen(text);
+    text[size] = '\n';
+    error = file_replace(path, (TfoBytes){text, size + 1});
+  }
+  arena_free(&arena);
+  free(text);
+  json_decref(manifest);
+  return error;
+}
+
+static bool metadata_fits(const Pb__SnapshotMetadata *message, TfoSpecs specs) {
+  if (message->version != SHARD_VERSION || message->n_dtype != specs.count) return false;
+  for (size_t i = 0; i < specs.count; i++)
+    if (message->dtype[i] != (int32_t)specs.data[i].dtype) return false;
+  return true;
+}
+
+TfoError *metadata_read(int folder, const Request *request, Metadata *metadata) {
+  int file = openat(folder, METADATA_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0 && errno == ENOENT) return error_new(TFO_DATA_LOSS, METADATA_FILE " is missing");
+  if (file < 0) return error_from_errno("cannot open " METADATA_FILE);
+  uint8_t bytes[METADATA_LIMIT];
+  ssize_t size = read(file, bytes, sizeof bytes);
+  close(file);
+  Pb__SnapshotMetadata *message =
+      size > 0 ? pb__snapshot_metadata__unpack(NULL, size, bytes) : NULL;
+  if (!message) return error_new(TFO_DATA_LOSS, METADATA_FILE " cannot be parsed");
+  *metadata = (Metadata){
+      .is_ours = message->graph_hash && strcmp(message->graph_hash, our_mark) == 0,
+      .is_finished = message->finalized,
+      .fits = metadata_fits(message, request->specs),
+      .created_seconds = message->creation_timestamp / MICROSECONDS,
+  };
+  pb__snapshot_metadata__free_unpacked(message, NULL);
+  return NULL;
+}
+
+TfoError *metadata_pack(Arena *arena, const Request *request, TfoBytes *bytes) {
+  Pb__SnapshotMetadata message = PB__SNAPSHOT_METADATA__INIT;
+  message.graph_hash = (char *)our_mark;
+  message.run_id = (char *)RUN_FOLDER;
+  message.has_creation_timestamp = message.has_version = message.has_finalized = true;
+  message.creation_timestamp = (int64_t)time(NULL) * MICROSECONDS;
+  message.version = SHARD_VERSION;
+  message.finalized = true;
+  message.n_dtype = request->specs.count;
+  message.dtype = arena_alloc(arena, message.n_dtype, sizeof *message.dtype);
+  if (!message.dtype) return error_no_memory();
+  for (size_t i = 0; i < message.n_dtype; i++) message.dtype[i] = request->specs.data[i].dtype;
+  uint8_t *data = arena_alloc(arena, pb__snapshot_metadata__get_packed_size(&message), 1);
+  if (!data) return error_no_memory();
+  *bytes = (TfoBytes){data, pb__snapshot_metadata__pack(&message, data)};
+  return NULL;
+}

@@ -1,0 +1,41 @@
+/* The two small files that describe a snapshot: our manifest and the engine's metadata. Errors name
+ * files relative to the snapshot's folder. docs/snapshots.md has the formats. */
+#ifndef SNAPSHOT_MANIFEST_H
+#define SNAPSHOT_MANIFEST_H
+
+#include <jansson.h>
+
+#include "core/arena.h"
+#include "core/error.h"
+#include "snapshot/request.h"
+
+#define MANIFEST_FILE "manifest.json"
+#define METADATA_FILE "snapshot.metadata"
+
+/* The folder of the shards, which for a named snapshot the engine fixes, and a shard's name. */
+#define RUN_FOLDER "custom"
+#define SHARD_FORMAT "%08zu.snapshot"
+
+/* The manifest in an open folder, or NULL if it has none. Its `files` and `sources` are sound. */
+TFO_MUST_USE TfoError *manifest_read(int folder, json_t **manifest);
+
+/* Refuses a snapshot with another compression, or other components, than the request's. */
+TFO_MUST_USE TfoError *manifest_match(const json_t *manifest, const Request *request);
+
+/* `sources` is NULL if they are not known. */
+TFO_MUST_USE TfoError *manifest_write(const char *folder, const Request *request,
+                                      const json_t *files, json_t *sources);
+
+typedef struct Metadata {
+  bool is_ours; /* so it must have a manifest */
+  bool is_finished;
+  bool fits; /* the request's dtypes, in the one version of the format */
+  int64_t created_seconds;
+} Metadata;
+
+TFO_MUST_USE TfoError *metadata_read(int folder, const Request *request, Metadata *metadata);
+
+/* The metadata of a finished snapshot of ours, in the arena. */
+TFO_MUST_USE TfoError *metadata_pack(Arena *arena, const Request *request, TfoBytes *bytes);
+
+#endif

@@ -1,0 +1,77 @@
+#include "snapshot/report.h"
+
+#include "core/scope.h"
+
+typedef struct Report {
+  struct Report *next;
+  int64_t number;
+  const TfoData *data;
+  int64_t counts[TFO_SNAPSHOT_DROPPED + 1];
+  TfoError *miss;
+} Report;
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static Report *reports; /* by number */
+
+static void withdraw(void *object) {
+  Report *report = object, **link = &reports;
+  pthread_mutex_lock(&lock);
+  while (*link != report) link = &(*link)->next;
+  *link = report->next;
+  pthread_mutex_unlock(&lock);
+  tfo_error_free(report->miss);
+}
+
+/* The number is part of the graph, and so of the hash of any later snapshot in the pipeline. The
+ * lowest free one is the same in each run of a program. */
+int64_t report_new(TfoScope *scope) {
+  Report *report = scope_alloc(scope, 1, sizeof *report), **link = &reports;
+  if (!report) return -1;
+  pthread_mutex_lock(&lock);
+  for (; *link && (*link)->number == report->number; link = &(*link)->next) report->number++;
+  report->next = *link;
+  *link = report;
+  pthread_mutex_unlock(&lock);
+  return scope_defer(scope, withdraw, report) ? report->number : -1;
+}
+
+/* By either key. Takes the lock, which the caller lets go. */
+static Report *lock_report(int64_t number, const TfoData *data) {
+  pthread_mutex_lock(&lock);
+  Report *report = reports;
+  while (report && (data ? report->data != data : report->number != number)) report = report->next;
+  return report;
+}
+
+void report_attach(int64_t number, const TfoData *data) {
+  Report *report = lock_report(number, NULL);
+  if (report) report->data = data;
+  pthread_mutex_unlock(&lock);
+}
+
+void report_event(int64_t number, TfoSnapshotEvent event) {
+  Report *report = lock_report(number, NULL);
+  if (report) report->counts[event]++;
+  pthread_mutex_unlock(&lock);
+}
+
+void report_miss(int64_t number, TfoError *miss) {
+  Report *report = lock_report(number, NULL);
+  tfo_error_free(report ? report->miss : miss);
+  if (report) report->miss = miss;
+  pthread_mutex_unlock(&lock);
+}
+
+int64_t tfo_data_snapshot_count(const TfoData *snapshot, TfoSnapshotEvent event) {
+  const Report *report = lock_report(-1, snapshot);
+  int64_t count = report && (size_t)event < COUNT_OF(report->counts) ? report->counts[event] : -1;
+  pthread_mutex_unlock(&lock);
+  return count;
+}
+
+TfoError *tfo_data_snapshot_miss(const TfoData *snapshot) {
+  const Report *report = lock_report(-1, snapshot);
+  TfoError *miss = report && report->miss ? error_copy(report->miss) : NULL;
+  pthread_mutex_unlock(&lock);
+  return miss;
+}

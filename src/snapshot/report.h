@@ -1,0 +1,19 @@
+/* What the passes of each snapshot step have done. The graph knows a report only by its number, so
+ * a pass may outlive it. */
+#ifndef SNAPSHOT_REPORT_H
+#define SNAPSHOT_REPORT_H
+
+#include <tfops/snapshot.h>
+
+/* The number of a new report that lasts as long as the scope; -1 after an error. */
+int64_t report_new(TfoScope *scope);
+
+/* Makes it the one that the public calls give for `data`. */
+void report_attach(int64_t report, const TfoData *data);
+
+void report_event(int64_t report, TfoSnapshotEvent event);
+
+/* Takes the error over. */
+void report_miss(int64_t report, TfoError *miss);
+
+#endif

@@ -1,0 +1,24 @@
+/* Deciding whether a snapshot can be read. */
+#ifndef SNAPSHOT_VERIFY_H
+#define SNAPSHOT_VERIFY_H
+
+#include "snapshot/inventory.h"
+#include "snapshot/request.h"
+
+/* A snapshot that has been checked and is held. */
+typedef struct Verified {
+  int folder;    /* -1 if none */
+  json_t *files; /* the shards in order, then the metadata, with their stamps */
+  bool has_manifest;
+} Verified;
+
+/* TFO_NOT_FOUND if there is none; TFO_DATA_LOSS if it is damaged or unfinished;
+ * TFO_FAILED_PRECONDITION if it is stale, or not what the request describes. */
+TFO_MUST_USE TfoError *snapshot_verify(const char *path, const Request *request, Paths sources,
+                                       Verified *verified);
+void verified_release(Verified *verified);
+
+/* Parses every element of a shard that has no checksum, as the engine would. */
+TFO_MUST_USE TfoError *shard_check(int folder, const char *path, const Request *request);
+
+#endif
