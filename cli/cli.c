@@ -1,9 +1,11 @@
 #include "cli.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 const char *option_value(const Invocation *invocation, int option) {
   TfoStrings values = invocation->values[option];
@@ -39,6 +41,23 @@ TfoError *cli_prefix(TfoError *error, const char *format, ...) {
   tfo_error_free(head);
   tfo_error_free(error);
   return whole;
+}
+
+TfoError *cli_load_libraries(TfoStrings paths) {
+  for (size_t i = 0; i < paths.count; i++) TRY(tfo_library_load(paths.data[i]));
+  return NULL;
+}
+
+TfoError *cli_make_folder(const char *path) {
+  char *part = strdup(path);
+  if (!part) return cli_no_memory();
+  for (char *slash = part; *slash && (slash = strchr(slash + 1, '/')); *slash = '/') {
+    *slash = '\0';
+    mkdir(part, ACCESSPERMS); /* a failure shows in the last step */
+  }
+  free(part);
+  if (mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST) return NULL;
+  return cli_error(TFO_UNAVAILABLE, "cannot make the folder '%s': %s", path, strerror(errno));
 }
 
 TfoError *json_print(json_t *value) {
@@ -77,6 +96,11 @@ json_t *json_shape(TfoShape shape) {
   return array;
 }
 
+json_t *json_spec(TfoSpec spec) {
+  return json_pack("{s:s,s:o}", "dtype", tfo_dtype_name(spec.dtype), "shape",
+                   json_shape(spec.shape));
+}
+
 json_t *json_push(json_t *array, json_t *item) {
   if (json_array_append_new(array, item) == 0) return array;
   json_decref(array);
@@ -101,9 +125,7 @@ void print_spec(TfoSpec spec, FILE *file) {
   fputc(']', file);
 }
 
-int print_text(const char *text, FILE *file) {
-  int written = 0;
+void print_text(const char *text, FILE *file) {
   for (const unsigned char *c = (const unsigned char *)text; *c; c++)
-    written += fprintf(file, *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
-  return written;
+    fprintf(file, *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
 }

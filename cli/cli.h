@@ -55,6 +55,12 @@ TFO_MUST_USE TfoError *cli_no_memory(void);
 TFO_MUST_USE TfoError *cli_prefix(TfoError *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Loads each op library. */
+TFO_MUST_USE TfoError *cli_load_libraries(TfoStrings paths);
+
+/* Makes a folder and any missing parents. */
+TFO_MUST_USE TfoError *cli_make_folder(const char *path);
+
 /* Writes a value and a newline to stdout, and releases it. NULL is taken for a lack of memory. */
 TFO_MUST_USE TfoError *json_print(json_t *value);
 
@@ -66,6 +72,9 @@ json_t *json_texts(TfoStrings texts);
 /* An array with null for an unknown size, or null for an unknown rank. */
 json_t *json_shape(TfoShape shape);
 
+/* {"dtype": ..., "shape": ...} */
+json_t *json_spec(TfoSpec spec);
+
 /* Appends an item, taking both over. NULL if either is, so that failure reaches json_print. */
 json_t *json_push(json_t *array, json_t *item);
 json_t *json_put(json_t *object, const char *key, json_t *item);
@@ -74,7 +83,7 @@ json_t *json_put(json_t *object, const char *key, json_t *item);
 void print_spec(TfoSpec spec, FILE *file);
 
 /* Writes text from a file with its control characters escaped, so that it cannot steer a terminal.
- * Returns the bytes written. */
-int print_text(const char *text, FILE *file);
+ */
+void print_text(const char *text, FILE *file);
 
 #endif
