@@ -5,9 +5,13 @@
 
 #include "cli.h"
 
+TFO_LOG_QUIET_AT_START;
+
 enum { EXIT_USAGE = 2, HELP_COLUMN = 26 };
 
 static const Command *const commands[] = {
+    &show_command,
+    &run_command,
     NULL,
 };
 

@@ -1,0 +1,56 @@
+/* The steps of tfo_model_export. The needed part of the caller's graph is copied to a new one,
+ * which then gets a saver and an init op, so that exporting adds next to nothing to the caller's.
+ */
+#ifndef MODEL_EXPORT_H
+#define MODEL_EXPORT_H
+
+#include "embedding/export.h"
+#include "model/model.h"
+#include "model/reach.h"
+
+typedef struct Export {
+  TfoSession *session;
+  TfoScope *source;
+  TfoScope *target; /* also holds the export's memory, and the errors of the steps that build */
+  TfoSignatures signatures;
+  TfoStrings tags;
+  OutputVector init_ops; /* only .op counts */
+  OutputVector assets;
+  const char **asset_paths;
+  const char **asset_names; /* under assets/ */
+  EmbeddingExport embedding;
+
+  /* From export_plan. */
+  Reach kept;
+  Reach initializing; /* what the init ops need */
+  OutputVector cuts;  /* inputs that become placeholders */
+  const char *prefix; /* of the ops that are added; no kept op starts with it */
+
+  /* From export_graph and export_state. */
+  TfoOp *init_op;
+  Pb__Saver saver; /* with no restore op if there is no state */
+  TfoStrings keys;
+  TfoOutputs values; /* in the source, for each key */
+  Pb__Collection__Messages variables;
+  Pb__Collection__Messages trainable;
+} Export;
+
+/* Chooses the ops to keep. */
+TFO_MUST_USE TfoError *export_plan(Export *export);
+
+/* What the export reads where the source reads `output`. */
+TfoOutput export_follow(const Export *export, TfoOutput output);
+
+/* Fills the target with the kept ops, stand-ins for cut inputs and assets, and the init op. */
+TFO_MUST_USE TfoError *export_graph(Export *export);
+
+/* The target's name for a value of the source, such as "y:0". NULL after an error. */
+char *export_tensor_name(const Export *export, TfoOutput output);
+
+/* Finds the variables and tables among the kept ops, and adds their saver to the target. */
+TFO_MUST_USE TfoError *export_state(Export *export);
+
+/* Writes saved_model.pb. */
+TFO_MUST_USE TfoError *export_write_messages(Export *export, const char *folder);
+
+#endif

@@ -1,0 +1,222 @@
+/* The variables and tables of an exported model, and the saver that restores them. */
+#include <string.h>
+#include <tfops/constant.h>
+#include <tfops/ops.h>
+
+#include "core/function.h"
+#include "model/export.h"
+#include "train/train.h"
+
+enum { MAX_PARTS = 2, SAVER_V2 = 2 };
+
+static TfoDType dtype_attr(TfoOutput holder, const char *name) {
+  return tfo_op_attr(holder.op, name).dtype;
+}
+
+static void read_resource(TfoScope *s, TfoOutput holder, TfoOutput *parts) {
+  parts[0] = tfo_read_variable_op(s, holder, dtype_attr(holder, "dtype"));
+}
+
+static TfoOp *write_resource(TfoScope *s, TfoOutput holder, const TfoOutput *parts) {
+  return tfo_assign_variable_op(s, holder, parts[0]);
+}
+
+static void read_reference(TfoScope *s, TfoOutput holder, TfoOutput *parts) {
+  parts[0] = tfo_identity(s, holder);
+}
+
+static TfoOp *write_reference(TfoScope *s, TfoOutput holder, const TfoOutput *parts) {
+  return tfo_assign(s, holder, parts[0]).op;
+}
+
+static void read_table(TfoScope *s, TfoOutput holder, TfoOutput *parts) {
+  TfoLookupTableExportV2Outputs contents = tfo_lookup_table_export_v2(
+      s, holder, dtype_attr(holder, "key_dtype"), dtype_attr(holder, "value_dtype"));
+  parts[0] = contents.keys;
+  parts[1] = contents.values;
+}
+
+static TfoOp *write_table(TfoScope *s, TfoOutput holder, const TfoOutput *parts) {
+  return tfo_lookup_table_import_v2(s, holder, parts[0], parts[1]);
+}
+
+typedef struct Kind {
+  const char *type;
+  int part_count; /* 1 for a variable */
+  void (*read)(TfoScope *scope, TfoOutput holder, TfoOutput *parts);
+  TfoOp *(*write)(TfoScope *scope, TfoOutput holder, const TfoOutput *parts);
+} Kind;
+
+static const Kind kinds[] = {
+    {"VarHandleOp", 1, read_resource, write_resource},
+    {"VariableV2", 1, read_reference, write_reference},
+    {"Variable", 1, read_reference, write_reference},
+    {"HashTableV2", 2, read_table, write_table},
+    {"MutableHashTableV2", 2, read_table, write_table},
+    {"MutableHashTableOfTensorsV2", 2, read_table, write_table},
+    {"MutableDenseHashTableV2", 2, read_table, write_table},
+};
+
+/* A variable or a table. */
+typedef struct Holder {
+  const Kind *kind;
+  TfoOutput copy; /* in the target */
+  size_t first;   /* of its keys */
+  bool trainable;
+} Holder;
+
+typedef struct Holders {
+  Holder *data;
+  size_t count;
+  const char **keys;
+  TfoOutput *values;
+  size_t key_count;
+  Map taken;
+} Holders;
+
+/* A table that cannot change, or a variable of no interest such as an asset's path. */
+static bool is_set_by_init_ops(const Export *export, const TfoOp *op) {
+  const Reach *init = &export->initializing;
+  if (!reach_has(init, op) || variable_of(op->outputs[0])) return false;
+  for (size_t i = 0; i < init->count; i++)
+    if ((op_is(init->ops[i], "AssignVariableOp") || op_is(init->ops[i], "Assign")) &&
+        init->ops[i]->inputs[0].op == op)
+      return true;
+  return op_is(op, "HashTableV2");
+}
+
+static void release_map(void *map) { map_free(map); }
+
+/* The source's ops that read a holder are built once, however often it is exported. */
+static const TfoOutput *read_in_source(TfoScope *source, const Kind *kind, TfoOutput holder) {
+  const Variable *variable = variable_of(holder);
+  if (variable) return variable->state->values.data;
+  Map *built = scope_extension(source, "export reads", sizeof *built, release_map);
+  TfoOutput *parts = built ? map_get(built, tfo_op_name(holder.op)) : NULL;
+  if (parts) return parts;
+  parts = scope_alloc(source, MAX_PARTS, sizeof *parts);
+  if (!parts) return NULL;
+  kind->read(source, holder, parts);
+  if (!scope_ok(source)) return NULL;
+  if (!map_put(built, tfo_op_name(holder.op), parts)) scope_check(source, error_no_memory());
+  return parts;
+}
+
+static const char *key_of(const TfoOp *op) {
+  const Variable *variable = variable_of(op->outputs[0]);
+  const char *shared = tfo_op_attr(op, "shared_name").string;
+  return variable ? variable->key : shared && *shared ? shared : tfo_op_name(op);
+}
+
+static TfoError *add_holder(Export *export, Holders *holders, const Kind *kind, const TfoOp *op) {
+  static const char *const suffixes[MAX_PARTS][MAX_PARTS] = {{""}, {"-keys", "-values"}};
+  TfoScope *s = export->target;
+  const EmbeddingExport *embedding = &export->embedding;
+  size_t table = outputs_find(embedding->handles, op->outputs[0]);
+  bool is_embedding = table < embedding->handles.count;
+  const TfoOutput *values = is_embedding ? &embedding->values.data[table]
+                                         : read_in_source(export->source, kind, op->outputs[0]);
+  TRY(scope_status(export->source));
+  const Variable *variable = variable_of(op->outputs[0]);
+  holders->data[holders->count++] =
+      (Holder){kind, tfo_scope_find(s, tfo_op_name(op)), holders->key_count,
+               is_embedding || (variable && variable->trainable)};
+  for (int i = 0; i < kind->part_count; i++) {
+    char *key = scope_format(s, "%s%s", is_embedding ? embedding->keys.data[table] : key_of(op),
+                             suffixes[kind->part_count - 1][i]);
+    while (key && map_get(&holders->taken, key)) key = scope_format(s, "%s_", key);
+    if (!key) return scope_status(s);
+    if (!map_put(&holders->taken, key, key)) return error_no_memory();
+    holders->keys[holders->key_count] = key;
+    holders->values[holders->key_count++] = values[i];
+  }
+  return NULL;
+}
+
+static TfoError *find_holders(Export *export, Holders *holders) {
+  size_t room = export->kept.count;
+  holders->data = scope_alloc(export->target, room, sizeof *holders->data);
+  holders->keys = scope_alloc(export->target, room * MAX_PARTS, sizeof *holders->keys);
+  holders->values = scope_alloc(export->target, room * MAX_PARTS, sizeof *holders->values);
+  TRY(scope_status(export->target));
+  for (size_t i = 0; i < room; i++) {
+    const TfoOp *op = export->kept.ops[i];
+    for (const Kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
+      if (op_is(op, kind->type) && !is_set_by_init_ops(export, op))
+        TRY(add_holder(export, holders, kind, op));
+  }
+  return NULL;
+}
+
+static char *tensor_name(TfoScope *s, TfoOutput output) {
+  return output.op ? scope_format(s, "%s:%d", tfo_op_name(output.op), output.index) : NULL;
+}
+
+/* Python makes its variable objects from these lists. */
+static void list_variable(Export *export, const Holder *holder, TfoOutput read, TfoOp *write) {
+  TfoScope *s = export->target;
+  Pb__VariableDef variable = PB__VARIABLE_DEF__INIT;
+  variable.name = tensor_name(s, holder->copy);
+  variable.snapshot = tensor_name(s, read);
+  variable.initializer = (char *)tfo_op_name(write);
+  variable.has_is_resource = variable.has_trainable = true;
+  variable.is_resource = tfo_output_dtype(holder->copy) == TFO_RESOURCE;
+  variable.trainable = holder->trainable;
+  if (!scope_ok(s)) return;
+  ProtobufCBinaryData bytes = {pb__variable_def__get_packed_size(&variable), NULL};
+  bytes.data = scope_alloc(s, bytes.len, 1);
+  if (!bytes.data) return;
+  pb__variable_def__pack(&variable, bytes.data);
+  export->variables.value[export->variables.n_value++] = bytes;
+  if (holder->trainable) export->trainable.value[export->trainable.n_value++] = bytes;
+}
+
+static void build_saver(Export *export, const Holders *holders) {
+  TfoScope *root = export->target;
+  TfoScope *s =
+      scope_unguarded(tfo_scope_sub(root, scope_format(root, "%s_saver", export->prefix)));
+  size_t count = holders->key_count;
+  TfoOutput *reads = scope_alloc(s, count, sizeof *reads);
+  TfoDType *dtypes = scope_alloc(s, count, sizeof *dtypes);
+  const char **whole = scope_alloc(s, count, sizeof *whole);
+  TfoOp **writes = scope_alloc(s, holders->count, sizeof *writes);
+  export->variables.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
+  export->trainable.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
+  if (!scope_ok(s)) return;
+  for (size_t i = 0; i < count; i++) {
+    dtypes[i] = tfo_output_dtype(holders->values[i]);
+    whole[i] = "";
+  }
+  TfoOutput prefix = tfo_placeholder(s, TFO_STRING, .shape = TFO_SCALAR, .name = "prefix");
+  TfoOutput keys = tfo_strs(s, export->keys), slices = tfo_strs(s, (TfoStrings){whole, count});
+  TfoOutputs restored = tfo_restore_v2(s, prefix, keys, slices, ((TfoDTypes){dtypes, count}));
+  for (size_t i = 0; scope_ok(s) && i < holders->count; i++) {
+    const Holder *holder = &holders->data[i];
+    holder->kind->read(s, holder->copy, reads + holder->first);
+    writes[i] = holder->kind->write(s, holder->copy, restored.data + holder->first);
+    if (holder->kind->part_count == 1)
+      list_variable(export, holder, reads[holder->first], writes[i]);
+  }
+  TfoOp *save = tfo_save_v2(s, prefix, keys, slices, ((TfoOutputs){reads, count}));
+  TfoOutput saved = tfo_identity(s, prefix, .name = "save", .control_inputs = TFO_OPS(save));
+  TfoOp *restore = tfo_no_op(s, .name = "restore", .control_inputs = {writes, holders->count});
+  export->saver.filename_tensor = tensor_name(s, prefix);
+  export->saver.save_tensor = tensor_name(s, saved);
+  export->saver.restore_op = (char *)tfo_op_name(restore);
+  export->saver.has_version = true;
+  export->saver.version = SAVER_V2;
+}
+
+TfoError *export_state(Export *export) {
+  pb__saver__init(&export->saver);
+  pb__collection__messages__init(&export->variables);
+  pb__collection__messages__init(&export->trainable);
+  Holders holders = {0};
+  TfoError *error = find_holders(export, &holders);
+  map_free(&holders.taken);
+  if (error) return error;
+  export->keys = (TfoStrings){holders.keys, holders.key_count};
+  export->values = (TfoOutputs){holders.values, holders.key_count};
+  if (holders.count) build_saver(export, &holders);
+  return scope_status(export->target);
+}

@@ -1,0 +1,221 @@
+#include "model/listing.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "core/file.h"
+#include "core/session.h"
+#include "core/shape.h"
+
+const char *const sparse_suffixes[SPARSE_PARTS] = {".dense_shape", ".indices", ".values"};
+
+#define damaged(...) error_new(TFO_DATA_LOSS, MODEL_FILE " is damaged: " __VA_ARGS__)
+
+static void message_release(void *message) { protobuf_c_message_free_unpacked(message, NULL); }
+
+void *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
+                     ProtobufCBinaryData data) {
+  ProtobufCMessage *message = protobuf_c_message_unpack(type, NULL, data.len, data.data);
+  return message && arena_defer(arena, message_release, message) ? message : NULL;
+}
+
+TfoError *model_file_write(const char *folder, Pb__MetaGraph *graph) {
+  Pb__SavedModel model = PB__SAVED_MODEL__INIT;
+  model.has_schema_version = true;
+  model.schema_version = 1;
+  model.n_graphs = 1;
+  model.graphs = &graph;
+  if (pb__saved_model__get_packed_size(&model) > MESSAGE_LIMIT)
+    return error_new(TFO_RESOURCE_EXHAUSTED, "the model's graph takes 2 GiB or more");
+  Path path;
+  TfoBytes bytes;
+  TRY(path_of(folder, MODEL_FILE, &path));
+  TRY(message_append((TfoBytes){0}, &model.base, &bytes));
+  TfoError *error = file_replace(path.text, bytes);
+  tfo_bytes_free(&bytes);
+  return error;
+}
+
+const Pb__Collection *collection_find(const Pb__MetaGraph *graph, const char *key) {
+  for (size_t i = 0; i < graph->n_collections; i++)
+    if (strcmp(graph->collections[i]->key, key) == 0) return graph->collections[i]->value;
+  return NULL;
+}
+
+static TfoError *read_spec(Arena *arena, int dtype, const Pb__Shape *shape, TfoSpec *spec) {
+  *spec = (TfoSpec){dtype > DTYPE_REF_OFFSET ? dtype - DTYPE_REF_OFFSET : dtype, TFO_UNKNOWN_SHAPE};
+  if (!shape || shape->unknown_rank) return NULL;
+  if (shape->n_dim > TFO_MAX_RANK) return damaged("a signature has a rank of %zu", shape->n_dim);
+  int64_t *dims = arena_alloc(arena, shape->n_dim, sizeof *dims);
+  if (!dims) return error_no_memory();
+  for (size_t i = 0; i < shape->n_dim; i++)
+    dims[i] = shape->dim[i]->size < 0 ? -1 : shape->dim[i]->size;
+  spec->shape = (TfoShape){dims, (int)shape->n_dim};
+  return NULL;
+}
+
+static TfoError *name_part(Arena *arena, const char *key, const char *suffix, TfoListedPort *port) {
+  char *text = arena_alloc(arena, strlen(key) + strlen(suffix) + 1, 1);
+  if (!text) return error_no_memory();
+  stpcpy(stpcpy(text, key), suffix);
+  port->key = text;
+  return NULL;
+}
+
+static TfoError *read_sparse(Arena *arena, const char *key, const Pb__TensorInfo *info,
+                             TfoListedPort *ports) {
+  TfoSpec dense;
+  TRY(read_spec(arena, info->dtype, info->shape, &dense));
+  const int64_t *dims = arena_copy(arena, (int64_t[]){-1, dense.shape.rank}, 2, sizeof *dims);
+  if (!dims) return error_no_memory();
+  ports[SPARSE_SHAPE] = (TfoListedPort){key, info->sparse->dense_shape, {TFO_INT64, {dims + 1, 1}}};
+  ports[SPARSE_INDICES] = (TfoListedPort){key, info->sparse->indices, {TFO_INT64, {dims, 2}}};
+  ports[SPARSE_VALUES] = (TfoListedPort){key, info->sparse->values, {dense.dtype, {dims, 1}}};
+  for (int i = 0; i < SPARSE_PARTS; i++) TRY(name_part(arena, key, sparse_suffixes[i], &ports[i]));
+  return NULL;
+}
+
+static size_t part_count(const Pb__TensorInfo *info) {
+  if (info && info->sparse) return SPARSE_PARTS;
+  return info && info->composite ? info->composite->n_components : 1;
+}
+
+static TfoError *read_port(Arena *arena, const Pb__PortEntry *entry, TfoListedPort *ports) {
+  const Pb__TensorInfo *info = entry->value;
+  if (info && info->sparse) return read_sparse(arena, entry->key, info, ports);
+  if (info && info->composite) {
+    for (size_t i = 0; i < info->composite->n_components; i++) {
+      const Pb__TensorInfo__Component *part = info->composite->components[i];
+      char suffix[24];
+      snprintf(suffix, sizeof suffix, ".%zu", i);
+      ports[i].tensor = part->name;
+      TRY(name_part(arena, entry->key, suffix, &ports[i]));
+      TRY(read_spec(arena, part->dtype, part->shape, &ports[i].spec));
+    }
+    return NULL;
+  }
+  if (!info || !info->name) return damaged("'%s' names no tensor", entry->key);
+  *ports = (TfoListedPort){.key = entry->key, .tensor = info->name};
+  return read_spec(arena, info->dtype, info->shape, &ports->spec);
+}
+
+/* Ports and signatures both start with their key. */
+static int compare_keys(const void *a, const void *b) {
+  return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static TfoError *sort_by_key(void *items, size_t count, size_t size) {
+  qsort(items, count, size, compare_keys);
+  for (char *item = items; count > 1; item += size, count--)
+    if (compare_keys(item, item + size) == 0)
+      return damaged("the key '%s' is used twice", *(const char *const *)item);
+  return NULL;
+}
+
+static TfoError *read_ports(Arena *arena, Pb__PortEntry *const *entries, size_t entry_count,
+                            const TfoListedPort **list, size_t *count) {
+  for (size_t i = 0; i < entry_count; i++) *count += part_count(entries[i]->value);
+  TfoListedPort *ports = arena_alloc(arena, *count, sizeof *ports);
+  if (!ports) return error_no_memory();
+  for (size_t i = 0, at = 0; i < entry_count; at += part_count(entries[i++]->value))
+    TRY(read_port(arena, entries[i], ports + at));
+  *list = ports;
+  return sort_by_key(ports, *count, sizeof *ports);
+}
+
+static TfoError *read_signatures(Arena *arena, const Pb__MetaGraph *message,
+                                 TfoListedGraph *graph) {
+  TfoListedSignature *signatures = arena_alloc(arena, message->n_signatures, sizeof *signatures);
+  if (!signatures) return error_no_memory();
+  for (size_t i = 0; i < message->n_signatures; i++) {
+    const char *key = message->signatures[i]->key;
+    const Pb__Signature *source = message->signatures[i]->value;
+    if (!source) return damaged("the signature '%s' is empty", key);
+    if (strncmp(key, RESERVED_KEYS, strlen(RESERVED_KEYS)) == 0) continue;
+    TfoListedSignature *listed = &signatures[graph->signature_count++];
+    *listed = (TfoListedSignature){.key = key, .method = source->method};
+    TRY(read_ports(arena, source->inputs, source->n_inputs, &listed->inputs, &listed->input_count));
+    TRY(read_ports(arena, source->outputs, source->n_outputs, &listed->outputs,
+                   &listed->output_count));
+  }
+  graph->signatures = signatures;
+  return sort_by_key(signatures, graph->signature_count, sizeof *signatures);
+}
+
+/* Older models keep their assets in a collection. */
+static TfoError *read_assets(Arena *arena, ListedGraph *graph) {
+  const Pb__MetaGraph *message = graph->message;
+  const Pb__Collection *old = collection_find(message, "saved_model_assets");
+  const Pb__Collection__Anys *packed = old && !message->n_assets ? old->anys : NULL;
+  size_t count = packed ? packed->n_value : message->n_assets;
+  const char **names = arena_alloc(arena, count, sizeof *names);
+  graph->asset_tensors = arena_alloc(arena, count, sizeof *names);
+  if (!names || !graph->asset_tensors) return error_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    const Pb__AssetFile *asset =
+        packed ? message_unpack(arena, &pb__asset_file__descriptor, packed->value[i]->value)
+               : message->assets[i];
+    if (!asset || !asset->tensor || !asset->tensor->name) return damaged("an asset has no tensor");
+    names[i] = asset->filename;
+    graph->asset_tensors[i] = asset->tensor->name;
+  }
+  graph->shown.assets = (TfoStrings){names, count};
+  return NULL;
+}
+
+static TfoError *read_graph(Arena *arena, Pb__MetaGraph *message, ListedGraph *graph) {
+  if (!message->graph_def.len) return damaged("a graph has no ops");
+  graph->message = message;
+  graph->shown.graph_def = (TfoBytes){message->graph_def.data, message->graph_def.len};
+  if (message->info)
+    graph->shown.tags =
+        (TfoStrings){(const char *const *)message->info->tags, message->info->n_tags};
+  TRY(read_signatures(arena, message, &graph->shown));
+  return read_assets(arena, graph);
+}
+
+static TfoError *read_model(TfoListing *listing) {
+  Path path;
+  TfoBytes bytes;
+  TRY(path_of(listing->folder.text, MODEL_FILE, &path));
+  TRY(file_read(path.text, MESSAGE_LIMIT, &bytes));
+  Pb__SavedModel *message =
+      message_unpack(&listing->arena, &pb__saved_model__descriptor,
+                     (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data});
+  static const char pointer[] = "version https://git-lfs";
+  bool is_pointer = strncmp(bytes.data, pointer, strlen(pointer)) == 0;
+  tfo_bytes_free(&bytes);
+  if (is_pointer) return damaged("it is a Git LFS pointer; run `git lfs pull`");
+  if (!message || !message->n_graphs) return damaged("it is cut short, or is no SavedModel");
+  listing->message = message;
+  listing->graphs = arena_alloc(&listing->arena, message->n_graphs, sizeof *listing->graphs);
+  if (!listing->graphs) return error_no_memory();
+  for (size_t i = 0; i < message->n_graphs; i++)
+    TRY(read_graph(&listing->arena, message->graphs[i], &listing->graphs[i]));
+  return NULL;
+}
+
+TfoError *tfo_listing_read(const char *path, TfoListing **listing) {
+  if (!listing) return error_invalid("the place for the listing is NULL");
+  *listing = calloc(1, sizeof **listing);
+  if (!*listing) return error_no_memory();
+  TfoError *error = folder_locate(path, &(*listing)->folder);
+  if (!error) error = error_prefix(read_model(*listing), "%s", path);
+  if (error) {
+    tfo_listing_free(*listing);
+    *listing = NULL;
+  }
+  return error;
+}
+
+void tfo_listing_free(TfoListing *listing) {
+  if (!listing) return;
+  arena_free(&listing->arena);
+  free(listing);
+}
+
+const TfoListedGraph *tfo_listing_graph(const TfoListing *listing, size_t index) {
+  return listing && index < listing->message->n_graphs ? &listing->graphs[index].shown : NULL;
+}

@@ -1,0 +1,41 @@
+/* A model's messages, and what is read from them. */
+#ifndef MODEL_LISTING_H
+#define MODEL_LISTING_H
+
+#include <tfops/listing.h>
+
+#include "core/arena.h"
+#include "model.pb-c.h"
+#include "model/folder.h"
+
+#define INIT_OP_KEY "__saved_model_init_op"
+#define RESERVED_KEYS "__saved_model_"
+
+/* The ports of a sparse value are its key and these, which are in sorted order. */
+enum { SPARSE_SHAPE, SPARSE_INDICES, SPARSE_VALUES, SPARSE_PARTS };
+extern const char *const sparse_suffixes[SPARSE_PARTS];
+
+typedef struct ListedGraph {
+  TfoListedGraph shown;
+  Pb__MetaGraph *message;
+  const char **asset_tensors; /* one for each of shown.assets */
+} ListedGraph;
+
+struct TfoListing {
+  Path folder; /* absolute */
+  Pb__SavedModel *message;
+  ListedGraph *graphs;
+  Arena arena;
+};
+
+/* A collection, or NULL. */
+const Pb__Collection *collection_find(const Pb__MetaGraph *graph, const char *key);
+
+/* Parses a message, which lasts as long as the arena. NULL if it is damaged. */
+void *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
+                     ProtobufCBinaryData data);
+
+/* Writes saved_model.pb, with one graph. */
+TFO_MUST_USE TfoError *model_file_write(const char *folder, Pb__MetaGraph *graph);
+
+#endif

@@ -1,0 +1,77 @@
+/* The inside of a loaded model. */
+#ifndef MODEL_MODEL_H
+#define MODEL_MODEL_H
+
+#include <tfops/model.h>
+
+#include "core/scope.h"
+#include "model/listing.h"
+
+/* Checks a caller's {data, count} list before its items are read. */
+#define list_check(list, what)                                     \
+  ((list).count > INT32_MAX || ((list).count && !(list).data)      \
+       ? error_invalid("the list of %s is NULL or too long", what) \
+       : NULL)
+
+typedef struct Asset {
+  TfoOutput output; /* is fed the path while the model loads */
+  const char *path;
+} Asset;
+
+struct TfoModel {
+  TfoListing *listing;
+  const ListedGraph *graph;
+  TfoScope *scope;
+  TfoSession *session;
+  TfoSignatures signatures;
+  const TfoSignature *usual; /* what a NULL key stands for, or NULL */
+  Asset *assets;
+  size_t asset_count;
+  TfoOps init_ops;
+
+  /* The saver; .op is NULL without one. */
+  TfoOutput prefix;
+  TfoOutput save;
+  TfoOp *restore;
+  TfoOps mirrors; /* see variables.c */
+
+  _Atomic(struct Prepared *) *prepared; /* a chain of calls for each signature */
+  pthread_mutex_t lock;                 /* guards adding to them */
+};
+
+/* The model that was loaded into a scope's root, or NULL. */
+const TfoModel *model_of(TfoScope *scope);
+
+/* Refuses a model whose variables will not all be restored, makes those of the signatures the
+ * scope's variables, and finds the mirrors. */
+TFO_MUST_USE TfoError *model_adopt_variables(TfoModel *model);
+
+void model_free_calls(TfoModel *model);
+
+/* The outputs of some ports, in the arena. .data is NULL when memory runs out. */
+TfoOutputs ports_outputs(Arena *arena, TfoPorts ports);
+
+/* Finds an input or output; the error lists the keys that there are. */
+TFO_MUST_USE TfoError *signature_input(const TfoSignature *signature, const char *key,
+                                       const TfoPort **port);
+TFO_MUST_USE TfoError *signature_output(const TfoSignature *signature, const char *key,
+                                        const TfoPort **port);
+
+/* Checks that `given`, the inputs that a caller named, has each that needs a value exactly once. */
+TFO_MUST_USE TfoError *signature_check_inputs(const TfoSignature *signature,
+                                              const TfoPort *const *given, size_t count);
+
+/* The error for a value that does not fit an input. */
+GIVES_ERROR TfoError *signature_mismatch(const TfoSignature *signature, const TfoPort *port,
+                                         TfoSpec given);
+
+/* If the port at `index` is the indices of a sparse value, gives the position of each part. */
+bool ports_find_sparse(TfoPorts ports, size_t index, size_t parts[SPARSE_PARTS]);
+
+/* "a, b, c" or "none", cut short if long, from items that each start with a string. */
+typedef struct KeysText {
+  char text[1024];
+} KeysText;
+KeysText keys_text(const void *items, size_t count, size_t size);
+
+#endif

@@ -1,0 +1,127 @@
+/* Finding signatures and their ports by key. */
+#include <string.h>
+
+#include "core/shape.h"
+#include "model/model.h"
+#include "model/reach.h"
+
+KeysText keys_text(const void *items, size_t count, size_t size) {
+  KeysText keys = {"none"};
+  size_t used = 0, room = sizeof keys.text - sizeof "...";
+  for (size_t i = 0; i < count && used < room; i++)
+    used += snprintf(keys.text + used, room - used, "%s%s", i ? ", " : "",
+                     *(const char *const *)((const char *)items + i * size));
+  if (used >= room) memcpy(keys.text + room - 1, "...", sizeof "...");
+  return keys;
+}
+
+TfoOutputs ports_outputs(Arena *arena, TfoPorts ports) {
+  TfoOutput *outputs = arena_alloc(arena, ports.count, sizeof *outputs);
+  for (size_t i = 0; outputs && i < ports.count; i++) outputs[i] = ports.data[i].output;
+  return (TfoOutputs){outputs, outputs ? ports.count : 0};
+}
+
+static bool is_part(const char *key, const char *stem, size_t stem_size, int part) {
+  return strncmp(key, stem, stem_size) == 0 && strcmp(key + stem_size, sparse_suffixes[part]) == 0;
+}
+
+bool ports_find_sparse(TfoPorts ports, size_t index, size_t parts[SPARSE_PARTS]) {
+  const char *key = ports.data[index].key, *suffix = strrchr(key, '.');
+  if (!suffix || strcmp(suffix, sparse_suffixes[SPARSE_INDICES]) != 0) return false;
+  for (int part = 0; part < SPARSE_PARTS; part++) {
+    size_t i = 0;
+    while (i < ports.count && !is_part(ports.data[i].key, key, suffix - key, part)) i++;
+    if (i == ports.count) return false;
+    if (part != SPARSE_VALUES && tfo_output_dtype(ports.data[i].output) != TFO_INT64) return false;
+    parts[part] = i;
+  }
+  return true;
+}
+
+TfoSignatures tfo_model_signatures(const TfoModel *model) {
+  return model ? model->signatures : (TfoSignatures){0};
+}
+
+TfoError *tfo_model_signature(const TfoModel *model, const char *key,
+                              const TfoSignature **signature) {
+  if (!signature) return error_invalid("the place for the signature is NULL");
+  *signature = NULL;
+  if (!model) return error_invalid("the model is NULL");
+  TfoSignatures all = model->signatures;
+  if (!key) *signature = model->usual;
+  for (size_t i = 0; key && !*signature && i < all.count; i++)
+    if (strcmp(all.data[i].key, key) == 0) *signature = &all.data[i];
+  if (*signature) return NULL;
+  if (!all.count)
+    return error_new(TFO_NOT_FOUND,
+                     "the model has no signatures; pass `signatures` to tf.saved_model.save, or "
+                     "for a Keras model, " EXPORT_ADVICE);
+  return error_new(TFO_NOT_FOUND, "the model has no signature '%s'; it has: %s",
+                   key ? key : "serving_default",
+                   keys_text(all.data, all.count, sizeof *all.data).text);
+}
+
+static TfoError *find_port(const TfoSignature *signature, TfoPorts ports, const char *kind,
+                           const char *key, const TfoPort **port) {
+  if (!key) return error_invalid("%s: the key of an %s is NULL", signature->key, kind);
+  for (*port = ports.data; *port < ports.data + ports.count; ++*port)
+    if (strcmp((*port)->key, key) == 0) return NULL;
+  return error_new(TFO_NOT_FOUND, "%s has no %s '%s'; it has: %s", signature->key, kind, key,
+                   keys_text(ports.data, ports.count, sizeof *ports.data).text);
+}
+
+TfoError *signature_input(const TfoSignature *signature, const char *key, const TfoPort **port) {
+  return find_port(signature, signature->inputs, "input", key, port);
+}
+
+TfoError *signature_output(const TfoSignature *signature, const char *key, const TfoPort **port) {
+  return find_port(signature, signature->outputs, "output", key, port);
+}
+
+/* The default of a sparse value's shape may have unknown sizes, so it does not count. */
+static bool has_default(const TfoPort *port) {
+  const char *suffix = strrchr(port->key, '.');
+  return op_is(port->output.op, "PlaceholderWithDefault") &&
+         !(suffix && strcmp(suffix, sparse_suffixes[SPARSE_SHAPE]) == 0);
+}
+
+TfoError *signature_check_inputs(const TfoSignature *signature, const TfoPort *const *given,
+                                 size_t count) {
+  TfoPorts inputs = signature->inputs;
+  for (const TfoPort *port = inputs.data; port < inputs.data + inputs.count; port++) {
+    size_t times = 0;
+    for (size_t i = 0; i < count; i++) times += given[i] == port;
+    if (times > 1) return error_invalid("%s: input '%s' is given twice", signature->key, port->key);
+    if (!times && !has_default(port))
+      return error_invalid("%s: input '%s' is missing; the inputs are: %s", signature->key,
+                           port->key, keys_text(inputs.data, inputs.count, sizeof *port).text);
+  }
+  return NULL;
+}
+
+TfoError *signature_mismatch(const TfoSignature *signature, const TfoPort *port, TfoSpec given) {
+  return error_invalid("%s: input '%s' is %s%s, but must be %s%s", signature->key, port->key,
+                       tfo_dtype_name(given.dtype), shape_text(given.shape).text,
+                       tfo_dtype_name(tfo_output_dtype(port->output)),
+                       shape_text(tfo_output_shape(port->output)).text);
+}
+
+typedef TfoError *(*PortFinder)(const TfoSignature *, const char *, const TfoPort **);
+
+static TfoOutput find_output(TfoModel *model, const char *signature_key, const char *key,
+                             PortFinder find) {
+  const TfoSignature *signature;
+  const TfoPort *port;
+  if (!model || !scope_check(model->scope, tfo_model_signature(model, signature_key, &signature)) ||
+      !scope_check(model->scope, find(signature, key, &port)))
+    return FAILED_OUTPUT;
+  return port->output;
+}
+
+TfoOutput tfo_model_input(TfoModel *model, const char *signature, const char *key) {
+  return find_output(model, signature, key, signature_input);
+}
+
+TfoOutput tfo_model_output(TfoModel *model, const char *signature, const char *key) {
+  return find_output(model, signature, key, signature_output);
+}
