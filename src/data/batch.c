@@ -59,7 +59,7 @@ static TfoError *padded_shape_check(TfoShape element, TfoShape padded) {
 
 static TfoError *padding_check(TfoDType dtype, TfoOutput value) {
   if (tfo_output_dtype(value) == dtype && tfo_output_shape(value).rank <= 0) return NULL;
-  return error_invalid("its padding is %s%s, but must be a %s scalar",
+  return error_invalid("its padding is %s%s, but must be %s[]",
                        tfo_dtype_name(tfo_output_dtype(value)),
                        shape_text(tfo_output_shape(value)).text, tfo_dtype_name(dtype));
 }

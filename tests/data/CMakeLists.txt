@@ -1,0 +1,5 @@
+foreach(name source_test step_test iterator_test position_test text_test csv_test guard_test
+        memory_test misuse_test)
+  tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
+endforeach()
+tfops_test_program(pipeline_driver SOURCES reader.c)

@@ -1,0 +1,138 @@
+#include <stdlib.h>
+#include <string.h>
+
+#include "data/reader.h"
+
+#define COLUMNS TFO_DTYPES(TFO_INT32, TFO_STRING, TFO_FLOAT)
+#define CSV(s, text, ...) tfo_data_csv(s, text_file(s, "t.csv", text), __VA_ARGS__)
+
+static void every_way_of_saving_gives_the_same_records(void **state) {
+  TfoScope *s = *state;
+  const char *expected = "1:\"a b\":0.5 -2:\"c\":1000";
+  const char *forms[] = {
+      "1,a b,0.5\n-2,c,1e3\n",
+      "1,a b,0.5\r\n-2,c,1e3\r\n",
+      "1,a b,0.5\n-2,c,1e3",
+      "\xEF\xBB\xBF\"1\",\"a b\",\"0.5\"\n\"-2\",\"c\",\"1e3\"\n",
+      "\n1,a b,0.5\r\n\r\n  \n-2,c,1e3\n\n\n",
+      " +1 ,a b, .5\n-2\t,c,1000.0 \n",
+  };
+  for (size_t i = 0; i < sizeof forms / sizeof *forms; i++)
+    assert_elements(s, CSV(s, forms[i], COLUMNS), expected);
+  assert_elements(s, CSV(s, "1;a b;0.5\n-2;c;1e3\n", COLUMNS, .separator = ';'), expected);
+  assert_elements(s, CSV(s, "1\ta b\t0.5\n\n-2\tc\t1e3\n", COLUMNS, .separator = '\t'), expected);
+  assert_elements(
+      s,
+      CSV(s, "A title\n\nn,t,x\n1,a b,0.5\n-2,c,1e3\n", COLUMNS, .skip_lines = 1, .header = true),
+      expected);
+  assert_elements(s, CSV(s, "", COLUMNS, .header = true), "");
+}
+
+static void quotes_hold_separators_quotes_and_lines(void **state) {
+  TfoScope *s = *state;
+  TfoDTypes two = TFO_DTYPES(TFO_STRING, TFO_STRING);
+  assert_elements(s, CSV(s, "\"a,\"\"b\"\"\",\"c\r\n\r\nd\"\r\n5\" nail,\"\"\n", two),
+                  "\"a,\\\"b\\\"\":\"c\\n\\nd\" \"5\\\" nail\":\"\"");
+  assert_elements(s, CSV(s, "\"a,b\n", two, .quotes = false), "\"\\\"a\":\"b\"");
+}
+
+static void named_columns_are_found_in_each_file(void **state) {
+  TfoScope *s = *state;
+  TfoOutput first = text_file(s, "first.csv", "\xEF\xBB\xBFid,note,x\n1,-,0.5\n");
+  TfoOutput files = tfo_pack(s, TFO_OUTPUTS(first, text_file(s, "second.csv", "x, id\n1.5,2\n")));
+  TfoDTypes dtypes = TFO_DTYPES(TFO_DOUBLE, TFO_INT64);
+  assert_elements(s, tfo_data_csv(s, files, dtypes, .names = TFO_STRINGS("x", "id")),
+                  "0.5:1 1.5:2");
+  assert_elements(s, tfo_data_csv(s, first, dtypes, .header = true, .columns = TFO_INTS(2, 0)),
+                  "0.5:1");
+  assert_pass_fails(s, tfo_data_csv(s, files, dtypes, .names = TFO_STRINGS("x", "ID")), "",
+                    TFO_INVALID_ARGUMENT,
+                    "first.csv, line 1: the header, split at ',' into 3, has no column \"ID\"");
+}
+
+static void missing_fields_take_their_defaults(void **state) {
+  TfoScope *s = *state;
+  assert_elements(s,
+                  CSV(s, ",NA, NA\n3,,\n", COLUMNS, .missing = "NA",
+                      .defaults = TFO_STRINGS("-1", NULL, "0.25")),
+                  "-1:\"\":0.25 3:\"\":0.25");
+}
+
+static void an_error_names_the_file_the_line_and_the_column(void **state) {
+  TfoScope *s = *state;
+  const char *cases[][2] = {
+      {"2,c,oops", "t.csv, line 4: column 3, \"oops\", is not a valid float"},
+      {"2.5,c,1", "t.csv, line 4: column 1, \"2.5\", is not a valid int32"},
+      {"2147483648,c,1", "column 1, \"2147483648\", is out of range for int32"},
+      {"2,c,1e39", "column 3, \"1e39\", is out of range for float"},
+      {"2,c,\"1,5\"", "column 3, \"1,5\", is not a valid float"},
+      {"2,c,", "t.csv, line 4: column 3 is missing, and has no default"},
+      {"2,c", "t.csv, line 4: it has 2 fields, but the first record has 3"},
+      {"2,c,1,", "it has 4 fields"},
+      {"2,\"c\"d,1", "t.csv, line 4: column 2 has text after its closing quote"},
+      {"2,\"c,1", "t.csv, line 4: a quote is never closed"},
+  };
+  TfoData *records = CSV(s, "", COLUMNS);
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    char text[100];
+    snprintf(text, sizeof text, "1,\"a\nb\",1\n\n%s\n3,d,1\n", cases[i][0]);
+    text_file(s, "t.csv", text);
+    assert_pass_fails(s, records, "1:\"a\\nb\":1", TFO_INVALID_ARGUMENT, cases[i][1]);
+  }
+  assert_pass_fails(s, CSV(s, "1;a;2\n", COLUMNS), "", TFO_INVALID_ARGUMENT,
+                    "line 1: split at ',' it has 1 fields, but 3 are expected");
+  assert_pass_fails(s, CSV(s, "n,t,x\n1,a,2\n", COLUMNS), "", TFO_INVALID_ARGUMENT, "set .header");
+}
+
+/* Records of three lines, so that some straddle the batches in which lines are parsed. */
+static void long_files_keep_every_record_and_line_number(void **state) {
+  TfoScope *s = *state;
+  const char *path = scratch_path("long.csv");
+  FILE *file = fopen(path, "w");
+  for (int i = 0; i < 1500; i++) fprintf(file, "%d,\"a\n\nb\"\n", i);
+  fputs("bad,x\n", file);
+  fclose(file);
+  Reader r = reader_start(s, tfo_data_csv(s, tfo_str(s, path), TFO_DTYPES(TFO_INT32, TFO_STRING)));
+  for (int i = 0; i < 1500; i++) {
+    char expected[32];
+    snprintf(expected, sizeof expected, "%d:\"a\\n\\nb\"", i);
+    assert_next(r, 1, expected);
+  }
+  assert_next_fails(r, "", TFO_INVALID_ARGUMENT, "long.csv, line 4501: column 1");
+  tfo_session_free(r.session);
+}
+
+static void an_open_quote_swallows_only_so_much(void **state) {
+  TfoScope *s = *state;
+  const char *path = scratch_path("open.csv");
+  FILE *file = fopen(path, "w");
+  fputs("\"", file);
+  for (int i = 0; i <= TFO_DATA_MAX_RECORD_BYTES / 1000; i++) fprintf(file, "%1000d\n", i);
+  fclose(file);
+  assert_pass_fails(s, tfo_data_csv(s, tfo_str(s, path), TFO_DTYPES(TFO_STRING)), "",
+                    TFO_INVALID_ARGUMENT, "line 1: a quote is not closed within");
+}
+
+static void bad_options_are_refused_at_the_call(void **state) {
+  TfoScope *s = *state;
+  assert_refused(s, CSV(s, "", TFO_DTYPES(TFO_BOOL)), "component 0: its dtype is bool");
+  assert_refused(s, CSV(s, "", COLUMNS, .separator = '\n'), ".separator");
+  assert_refused(s, CSV(s, "", COLUMNS, .names = TFO_STRINGS("a")), ".names has 1 items for 3");
+  assert_refused(s, CSV(s, "", COLUMNS, .columns = TFO_INTS(0, 1, -1)), "no column -1");
+  assert_refused(s, CSV(s, "", COLUMNS, .defaults = TFO_STRINGS("x", "", "1")),
+                 "its default, \"x\", is not a valid int32");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      both_modes_test(every_way_of_saving_gives_the_same_records),
+      both_modes_test(quotes_hold_separators_quotes_and_lines),
+      both_modes_test(named_columns_are_found_in_each_file),
+      both_modes_test(missing_fields_take_their_defaults),
+      both_modes_test(an_error_names_the_file_the_line_and_the_column),
+      both_modes_test(long_files_keep_every_record_and_line_number),
+      graph_test(an_open_quote_swallows_only_so_much),
+      both_modes_test(bad_options_are_refused_at_the_call),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
