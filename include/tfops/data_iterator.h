@@ -48,7 +48,7 @@ typedef struct TfoDataElement {
 TFO_API TfoDataElement tfo_data_pull(TfoScope *scope, const TfoDataIterator *iterator);
 
 /* Writes the position, with the elements in shuffle and prefetch buffers. Replaces the file whole,
- * or leaves it as it was. */
+ * or leaves it as it was. A dataset with a snapshot step is refused. */
 TFO_API TFO_MUST_USE TfoError *tfo_data_save(TfoDataIterator *iterator, TfoSession *session,
                                              const char *path);
 

@@ -67,11 +67,17 @@ TfoData *data_mark(TfoData *data, int64_t setting) {
   return data;
 }
 
+TfoData *data_join(TfoData *data, const TfoData *other) {
+  if (data) data->has_snapshot |= other->has_snapshot;
+  return data_mark(data, other->lineage);
+}
+
 TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle) {
   TfoData *data = like && handle.op ? scope_copy(scope, like, 1, sizeof *like) : NULL;
   if (!data) return NULL;
   const char *type = tfo_op_type(handle.op);
   data->handle = handle;
+  data->has_snapshot |= (input && input->has_snapshot) || strcmp(type, "SnapshotDataset") == 0;
   data->lineage = crc32c_extend(input ? input->lineage : 0, (const void *)type, strlen(type));
   for (size_t i = 0; i < data->dtypes.count; i++) data_mark(data, data->dtypes.data[i]);
   return data;

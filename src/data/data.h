@@ -13,6 +13,7 @@ struct TfoData {
   TfoDTypes dtypes;
   TfoShapes shapes;
   uint32_t lineage; /* a hash of the op types that lead here, which a saved position must match */
+  bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
 };
 
 /* Whether the scope is sound and `data` can be used in it. `step` names the caller in the error. */
@@ -46,6 +47,9 @@ bool data_check_range(TfoScope *scope, const char *step, const char *name, int64
 
 /* Adds a setting to the lineage: one that shapes the state of the step's iterator. Takes NULL. */
 TfoData *data_mark(TfoData *data, int64_t setting);
+
+/* Records that `other` feeds the step too. Takes a NULL `data`. */
+TfoData *data_join(TfoData *data, const TfoData *other);
 
 /* A scalar that is zero, false or the empty string. */
 TfoOutput data_zero(TfoScope *scope, TfoDType dtype);

@@ -120,7 +120,7 @@ static Expansion expand_elements(TfoScope *s, const TfoData *in, TfoBody build, 
 
 static TfoData *finish_expansion(TfoScope *s, const TfoData *in, const Expansion *expansion,
                                  TfoOutput handle) {
-  return data_mark(data_finish(s, in, expansion->result, handle), expansion->result->lineage);
+  return data_join(data_finish(s, in, expansion->result, handle), expansion->result);
 }
 
 TfoData *tfo_data_flat_map(TfoScope *s, const TfoData *in, TfoBody expand, void *user) {

@@ -31,6 +31,8 @@ static TfoError *write_position(const char *path, uint32_t lineage, TfoBytes sta
 TfoError *tfo_data_save(TfoDataIterator *it, TfoSession *session, const char *path) {
   TRY(iterator_check(it, session));
   if (!path) return error_invalid("tfo_data_save: the path is NULL");
+  if (it->data->has_snapshot)
+    return error_new(TFO_UNIMPLEMENTED, "a position inside a snapshot cannot be saved");
   TfoTensor *state = NULL;
   TRY(iterator_serve(it, session, SAVE, TFO_NO_FEEDS, &state));
   TfoError *error = write_position(path, it->data->lineage, tfo_tensor_string(state, 0));

@@ -91,7 +91,7 @@ TfoData *tfo_data_zip(TfoScope *s, const TfoData *first, const TfoData *second) 
   if (!like) return NULL;
   TfoOutput handle =
       tfo_zip_dataset(s, TFO_OUTPUTS(first->handle, second->handle), like->dtypes, like->shapes);
-  return data_mark(data_finish(s, first, like, handle), second->lineage);
+  return data_join(data_finish(s, first, like, handle), second);
 }
 
 /* The most that can be said of tensors of either shape. */
@@ -116,5 +116,5 @@ TfoData *tfo_data_concatenate(TfoScope *s, const TfoData *first, const TfoData *
   if (!like) return NULL;
   TfoOutput handle =
       tfo_concatenate_dataset(s, first->handle, second->handle, like->dtypes, like->shapes);
-  return data_mark(data_finish(s, first, like, handle), second->lineage);
+  return data_join(data_finish(s, first, like, handle), second);
 }

@@ -53,7 +53,7 @@ static void misuse_sources(Pool *p) {
   settle(p, tfo_data_generate(S, SPECS, FLAG ? tens : NULL, &three));
   settle(p, tfo_data_adopt(S, X, SPECS));
   settle(p, tfo_data_lines(S, X, .skip_lines = N, .skip_blank = FLAG));
-  settle(p, tfo_data_csv(S, X, FLAG ? TFO_DTYPES(PICK(p, dtypes)) : (TfoDTypes){NULL, FLAG},
+  settle(p, tfo_data_csv(S, X, (FLAG ? TFO_DTYPES(PICK(p, dtypes)) : (TfoDTypes){NULL, FLAG}),
                          .separator = FLAG ? ',' : 0, .names = TEXTS, .defaults = TEXTS,
                          .columns = {FLAG ? &N : NULL, FLAG}, .missing = PICK(p, texts)));
 }
