@@ -48,29 +48,28 @@ static bool is_true(TfoScope *s, TfoOutput flag) {
   return truth;
 }
 
-/* An optional, unlike IteratorGetNext, tells of the end without an error or a log line. `like`
- * describes the values, and so sets the size of the zeros at the end. */
-static TfoDataElement pull(TfoScope *s, const TfoDataIterator *it, const TfoData *like) {
-  TfoOutput next =
-      tfo_iterator_get_next_as_optional(s, it->resource, it->data->dtypes, it->data->shapes);
-  TfoOutput present = tfo_optional_has_value(s, next);
-  if (!scope_ok(s)) return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
+/* An optional, unlike IteratorGetNext, tells of the end without an error or a log line. */
+static TfoOutput next_optional(TfoScope *s, const TfoDataIterator *it) {
+  return tfo_iterator_get_next_as_optional(s, it->resource, it->data->dtypes, it->data->shapes);
+}
+
+static TfoOutputs unwrap(TfoScope *s, const TfoData *data, TfoOutput optional, TfoOutput present) {
   if (tfo_eager_is_on(s))
-    return (TfoDataElement){
-        present, is_true(s, present) ? tfo_optional_get_value(s, next, like->dtypes, like->shapes)
-                                     : blank_element(s, like)};
-  TfoSpecs optional = TFO_SPECS({TFO_VARIANT, TFO_SCALAR});
-  TfoFunction *element = tfo_function(s, "element", optional, give_element, (void *)like);
-  TfoFunction *blank = tfo_function(s, "blank", optional, give_blank, (void *)like);
-  return (TfoDataElement){present, tfo_stateless_if(s, present, TFO_OUTPUTS(next), like->dtypes,
-                                                    element, blank, .output_shapes = like->shapes)};
+    return is_true(s, present) ? tfo_optional_get_value(s, optional, data->dtypes, data->shapes)
+                               : blank_element(s, data);
+  TfoSpecs parameters = TFO_SPECS({TFO_VARIANT, TFO_SCALAR});
+  TfoFunction *element = tfo_function(s, "element", parameters, give_element, (void *)data);
+  TfoFunction *blank = tfo_function(s, "blank", parameters, give_blank, (void *)data);
+  return tfo_stateless_if(s, present, TFO_OUTPUTS(optional), data->dtypes, element, blank,
+                          .output_shapes = data->shapes);
 }
 
 TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
   if (!it) scope_invalid(s, "tfo_data_pull: the iterator is NULL");
-  if (it && scope_check_output(s, it->resource, "tfo_data_pull: the iterator"))
-    return pull(s, it, it->data);
-  return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
+  if (!it || !scope_check_output(s, it->resource, "tfo_data_pull: the iterator"))
+    return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
+  TfoOutput optional = next_optional(s, it), present = tfo_optional_has_value(s, optional);
+  return (TfoDataElement){present, unwrap(s, it->data, optional, present)};
 }
 
 /* A graph would make its dataset anew for each MakeIterator, with an empty cache and the first
@@ -89,10 +88,26 @@ static Plan plan_restart(TfoScope *s, const TfoDataIterator *it) {
   return (Plan){.target = tfo_make_iterator(s, dataset, it->resource)};
 }
 
-/* The values, whose zeros nobody reads and so are scalars, and then whether they are present. */
+/* unwrap for values that nobody reads at the end. A bare Switch takes a quarter less time a run. */
+static TfoOutputs unwrap_cheaply(TfoScope *s, const TfoData *data, TfoOutput optional,
+                                 TfoOutput present) {
+  TfoSwitchOutputs branches = tfo_switch(s, optional, present);
+  TfoOutputs values = tfo_optional_get_value(s, branches.output_true, data->dtypes, data->shapes);
+  TfoScope *end =
+      tfo_scope_with_control_inputs(s, TFO_OPS(tfo_identity(s, branches.output_false).op));
+  TfoOutput *merged = scope_alloc(s, values.count, sizeof *merged);
+  for (size_t i = 0; merged && i < values.count; i++) {
+    TfoOutput blank = zeros(end, (TfoSpec){data->dtypes.data[i], TFO_SCALAR});
+    merged[i] = tfo_merge(s, TFO_OUTPUTS(values.data[i], blank)).output;
+  }
+  return merged ? (TfoOutputs){merged, values.count} : failed_outputs();
+}
+
+/* The values, and then whether they are present. */
 static Plan plan_next(TfoScope *s, const TfoDataIterator *it) {
-  TfoDataElement element = pull(s, it, data_describe(s, it->data->dtypes, TFO_NO_SHAPES, "next"));
-  return (Plan){.fetches = scope_join(s, element.values, TFO_OUTPUTS(element.present))};
+  TfoOutput optional = next_optional(s, it), present = tfo_optional_has_value(s, optional);
+  TfoOutputs values = (it->kept.op ? unwrap_cheaply : unwrap)(s, it->data, optional, present);
+  return (Plan){.fetches = scope_join(s, values, TFO_OUTPUTS(present))};
 }
 
 static Plan plan_save(TfoScope *s, const TfoDataIterator *it) {

@@ -36,9 +36,12 @@ static TfoError *inspect_stream(gzFile file, char *buffer, TfoTensor **outputs) 
   TRY(head_check(head));
   int64_t marked_lines = starts_with(head, byte_order_mark);
   const char *compression = gzdirect(file) ? "" : "GZIP";
-  while (*compression && size > 0) size = gzread(file, buffer, HEAD_BYTES);
   int code;
   gzerror(file, &code);
+  while (*compression && code == Z_OK && size > 0) {
+    size = gzread(file, buffer, HEAD_BYTES);
+    gzerror(file, &code); /* now, since the next read forgets that the input ran out */
+  }
   if (code == Z_ERRNO) return error_from_errno("cannot read the file");
   if (code != Z_OK) return error_new(TFO_DATA_LOSS, "the gzip data is damaged or cut short");
   TRY(tfo_tensor_new(TFO_STRING, TFO_SCALAR, &compression, &outputs[0]));

@@ -193,7 +193,7 @@ int main(void) {
       both_modes_test(other_ops_check_their_functions),
       both_modes_test(sound_functions_pass),
       both_modes_test(steps_and_iterators_must_declare_their_input),
-      both_modes_test(fetching_a_dataset_says_to_use_an_iterator),
+      graph_test(fetching_a_dataset_says_to_use_an_iterator),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

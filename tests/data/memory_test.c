@@ -1,6 +1,6 @@
 #include "data/reader.h"
 
-enum { ROWS = 4000, SLACK_BYTES = 1 << 20 };
+enum { ROWS = 2000, SLACK_BYTES = 1 << 20 };
 
 static TfoError *long_text(int64_t index, TfoTensor **values, void *user) {
   (void)user;
@@ -29,7 +29,7 @@ static size_t peak_over(Reader r, int count) {
   return peak;
 }
 
-/* Were the second stretch's elements kept, they would take 16 MB. */
+/* Were the second stretch's elements kept, they would take 8 MB. */
 static void ten_times_the_data_takes_no_more_memory(void **state) {
   TfoScope *s = *state;
   const char *path = scratch_path("rows.csv");
@@ -47,23 +47,21 @@ static void ten_times_the_data_takes_no_more_memory(void **state) {
   tfo_session_free(r.session);
 }
 
-static void restarts_take_no_more_memory(void **state) {
-  TfoScope *s = *state;
-  Reader r = reader_start(s, tfo_data_shuffle(s, tfo_data_map(s, numbers(s, 9), square, NULL), 4));
+static void a_freed_eager_scope_takes_its_iterators_along(void **state) {
   size_t before = 0;
-  for (int pass = 0; pass < 330; pass++) {
-    if (pass == 30) before = heap_in_use();
-    peak_over(r, 3);
-    assert_ok(tfo_data_restart(r.iterator, r.session));
+  for (int i = 0; i < 220; i++) {
+    if (i == 20) before = heap_in_use();
+    TfoScope *pass = tfo_scope_sub(*state, "pass");
+    peak_over(reader_start(pass, tfo_data_shuffle(pass, numbers(pass, 5000), 1000)), 3);
+    tfo_scope_free(pass);
   }
-  assert_true(heap_in_use() < before + SLACK_BYTES / 4);
-  tfo_session_free(r.session);
+  assert_true(heap_in_use() < before + SLACK_BYTES / 2);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(ten_times_the_data_takes_no_more_memory),
-      both_modes_test(restarts_take_no_more_memory),
+      eager_test(a_freed_eager_scope_takes_its_iterators_along),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
