@@ -1,8 +1,11 @@
 /* Prepared calls: the fastest way to run the same feeds and fetches many times.
  *
- * The outputs and ops are resolved and checked once. A call that is cheap and cannot block runs on
- * the caller's thread; any other uses the session's pool. Any number of threads may run one call at
- * once. A call must be freed before its session. */
+ * The outputs and ops are resolved and checked once. A call that cannot block tries the caller's
+ * thread as well as the session's pool in its first runs, and keeps the faster for inputs of that
+ * size; the results are the same on either.
+ *
+ * Make a call while no other thread builds in its graph. Any number of threads may then run it at
+ * once. It must be freed before its session. */
 #ifndef TFOPS_CALL_H
 #define TFOPS_CALL_H
 

@@ -45,6 +45,14 @@ TfoError *config_check(const TfoSessionOptions *options) {
   return check_raw_config(options->config);
 }
 
+bool config_has_timeout(const TfoSessionOptions *options) {
+  if (options->timeout_ms || !options->config.size) return options->timeout_ms != 0;
+  Pb__Config *config = pb__config__unpack(NULL, options->config.size, options->config.data);
+  bool has_timeout = !config || config->operation_timeout_in_ms > 0;
+  pb__config__free_unpacked(config, NULL);
+  return has_timeout;
+}
+
 TfoError *timeout_check(int64_t timeout_ms) {
   /* The engine counts in nanoseconds from the present. */
   const int64_t limit = INT64_C(1) << 40;

@@ -68,6 +68,9 @@ static inline bool arg_is_list(const ArgDef *arg) {
 
 Effect effect_of_type(const char *type, bool is_stateful, bool takes_refs);
 
+/* Whether a type matches any of some shell patterns. */
+bool type_matches(const char *type, const char *const *patterns, size_t count);
+
 /* Whether ops of this type make a dataset. */
 bool type_makes_dataset(const char *type);
 

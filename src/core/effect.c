@@ -5,7 +5,7 @@
 #include "core/error.h"
 #include "core/function.h"
 
-static bool matches_any(const char *type, const char *const *patterns, size_t count) {
+bool type_matches(const char *type, const char *const *patterns, size_t count) {
   for (size_t i = 0; i < count; i++)
     if (fnmatch(patterns[i], type, 0) == 0) return true;
   return false;
@@ -15,8 +15,8 @@ bool type_makes_dataset(const char *type) {
   static const char *const makers[] = {"*Dataset", "*DatasetV[0-9]", "DatasetFromGraph"};
   static const char *const consumers[] = {"ReduceDataset", "SaveDataset", "RegisterDataset*",
                                           "InitializeTableFromDataset"};
-  return matches_any(type, makers, COUNT_OF(makers)) &&
-         !matches_any(type, consumers, COUNT_OF(consumers));
+  return type_matches(type, makers, COUNT_OF(makers)) &&
+         !type_matches(type, consumers, COUNT_OF(consumers));
 }
 
 Effect effect_of_type(const char *type, bool is_stateful, bool takes_refs) {
@@ -42,9 +42,9 @@ Effect effect_of_type(const char *type, bool is_stateful, bool takes_refs) {
   /* These do just what their functions do. */
   static const char *const callers[] = {"If", "Case", "While", "StatefulPartitionedCall"};
   if (takes_refs) return EFFECT_WRITES;
-  if (!is_stateful || type_makes_dataset(type) || matches_any(type, callers, COUNT_OF(callers)))
+  if (!is_stateful || type_makes_dataset(type) || type_matches(type, callers, COUNT_OF(callers)))
     return EFFECT_NONE;
-  return matches_any(type, readers, COUNT_OF(readers)) ? EFFECT_READS : EFFECT_WRITES;
+  return type_matches(type, readers, COUNT_OF(readers)) ? EFFECT_READS : EFFECT_WRITES;
 }
 
 static Effect stronger(Effect effect, const TfoFunction *function) {

@@ -92,7 +92,8 @@ TfoSpec output_handle_spec(TfoScope *scope, TfoOutput handle) {
   if (!scope_ok(scope) || !op) return spec;
   if (strcmp(op->def->type, "VarHandleOp") == 0)
     return (TfoSpec){tfo_op_attr(op, "dtype").dtype, tfo_op_attr(op, "shape").shape};
-  TF_Buffer *data = op->node ? TF_GetHandleShapeAndType(op->graph->engine, output_node(handle)) : NULL;
+  TF_Buffer *data =
+      op->node ? TF_GetHandleShapeAndType(op->graph->engine, output_node(handle)) : NULL;
   Pb__HandleData *message = data ? pb__handle_data__unpack(NULL, data->length, data->data) : NULL;
   TF_DeleteBuffer(data);
   if (message && message->n_contents == 1 && message->contents[0]->shape) {

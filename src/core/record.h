@@ -65,10 +65,10 @@ struct Root {
   TFE_Context *context; /* NULL unless eager */
   TFE_Op *eager_op;     /* reused from op to op */
   const OpDef *constant_def;
-  uint64_t last_write_id;        /* of the latest eager op with EFFECT_WRITES */
-  TfoOutputs *inline_results;    /* see function_run_inline */
-  int session_count;             /* under the lock, as is the next */
-  uint64_t first_unextended_id;  /* no living session has this op, or any later one */
+  uint64_t last_write_id;               /* of the latest eager op with EFFECT_WRITES */
+  TfoOutputs *inline_results;           /* see function_run_inline */
+  int session_count;                    /* under the lock, as is the next */
+  uint64_t first_unextended_id;         /* no living session has this op, or any later one */
   char context_name[SESSION_NAME_SIZE]; /* the context's session_metadata.name */
   Map functions;                        /* by name; graphs only */
   Map extensions;                       /* see scope_extension */

@@ -7,12 +7,6 @@
 #include "core/op.h"
 #include "core/scope.h"
 
-static TF_Session *open_plain(TF_Graph *graph, const TF_SessionOptions *options, void *user,
-                              TF_Status *status) {
-  (void)user;
-  return TF_NewSession(graph, options, status);
-}
-
 static void close_engine(TfoSession *session) {
   if (session->engine && !process_has_forked()) {
     TF_CloseSession(session->engine, status_clear());
@@ -21,21 +15,18 @@ static void close_engine(TfoSession *session) {
   session->engine = NULL;
 }
 
-static TfoError *open_engine(TfoSession *session, bool place_pruned, SessionOpener open,
-                             void *user) {
+static TfoError *open_engine(TfoSession *session, bool place_pruned) {
   TfoBytes config;
   config_unique_name(session->name);
-  TRY(config_serialize(&session->options,
-                       (ConfigExtras){.name = session->name, .place_pruned = place_pruned},
-                       &config));
+  ConfigExtras extras = {session->name, session->executor, place_pruned};
+  TRY(config_serialize(&session->options, extras, &config));
   TF_SessionOptions *options = TF_NewSessionOptions();
-  TF_Status *status = TF_NewStatus(); /* an opener may use the thread's own */
+  TF_Status *status = status_clear();
   TF_SetConfig(options, config.data, config.size, status);
   if (session->options.target) TF_SetTarget(options, session->options.target);
   if (TF_GetCode(status) == TF_OK)
-    session->engine = open(session->root->graph.engine, options, user, status);
+    session->engine = TF_NewSession(session->root->graph.engine, options, status);
   TfoError *error = status_error(status);
-  TF_DeleteStatus(status);
   TF_DeleteSessionOptions(options);
   tfo_bytes_free(&config);
   return error;
@@ -112,23 +103,38 @@ static TfoError *keep_options(TfoSession *session, const TfoSessionOptions *opti
   return kept->target ? NULL : error_no_memory();
 }
 
-static TfoError *start(TfoSession *session, SessionOpener open, void *user) {
-  TRY(open_engine(session, false, open, user));
-  if (open != open_plain) TRY(graph_adopt(&session->root->graph));
+static TfoError *start(TfoSession *session) {
+  TRY(open_engine(session, false));
   TfoError *error = extend(session);
-  if (error && open == open_plain && !session->options.target) {
+  if (error && !session->options.target) {
     /* One op that cannot be placed fails the whole graph. Placing only what each run needs avoids
      * that, but turns the graph optimiser off, so it is kept for this case. */
     tfo_error_free(error);
     close_engine(session);
-    error = open_engine(session, true, open, user);
+    error = open_engine(session, true);
     if (!error) error = extend(session);
   }
   return error ? error : list_devices(session);
 }
 
-TfoError *session_open(TfoScope *scope, const TfoSessionOptions *options, SessionOpener open,
-                       void *user, TfoSession **session) {
+static TfoError *session_new(Root *root, const TfoSessionOptions *options, const char *executor,
+                             TfoSession **session) {
+  TfoSession *made = calloc(1, sizeof *made);
+  if (!made) return error_no_memory();
+  made->root = root;
+  made->executor = executor;
+  count_session(root, 1);
+  pthread_mutex_init(&made->lock, NULL);
+  TfoError *error = keep_options(made, options);
+  if (!error) error = start(made);
+  if (error)
+    tfo_session_free(made);
+  else
+    *session = made;
+  return error;
+}
+
+TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *options, TfoSession **session) {
   static const TfoSessionOptions defaults = TFO_SESSION_DEFAULTS;
   if (!session) return error_invalid("the pointer to receive the session is NULL");
   *session = NULL;
@@ -139,26 +145,25 @@ TfoError *session_open(TfoScope *scope, const TfoSessionOptions *options, Sessio
   if (!options) options = &defaults;
   TRY(config_check(options));
   TRY(process_claim_engine());
-  TfoSession *made = calloc(1, sizeof *made);
-  if (!made) return error_no_memory();
-  made->root = scope->root;
-  count_session(made->root, 1);
-  pthread_mutex_init(&made->lock, NULL);
-  TfoError *error = keep_options(made, options);
-  if (!error) error = start(made, open, user);
-  if (error)
-    tfo_session_free(made);
-  else
-    *session = made;
-  return error;
+  return session_new(scope->root, options, NULL, session);
 }
 
-TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *options, TfoSession **session) {
-  return session_open(scope, options, open_plain, NULL, session);
+/* It keeps the intra-op thread count, on which the rounding of sums depends. */
+TfoError *session_light(TfoSession *session, TfoSession **light) {
+  TfoSessionOptions options = session->options;
+  options.inter_op_threads = -1; /* the caller's thread */
+  TfoError *error = NULL;
+  pthread_mutex_lock(&session->lock);
+  if (!session->light)
+    error = session_new(session->root, &options, "SINGLE_THREADED_EXECUTOR", &session->light);
+  *light = session->light;
+  pthread_mutex_unlock(&session->lock);
+  return error;
 }
 
 void tfo_session_free(TfoSession *session) {
   if (!session) return;
+  tfo_session_free(session->light);
   close_engine(session);
   if (!process_has_forked()) count_session(session->root, -1);
   arena_free(&session->arena);

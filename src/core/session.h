@@ -12,18 +12,16 @@ struct TfoSession {
   TfoSessionOptions options;    /* with its own copies of `target` and `config` */
   char name[SESSION_NAME_SIZE]; /* its session_metadata.name, unique in the process */
   TfoDevices devices;
+  const char *executor; /* NULL for the default */
+  TfoSession *light;
   _Atomic uint64_t known; /* the engine's session has the ops with lower ids */
-  pthread_mutex_t lock;   /* guards extending, and `arena` */
+  pthread_mutex_t lock;   /* guards extending, `light` and `arena` */
   Arena arena;            /* freed after the engine's session */
 };
 
-/* Makes the engine's session, and may first fill the root's graph, as loading a SavedModel does. */
-typedef TF_Session *(*SessionOpener)(TF_Graph *graph, const TF_SessionOptions *options, void *user,
-                                     TF_Status *status);
-
-/* tfo_session_new with another opener. Ops that the opener adds get records. */
-TFO_MUST_USE TfoError *session_open(TfoScope *scope, const TfoSessionOptions *options,
-                                    SessionOpener open, void *user, TfoSession **session);
+/* A second session on the same graph, with the single-threaded executor and none of the first
+ * one's state. It is made on first use, and freed with the first. */
+TFO_MUST_USE TfoError *session_light(TfoSession *session, TfoSession **light);
 
 /* Makes the engine's session know the op with this id, and all before it. */
 TFO_MUST_USE TfoError *session_extend(TfoSession *session, uint64_t id);
@@ -37,6 +35,7 @@ typedef struct ConfigExtras {
 
 void config_unique_name(char name[SESSION_NAME_SIZE]);
 TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
+bool config_has_timeout(const TfoSessionOptions *options);
 TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
 TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,
                                         TfoBytes *config);
