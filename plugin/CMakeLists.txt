@@ -1,0 +1,21 @@
+# The arithmetic, which knows nothing of TensorFlow.
+add_library(tfops_embedding_math STATIC math/bags.c math/compute.c math/fault.c math/path.c
+            math/path_portable.c math/pool.c math/table.c)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_sources(tfops_embedding_math PRIVATE math/path_avx2.c math/path_avx512.c)
+  set_source_files_properties(math/path_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(math/path_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
+endif()
+# A fused multiply-add would round differently from path to path.
+target_compile_options(tfops_embedding_math PRIVATE -ffp-contract=off -fno-math-errno)
+target_include_directories(tfops_embedding_math PUBLIC .)
+target_link_libraries(tfops_embedding_math PUBLIC Threads::Threads m)
+
+# The kernels. Linking more of TensorFlow than the framework would abort Python. The engine keeps
+# pointers into the library, so it is never unloaded.
+add_library(tfops_embedding SHARED config.c enqueue.c exchange.c kernel.c optimizer.c owner.c
+            parameters.c queue.c setup.c system.c)
+target_include_directories(tfops_embedding INTERFACE include PRIVATE include)
+target_link_libraries(tfops_embedding PRIVATE tfops_embedding_math tfops_proto TensorFlow::Framework)
+target_link_options(tfops_embedding PRIVATE LINKER:-z,nodelete)
+add_dependencies(product tfops_embedding)

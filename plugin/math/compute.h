@@ -1,0 +1,33 @@
+/* Lookups and updates of whole batches. A row of a result, or of a table, is computed by one thread
+ * in a fixed order, so no result depends on the number of threads. */
+#ifndef MATH_COMPUTE_H
+#define MATH_COMPUTE_H
+
+#include "math/path.h"
+#include "math/pool.h"
+
+typedef struct Machine {
+  const Path *path;
+  Pool *pool;
+} Machine;
+
+void compute_lookup(Machine machine, const Table *table, const Bags *bags, float *output);
+
+/* The gradients for one table, grouped by row. */
+typedef struct Update {
+  Hit *hits;
+  size_t count;
+  const float **gradients; /* of each bag */
+} Update;
+
+/* Takes the features whose table is `table_index`; all have at most BATCH_LIMIT ids and bags.
+ * `gradients` has one for each output, and must outlive the update. The update is zeroed before,
+ * and is freed whether or not this succeeds. */
+bool update_prepare(Update *update, const Table *table, size_t table_index, const Bags *features,
+                    size_t feature_count, const float *const *gradients, Fault *fault);
+
+/* Cannot fail, so a step changes all its tables or none. */
+void update_apply(const Update *update, Machine machine, const Table *table, float rate);
+void update_free(Update *update);
+
+#endif
