@@ -10,6 +10,7 @@
 #include "core/op.h"
 #include "core/session.h"
 #include "core/tensor.h"
+#include "tfops_embedding.h"
 
 static TfoError *open_context(Root *root, const TfoSessionOptions *options) {
   TRY(config_check(options));
@@ -40,6 +41,7 @@ void eager_close(Root *root) {
   if (!root->context || process_has_forked()) return;
   TFE_DeleteOp(root->eager_op);
   TFE_DeleteContext(root->context);
+  tfops_embedding_release(root->context_name);
 }
 
 bool tfo_eager_is_on(const TfoScope *scope) {

@@ -44,6 +44,7 @@ static TfoError *check_message(TfoBytes graph_def) {
 TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
   TRY(check_scope(scope));
   TRY(check_message(graph_def));
+  TRY(guard_graph_def(graph_def));
   TRY(import(scope, graph_def));
   return graph_adopt(scope->graph);
 }

@@ -17,6 +17,7 @@ extern const GuardRow sparse_guards[];
 extern const GuardRow tensor_array_guards[];
 extern const GuardRow variable_guards[];
 extern const GuardRow dataset_guards[];
+extern const GuardRow embedding_guards[];
 
 /* Checks that the function in an attr takes `given`, laid end to end. */
 bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes given);

@@ -1,0 +1,161 @@
+/* Making an embedding from the caller's structs. */
+#include "embedding/embedding.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/shape.h"
+#include "train/train.h"
+
+enum { MAX_FEATURES = 1 << 12 };
+
+static TfoEmbedding **slot_of(TfoScope *scope) {
+  return scope_ok(scope) ? scope_extension(scope, "embedding", sizeof(TfoEmbedding *), NULL) : NULL;
+}
+
+TfoEmbedding *embedding_of(TfoScope *scope) {
+  TfoEmbedding **slot = slot_of(scope);
+  return slot ? *slot : NULL;
+}
+
+bool embedding_check(TfoScope *scope, const TfoEmbedding *embedding, const char *call) {
+  if (!scope_ok(scope)) return false;
+  if (!embedding) return scope_invalid(scope, "%s: the embedding is NULL", call);
+  return embedding->root == scope->root ||
+         scope_invalid(scope, "%s: the embedding belongs to another root", call);
+}
+
+/* The kernels check the numbers that reach them in the config. */
+static TfoError *check_numbers(const TfoEmbeddingTable *table) {
+  const struct {
+    const char *name;
+    double value;
+  } numbers[] = {{"learning_rate_scale", table->learning_rate_scale},
+                 {"initial_accumulator", table->initial_accumulator},
+                 {"clip_value", table->clip_value},
+                 {"clip_weight", table->clip_weight}};
+  for (size_t i = 0; i < COUNT_OF(numbers); i++)
+    if (!isfinite(numbers[i].value) || numbers[i].value < 0)
+      return error_invalid("%s is %g, but must be finite and at least 0", numbers[i].name,
+                           numbers[i].value);
+  bool divides = table->optimizer == TFO_EMBEDDING_ADAGRAD ||
+                 table->optimizer == TFO_EMBEDDING_PROXIMAL_ADAGRAD;
+  if (divides && (float)table->initial_accumulator == 0)
+    return error_invalid("initial_accumulator must be above 0, since this rule divides by it");
+  return NULL;
+}
+
+static TfoError *check_initial(const TfoScope *scope, const TfoEmbeddingTable *table) {
+  if (!table->initial.op) return NULL;
+  const char *fault = output_fault(&scope->root->graph, table->initial);
+  if (fault) return error_invalid("'initial' %s", fault);
+  TfoDType dtype = tfo_output_dtype(table->initial);
+  TfoShape shape = tfo_output_shape(table->initial);
+  if (dtype == TFO_FLOAT && shape_is_compatible(shape, TFO_SHAPE(table->rows, table->width)))
+    return NULL;
+  return error_invalid("'initial' is %s%s, but must be float[%" PRId64 ",%d]",
+                       tfo_dtype_name(dtype), shape_text(shape).text, table->rows, table->width);
+}
+
+static TfoError *check_table(const TfoScope *scope, const TfoEmbeddingTable *table) {
+  if (table->rows < 1 || table->rows > INT32_MAX)
+    return error_invalid("rows is %" PRId64 ", but must be from 1 to %d", table->rows, INT32_MAX);
+  if (table->width < 1) return error_invalid("width is %d, but must be at least 1", table->width);
+  if ((unsigned)table->combiner > TFO_EMBEDDING_SQRTN)
+    return error_invalid("%d is no TfoEmbeddingCombiner", (int)table->combiner);
+  if ((unsigned)table->optimizer > TFO_EMBEDDING_FTRL)
+    return error_invalid("%d is no TfoEmbeddingOptimizer", (int)table->optimizer);
+  TRY(check_numbers(table));
+  return check_initial(scope, table);
+}
+
+static TfoError *check_feature(const TfoScope *scope, TfoEmbeddingFeature feature) {
+  static const TfoEmbeddingTable defaults = TFO_EMBEDDING_TABLE_DEFAULTS;
+  const TfoEmbeddingTable *table = feature.table;
+  if (!table) return error_invalid("its table is NULL");
+  if (feature.sequence_length < 0)
+    return error_invalid("sequence_length is %d", feature.sequence_length);
+  TRY(options_check(table, defaults.field_count, "TfoEmbeddingTable"));
+  if (!table->name || !*table->name)
+    return error_invalid("its table needs a name, which is its key in checkpoints");
+  return error_prefix(check_table(scope, table), "table '%s'", table->name);
+}
+
+static TfoError *check_request(TfoScope *scope, int batch_size, TfoEmbeddingFeatures features) {
+  if (embedding_of(scope))
+    return error_new(TFO_ALREADY_EXISTS,
+                     "the root has an embedding already: give one call the features of all tables");
+  if (batch_size < 1) return error_invalid("batch_size is %d, but must be at least 1", batch_size);
+  if (!features.data || features.count < 1 || features.count > MAX_FEATURES)
+    return error_invalid("there must be from 1 to %d features", MAX_FEATURES);
+  for (size_t i = 0; i < features.count; i++)
+    TRY(error_prefix(check_feature(scope, features.data[i]), "feature %zu", i));
+  return NULL;
+}
+
+static bool add_table(TfoScope *scope, TfoEmbedding *embedding, const TfoEmbeddingTable *spec) {
+  static const char *const combiners[] = {
+      [TFO_EMBEDDING_SUM] = "sum", [TFO_EMBEDDING_MEAN] = "mean", [TFO_EMBEDDING_SQRTN] = "sqrtn"};
+  embedding->combiners[embedding->table_count] = combiners[spec->combiner];
+  EmbeddingTable *table = &embedding->tables[embedding->table_count++];
+  *table =
+      (EmbeddingTable){.spec = *spec, .key = state_key(scope, spec->name), .embedding = embedding};
+  table->spec.name = scope_format(&scope->root->scope, "%s", spec->name);
+  return scope_ok(scope);
+}
+
+static TfoEmbedding *copy_request(TfoScope *scope, int batch_size, TfoEmbeddingFeatures features) {
+  TfoScope *root = &scope->root->scope;
+  size_t count = features.count;
+  TfoEmbedding *embedding = scope_alloc(root, 1, sizeof *embedding);
+  if (!embedding) return NULL;
+  *embedding = (TfoEmbedding){.root = scope->root,
+                              .batch_size = batch_size,
+                              .tables = scope_alloc(root, count, sizeof(EmbeddingTable)),
+                              .feature_count = count,
+                              .table_ids = scope_alloc(root, count, sizeof(int64_t)),
+                              .sequence_lengths = scope_alloc(root, count, sizeof(int64_t)),
+                              .combiners = scope_alloc(root, count, sizeof(const char *))};
+  for (size_t i = 0; i < count && scope_ok(scope); i++) {
+    size_t first = 0;
+    while (features.data[first].table != features.data[i].table) first++;
+    embedding->table_ids[i] =
+        first < i ? embedding->table_ids[first] : (int64_t)embedding->table_count;
+    embedding->sequence_lengths[i] = features.data[i].sequence_length;
+    if (first == i) add_table(scope, embedding, features.data[i].table);
+  }
+  return scope_ok(scope) ? embedding : NULL;
+}
+
+TfoEmbedding *tfo_embedding_new(TfoScope *scope, int batch_size, TfoEmbeddingFeatures features) {
+  if (!scope_ok(scope) ||
+      !scope_check(scope,
+                   error_prefix(check_request(scope, batch_size, features), "tfo_embedding_new")))
+    return NULL;
+  TfoEmbedding **slot = slot_of(scope);
+  TfoEmbedding *embedding = copy_request(scope, batch_size, features);
+  if (!slot || !embedding || !embedding_write_config(scope, embedding) ||
+      !embedding_add_state(scope, embedding) || !embedding_add_trainee(scope, embedding))
+    return NULL;
+  return *slot = embedding;
+}
+
+TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const char *name) {
+  if (!embedding_check(scope, embedding, "tfo_embedding_read")) return FAILED_OUTPUT;
+  for (size_t i = 0; name && i < embedding->table_count; i++)
+    if (strcmp(name, embedding->tables[i].spec.name) == 0)
+      return embedding_retrieve(scope, &embedding->tables[i]);
+  scope_fail(scope, TFO_NOT_FOUND, "tfo_embedding_read: no table is named '%s'",
+             name ? name : "(NULL)");
+  return FAILED_OUTPUT;
+}
+
+TfoShape embedding_result_shape(const TfoEmbedding *embedding, size_t feature, int64_t examples,
+                                int64_t dims[3]) {
+  int rank = 0;
+  dims[rank++] = examples;
+  if (embedding->sequence_lengths[feature]) dims[rank++] = embedding->sequence_lengths[feature];
+  dims[rank++] = embedding->tables[embedding->table_ids[feature]].spec.width;
+  return (TfoShape){dims, rank};
+}
