@@ -132,7 +132,6 @@ static void compute(void *argument, TF_OpKernelContext *context) {
                .ticket = kernel->ticket,
                .fault = &fault};
   call.ticket.step = TF_GetStepId(context);
-  if (getenv("STEPS")) fprintf(stderr, "%s %ld\n", kernel->node->name, call.ticket.step);
   if (call.ticket.paired) {
     call.ticket.frame = TF_GetFrameId(context);
     call.ticket.iteration = TF_GetIterId(context);

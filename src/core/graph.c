@@ -12,6 +12,7 @@ void graph_append(Graph *graph, TfoOp *op) {
   for (int i = 0; i < op->input_count; i++) op->writes |= op->inputs[i].op->writes;
   for (int i = 0; i < op->control_count; i++) op->writes |= op->control_inputs[i]->writes;
   if (op->def->has_refs) graph->has_refs = true;
+  if (op->def->is_stateful) graph_note_tpu_op(graph, op);
   map_put(&graph->ops, op->name, op);
   *(graph->last ? &graph->last->next : &graph->first) = op;
   graph->last = op;

@@ -28,6 +28,9 @@ typedef struct Graph {
   size_t adopted; /* how far graph_adopt has walked the engine's nodes */
   bool has_refs;  /* some op uses reference types, whose memory changes in place */
   Arena cache;    /* what readers compute on demand, under the root's lock */
+
+  bool has_tpu_system;        /* some op sets a TPU up, and may ask for its device */
+  atomic_bool awaits_enqueue; /* see stages.h */
 } Graph;
 
 /* What owns memory. A graph has only the root's; each eager sub-scope has its own. */

@@ -58,6 +58,8 @@ typedef struct RunPlan {
   bool keeps_feeds;    /* the engine may hold on to what is fed */
   bool copies_results; /* they may be a reference variable's memory */
   TF_Buffer options;   /* a serialized RunOptions, or empty */
+
+  const struct Stages *stages; /* or NULL: see stages.h */
 } RunPlan;
 
 /* Makes a plan in the arena, and the engine's session ready for it. */

@@ -1,0 +1,20 @@
+/* Runs in two stages. No edge leads from an EnqueueTPUEmbedding op to the Recv op that waits for
+ * its batch, and a waiting Recv may hold the only thread. So a run that has both is split: first
+ * the Enqueue ops, then the rest, fed with the values that the two share, so that nothing runs
+ * twice. */
+#ifndef CORE_STAGES_H
+#define CORE_STAGES_H
+
+#include "core/session.h"
+
+/* Whether this is a Recv op that has no Enqueue op as a control input. */
+bool op_awaits_enqueue(const TfoOp *op);
+
+/* Sets plan->stages, if the run needs splitting and can be split. */
+TFO_MUST_USE TfoError *stages_plan(Arena *arena, RunPlan *plan, TfoOutputs fetches, TfoOps targets);
+
+/* TF_SessionRun for a plan that has stages. The metadata is that of the second. */
+void stages_run(const RunPlan *plan, TF_Tensor *const *inputs, TF_Tensor **results,
+                TF_Buffer *metadata, TF_Status *status);
+
+#endif
