@@ -5,6 +5,7 @@
 #include "core/build.h"
 #include "core/function.h"
 #include "core/op.h"
+#include "core/stages.h"
 
 void graph_append(Graph *graph, TfoOp *op) {
   op->id = root_take_id(graph->root);

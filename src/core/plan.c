@@ -5,6 +5,7 @@
 #include "core/op.h"
 #include "core/session.h"
 #include "core/shape.h"
+#include "core/stages.h"
 #include "core/tensor.h"
 
 enum { TENSORS_ON_STACK = 128 };
@@ -88,6 +89,7 @@ TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
     plan->keeps_feeds |= targets.data[i]->writes;
     plan->target_nodes[plan->target_count++] = targets.data[i]->node;
   }
+  if (session->root->graph.awaits_enqueue) TRY(stages_plan(arena, plan, fetches, targets));
   return fetches.count || targets.count ? session_extend(session, latest) : NULL;
 }
 
@@ -136,9 +138,12 @@ static TfoError *run_engine(const RunPlan *plan, const TfoTensor *const *inputs,
   TF_Tensor **values = views + plan->feeds.count;
   for (size_t i = 0; i < plan->fetch_count; i++) values[i] = NULL;
   TF_Status *status = status_clear();
-  TF_SessionRun(plan->engine, plan->options.length ? &plan->options : NULL, plan->feed_nodes, views,
-                (int)plan->feeds.count, plan->fetch_nodes, values, (int)plan->fetch_count,
-                plan->target_nodes, (int)plan->target_count, metadata, status);
+  if (plan->stages)
+    stages_run(plan, views, values, metadata, status);
+  else
+    TF_SessionRun(plan->engine, plan->options.length ? &plan->options : NULL, plan->feed_nodes,
+                  views, (int)plan->feeds.count, plan->fetch_nodes, values, (int)plan->fetch_count,
+                  plan->target_nodes, (int)plan->target_count, metadata, status);
   return take_results(plan, inputs, values, status_error(status), results);
 }
 

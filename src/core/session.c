@@ -6,6 +6,7 @@
 
 #include "core/op.h"
 #include "core/scope.h"
+#include "tfops_embedding.h"
 
 static void close_engine(TfoSession *session) {
   if (session->engine && !process_has_forked()) {
@@ -126,6 +127,9 @@ static TfoError *session_new(Root *root, const TfoSessionOptions *options, const
   count_session(root, 1);
   pthread_mutex_init(&made->lock, NULL);
   TfoError *error = keep_options(made, options);
+  /* A graph from tpu.rewrite names devices that only the CPU can stand in for here. */
+  if (made->root->graph.has_tpu_system && !made->options.target)
+    made->options.soft_placement = true;
   if (!error) error = start(made);
   if (error)
     tfo_session_free(made);
@@ -165,7 +169,10 @@ void tfo_session_free(TfoSession *session) {
   if (!session) return;
   tfo_session_free(session->light);
   close_engine(session);
-  if (!process_has_forked()) count_session(session->root, -1);
+  if (!process_has_forked()) {
+    tfops_embedding_release(session->name);
+    count_session(session->root, -1);
+  }
   arena_free(&session->arena);
   pthread_mutex_destroy(&session->lock);
   free(session);

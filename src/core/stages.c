@@ -30,11 +30,16 @@ static bool has_type(const TfoOp *op, const char *type) { return strcmp(op->def-
 static bool is_enqueue(const TfoOp *op) { return strstr(op->def->type, "EnqueueTPUEmbedding"); }
 static bool is_recv(const TfoOp *op) { return has_type(op, "RecvTPUEmbeddingActivations"); }
 
-bool op_awaits_enqueue(const TfoOp *op) {
+static bool op_awaits_enqueue(const TfoOp *op) {
   if (!is_recv(op)) return false;
   for (int i = 0; i < op->control_count; i++)
     if (is_enqueue(op->control_inputs[i])) return false;
   return true;
+}
+
+void graph_note_tpu_op(Graph *graph, const TfoOp *op) {
+  if (op_awaits_enqueue(op)) graph->awaits_enqueue = true;
+  if (has_type(op, "ConfigureDistributedTPU")) graph->has_tpu_system = true;
 }
 
 static bool is_fed(const Walk *walk, TfoOutput output) {

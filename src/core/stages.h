@@ -7,8 +7,8 @@
 
 #include "core/session.h"
 
-/* Whether this is a Recv op that has no Enqueue op as a control input. */
-bool op_awaits_enqueue(const TfoOp *op);
+/* Sets the graph's has_tpu_system or awaits_enqueue, if a new op calls for it. */
+void graph_note_tpu_op(Graph *graph, const TfoOp *op);
 
 /* Sets plan->stages, if the run needs splitting and can be split. */
 TFO_MUST_USE TfoError *stages_plan(Arena *arena, RunPlan *plan, TfoOutputs fetches, TfoOps targets);
