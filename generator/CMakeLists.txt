@@ -21,12 +21,20 @@ target_link_libraries(tfops-refresh PRIVATE tfops_registry TensorFlow::TensorFlo
 add_custom_target(manifest COMMAND tfops-refresh "${manifest}" ${hand_written} VERBATIM)
 
 # The generator leaves unchanged files alone, so the stamp is what says that it has run.
-add_custom_command(OUTPUT ops.stamp BYPRODUCTS "${header}" ops.c
-  COMMAND tfops-generate "${manifest}" "${header}" ops.c ${hand_written}
+add_custom_command(OUTPUT ops.stamp BYPRODUCTS "${header}" ops.c names.json
+  COMMAND tfops-generate "${manifest}" "${header}" ops.c names.json ${hand_written}
   COMMAND "${CMAKE_COMMAND}" -E touch ops.stamp
   DEPENDS tfops-generate "${manifest}" ${hand_written}
   COMMENT "Generating the op builders" VERBATIM)
 add_custom_target(tfops_generated DEPENDS ops.stamp)
+
+# The library's own manifest and names, for the tfops command.
+set(names "${CMAKE_CURRENT_BINARY_DIR}/names.json")
+add_library(tfops_builtin STATIC builtin.c)
+target_compile_definitions(tfops_builtin PRIVATE "MANIFEST=\"${manifest}\"" "NAMES=\"${names}\"")
+set_source_files_properties(builtin.c PROPERTIES OBJECT_DEPENDS "${manifest};${names}")
+target_link_libraries(tfops_builtin PUBLIC tfops_generator)
+add_dependencies(tfops_builtin tfops_generated)
 
 add_library(tfops_headers INTERFACE)
 target_include_directories(tfops_headers INTERFACE

@@ -113,11 +113,22 @@ static ApiAttr read_attr(const ApiOp *op, json_t *entry) {
   return attr;
 }
 
+static const ApiAttr *find_attr(const ApiOp *op, const char *name) {
+  const ApiAttrs lists[] = {op->required, op->fields};
+  for (size_t i = 0; i < COUNT_OF(lists); i++) {
+    for (const ApiAttr *attr = lists[i].data; attr < lists[i].data + lists[i].count; attr++) {
+      if (same(attr->name, name)) return attr;
+    }
+  }
+  return NULL;
+}
+
 static void read_attrs(ApiOp *op, json_t *list) {
   op->required.data = tool_allocate(json_array_size(list), sizeof(ApiAttr));
   op->fields.data = tool_allocate(json_array_size(list), sizeof(ApiAttr));
   for (size_t i = 0; i < json_array_size(list); i++) {
     ApiAttr attr = read_attr(op, json_array_get(list, i));
+    if (find_attr(op, attr.name)) tool_fail("%s: two attrs are called '%s'", op->type, attr.name);
     if (!attr.inferred && !attr.default_value) {
       attr.c_name = name_member(attr.name, "scope attrs");
       op->required.data[op->required.count++] = attr;
@@ -131,22 +142,13 @@ static void read_attrs(ApiOp *op, json_t *list) {
   }
 }
 
-static bool has_attr(const ApiOp *op, const char *name, const char *type) {
-  const ApiAttrs lists[] = {op->required, op->fields};
-  for (size_t i = 0; i < COUNT_OF(lists); i++) {
-    for (const ApiAttr *attr = lists[i].data; attr < lists[i].data + lists[i].count; attr++) {
-      if (same(attr->name, name)) return same(attr->kind->type, type);
-    }
-  }
-  return false;
-}
-
 static void check_attrs_of(const ApiOp *op, ApiArgs args) {
   for (const ApiArg *arg = args.data; arg < args.data + args.count; arg++) {
     const char *const uses[][2] = {
         {arg->type_attr, "type"}, {arg->number_attr, "int"}, {arg->type_list_attr, "list(type)"}};
     for (size_t i = 0; i < COUNT_OF(uses); i++) {
-      if (uses[i][0] && !has_attr(op, uses[i][0], uses[i][1])) {
+      const ApiAttr *attr = find_attr(op, uses[i][0]);
+      if (uses[i][0] && !(attr && same(attr->kind->type, uses[i][1]))) {
         tool_fail("%s: '%s' needs the %s attr '%s'", op->type, arg->name, uses[i][1], uses[i][0]);
       }
     }
@@ -214,4 +216,11 @@ const char *api_take_names(const ApiOp *op, json_t *taken) {
   }
   for (size_t i = 0; i < count; i++) json_object_set_new(taken, names[i], json_string(op->type));
   return NULL;
+}
+
+void api_take_all_names(Api api, json_t *taken) {
+  for (size_t i = 0; i < api.count; i++) {
+    const char *clash = api_take_names(&api.ops[i], taken);
+    if (clash) tool_fail("%s", clash);
+  }
 }

@@ -69,4 +69,7 @@ Api api_of(json_t *manifest, const char *prefix);
  * none and returns a message. */
 const char *api_take_names(const ApiOp *op, json_t *taken);
 
+/* The same for every op; stops on a clash. */
+void api_take_all_names(Api api, json_t *taken);
+
 #endif

@@ -6,6 +6,9 @@
 
 #include "api.h"
 
+/* How each file starts. */
+#define EMIT_STAMP "/* Typed op builders, generated from "
+
 /* `guard` is the include guard's macro. */
 void emit_header(FILE *file, Api api, const char *origin, const char *guard);
 

@@ -138,14 +138,14 @@ static void note_capitals(json_t *names, ApiAttrs attrs) {
 }
 
 void emit_header(FILE *file, Api api, const char *origin, const char *guard) {
-  json_t *capitals = json_object();
+  json_t *capitals = tool_keep(json_object());
   for (const ApiOp *op = api.ops; op < api.ops + api.count; op++) {
     note_capitals(capitals, op->required);
     note_capitals(capitals, op->fields);
   }
   const char **names = manifest_types(capitals);
 
-  fputs("/* Typed op builders, generated from ", file);
+  fputs(EMIT_STAMP, file);
   emit_in_comment(file, origin);
   fprintf(file, "%s#ifndef %s\n#define %s\n\n", introduction, guard, guard);
   fputs("#include <stdio.h>\n#include <tfops/types.h>\n\n", file);
@@ -165,5 +165,4 @@ void emit_header(FILE *file, Api api, const char *origin, const char *guard) {
     fprintf(file, "#pragma pop_macro(\"%s\")\n", names[i]);
   }
   fputs("\n#endif\n", file);
-  json_decref(capitals);
 }

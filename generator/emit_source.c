@@ -72,7 +72,7 @@ static void emit_print(FILE *file, const ApiOp *op) {
 }
 
 void emit_source(FILE *file, Api api, const char *origin, const char *header) {
-  fputs("/* Generated from ", file);
+  fputs(EMIT_STAMP, file);
   emit_in_comment(file, origin);
   fprintf(file, ". Do not edit. */\n#include <tfops/builder.h>\n#include %s\n", header);
   for (const ApiOp *op = api.ops; op < api.ops + api.count; op++) {

@@ -1,20 +1,15 @@
-/* Writes the library's ops.h and ops.c. The build runs it. */
+/* Writes the library's ops.h and ops.c, and a list of the hand-written names. The build runs it. */
 #include "emit.h"
 #include "manifest.h"
 #include "names.h"
 #include "tool.h"
 
 int main(int argc, char **argv) {
-  if (argc < 4) tool_fail("usage: MANIFEST OPS_H OPS_C [HAND_WRITTEN_HEADER...]");
-  json_t *manifest = manifest_load(argv[1]);
-  Api api = api_of(manifest, "tfo");
-
-  json_t *taken = json_object();
-  names_scan_headers(taken, argv + 4, argc - 4);
-  for (size_t i = 0; i < api.count; i++) {
-    const char *clash = api_take_names(&api.ops[i], taken);
-    if (clash) tool_fail("%s", clash);
-  }
+  if (argc < 5) tool_fail("usage: MANIFEST OPS_H OPS_C NAMES_JSON [HAND_WRITTEN_HEADER...]");
+  Api api = api_of(manifest_load(argv[1]), "tfo");
+  json_t *taken = names_in_headers(argv + 5, argc - 5);
+  const char *hand_written = manifest_spell(taken);
+  api_take_all_names(api, taken);
 
   const char *origin = "ops/manifest.jsonl";
   Draft draft;
@@ -22,7 +17,7 @@ int main(int argc, char **argv) {
   draft_commit(&draft, argv[2]);
   emit_source(draft_open(&draft), api, origin, "<tfops/ops.h>");
   draft_commit(&draft, argv[3]);
-  json_decref(taken);
-  json_decref(manifest);
+  fputs(hand_written, draft_open(&draft));
+  draft_commit(&draft, argv[4]);
   return 0;
 }

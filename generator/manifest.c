@@ -11,17 +11,17 @@ const char *entry_text(const json_t *entry, const char *key) {
 }
 
 json_t *manifest_parse(const char *text, const char *source) {
-  json_t *manifest = json_object();
+  json_t *manifest = tool_keep(json_object());
   for (int line = 1; *text; line++) {
     size_t size = strcspn(text, "\n");
     if (strspn(text, " \t\r") < size) {
       json_error_t error;
       json_t *entry = json_loadb(text, size, JSON_REJECT_DUPLICATES, &error);
       if (!entry) tool_fail("%s:%d: %s", source, line, error.text);
-      const char *type = entry_text(entry, "op");
+      const char *type = entry_text(tool_keep(entry), "op");
       if (!type) tool_fail("%s:%d: the line has no \"op\"", source, line);
       if (json_object_get(manifest, type)) tool_fail("%s:%d: %s comes twice", source, line, type);
-      json_object_set_new(manifest, type, entry);
+      json_object_set(manifest, type, entry);
     }
     text += size + (text[size] == '\n');
   }

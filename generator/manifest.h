@@ -1,5 +1,5 @@
 /* The op manifest: a JSON object a line, sorted by op. docs/extending.md describes the keys. In
- * memory it is one object, from an op's type to its entry. */
+ * memory it is one object, from an op's type to its entry, and is never freed. */
 #ifndef GENERATOR_MANIFEST_H
 #define GENERATOR_MANIFEST_H
 

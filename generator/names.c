@@ -94,12 +94,13 @@ static void scan_header(json_t *taken, const char *path) {
       at = strchr(at, '\n');
     } else if (*at == '#') {
       if (!strncmp(at, "#define ", 8)) {
-        json_object_setn_new(taken, at + 8, strspn(at + 8, word_characters), json_string(path));
+        json_object_setn_new(taken, at + 8, strspn(at + 8, word_characters),
+                             json_string(basename(path)));
       }
       at = skip_directive(at);
     } else if (size) {
       if (is_declaration(at, at + size, depth)) {
-        json_object_setn_new(taken, at, size, json_string(path));
+        json_object_setn_new(taken, at, size, json_string(basename(path)));
       }
       at += size;
     } else {
@@ -109,6 +110,8 @@ static void scan_header(json_t *taken, const char *path) {
   }
 }
 
-void names_scan_headers(json_t *taken, char *const *paths, int count) {
+json_t *names_in_headers(char *const *paths, int count) {
+  json_t *taken = tool_keep(json_object());
   for (int i = 0; i < count; i++) scan_header(taken, paths[i]);
+  return taken;
 }

@@ -19,7 +19,7 @@ bool name_is_valid(const char *name);
  * macro, or one of the space-separated words in `reserved`. */
 const char *name_member(const char *name, const char *reserved);
 
-/* Adds what each header declares to `taken`, an object from a name to whatever owns it. */
-void names_scan_headers(json_t *taken, char *const *paths, int count);
+/* The names that the headers declare, as an object from a name to whatever owns it. */
+json_t *names_in_headers(char *const *paths, int count);
 
 #endif

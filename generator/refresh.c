@@ -7,16 +7,18 @@
 #include "names.h"
 #include "tool.h"
 
-/* Returns the number of breaks: 1 if the values differ, which it reports, or 0. */
-static int compare(const char *type, const char *what, const json_t *old, const json_t *new) {
-  if (old == new || json_equal(old, new)) return 0;
-  fprintf(stderr, "%s: %s would change from %s to %s\n", type, what,
-          old ? manifest_spell(old) : "none", new ? manifest_spell(new) : "none");
-  return 1;
+static const char *join(const char *a, const char *b) { return *b ? tool_text("%s%s", a, b) : a; }
+
+/* Here and below the result is a line for each change that would break callers, or "". */
+static const char *compare(const char *type, const char *what, const json_t *old,
+                           const json_t *new) {
+  if (old == new || json_equal(old, new)) return "";
+  return tool_text("\n  %s: %s would change from %s to %s", type, what,
+                   old ? manifest_spell(old) : "none", new ? manifest_spell(new) : "none");
 }
 
-static int compare_key(const char *type, const char *owner, const char *key, const json_t *old,
-                       const json_t *new) {
+static const char *compare_key(const char *type, const char *owner, const char *key,
+                               const json_t *old, const json_t *new) {
   return compare(type, tool_text("the %s%s", key, owner), json_object_get(old, key),
                  json_object_get(new, key));
 }
@@ -41,15 +43,15 @@ static json_t *find_attr(const json_t *attrs, const char *name) {
 
 static json_t *required_names(json_t *entry, const char *prefix) {
   ApiAttrs required = api_op(entry, prefix).required;
-  json_t *names = json_array();
+  json_t *names = tool_keep(json_array());
   for (size_t i = 0; i < required.count; i++) {
     json_array_append_new(names, json_string(required.data[i].name));
   }
   return names;
 }
 
-static int refresh_attrs(const char *type, json_t *attrs, const json_t *fresh) {
-  int breaks = 0;
+static const char *refresh_attrs(const char *type, json_t *attrs, const json_t *fresh) {
+  const char *breaks = "";
   for (size_t i = 0; i < json_array_size(fresh); i++) {
     json_t *new = json_array_get(fresh, i);
     json_t *old = find_attr(attrs, entry_text(new, "name"));
@@ -59,24 +61,23 @@ static int refresh_attrs(const char *type, json_t *attrs, const json_t *fresh) {
       continue;
     }
     const char *owner = tool_text(" of '%s'", entry_text(new, "name"));
-    breaks += compare_key(type, owner, "type", old, new);
-    breaks += compare_key(type, owner, "default", old, new);
+    breaks = join(breaks, compare_key(type, owner, "type", old, new));
+    breaks = join(breaks, compare_key(type, owner, "default", old, new));
     take_over(old, new, "allowed");
     take_over(old, new, "minimum");
   }
   return breaks;
 }
 
-static int refresh_op(json_t *old, json_t *new, const char *prefix) {
+static const char *refresh_op(json_t *old, json_t *new, const char *prefix) {
   const char *type = entry_text(old, "op");
   json_t *old_required = required_names(old, prefix);
   json_t *new_required = required_names(new, prefix);
-  int breaks = compare(type, "the required attrs", old_required, new_required);
-  json_decref(old_required);
-  json_decref(new_required);
-  breaks += compare_key(type, "", "inputs", old, new);
-  breaks += compare_key(type, "", "outputs", old, new);
-  breaks += refresh_attrs(type, json_object_get(old, "attrs"), json_object_get(new, "attrs"));
+  const char *breaks = compare(type, "the required attrs", old_required, new_required);
+  breaks = join(breaks, compare_key(type, "", "inputs", old, new));
+  breaks = join(breaks, compare_key(type, "", "outputs", old, new));
+  breaks = join(breaks,
+                refresh_attrs(type, json_object_get(old, "attrs"), json_object_get(new, "attrs")));
   take_over(old, new, "stateful");
   take_over(old, new, "deprecated");
   take_over(old, new, "successor");
@@ -96,21 +97,19 @@ static void add_op(json_t *manifest, json_t *entry, const char *prefix, json_t *
 }
 
 void refresh_manifest(json_t *manifest, json_t *registry, const char *prefix, json_t *taken) {
-  Api api = api_of(manifest, prefix);
-  for (size_t i = 0; i < api.count; i++) {
-    const char *clash = api_take_names(&api.ops[i], taken);
-    if (clash) tool_fail("%s", clash);
-  }
-  int breaks = 0;
+  api_take_all_names(api_of(manifest, prefix), taken);
+  const char *breaks = "";
   const char **types = manifest_types(registry);
   for (size_t i = 0; i < json_object_size(registry); i++) {
     json_t *old = json_object_get(manifest, types[i]);
     json_t *new = json_object_get(registry, types[i]);
     if (old) {
-      breaks += refresh_op(old, new, prefix);
+      breaks = join(breaks, refresh_op(old, new, prefix));
     } else {
       add_op(manifest, new, prefix, taken);
     }
   }
-  if (breaks) tool_fail("these changes would break callers, so the manifest is left as it was");
+  if (*breaks)
+    tool_fail("the manifest is left as it was, because these changes would break callers:%s",
+              breaks);
 }

@@ -10,8 +10,7 @@
 int main(int argc, char **argv) {
   if (argc < 2) tool_fail("usage: MANIFEST [HAND_WRITTEN_HEADER...]");
   json_t *manifest = manifest_load(argv[1]);
-  json_t *taken = json_object();
-  names_scan_headers(taken, argv + 2, argc - 2);
+  json_t *taken = names_in_headers(argv + 2, argc - 2);
   TF_Buffer *op_list = TF_GetAllOpList();
   json_t *registry = registry_read(op_list->data, op_list->length);
   TF_DeleteBuffer(op_list);
@@ -21,8 +20,5 @@ int main(int argc, char **argv) {
   manifest_save(manifest, argv[1]);
   printf("%s: %zu ops, %zu of them new with TensorFlow %s\n", argv[1], json_object_size(manifest),
          json_object_size(manifest) - before, TF_Version());
-  json_decref(registry);
-  json_decref(taken);
-  json_decref(manifest);
   return 0;
 }

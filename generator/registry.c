@@ -156,7 +156,7 @@ static const char *successor_of(const Pb__OpDef *op, const Pb__OpList *list) {
 json_t *registry_read(const void *op_list, size_t size) {
   Pb__OpList *list = pb__op_list__unpack(NULL, size, op_list);
   if (!list) tool_fail("the list of ops is no OpList");
-  json_t *manifest = json_object();
+  json_t *manifest = tool_keep(json_object());
   for (size_t i = 0; i < list->n_op; i++) {
     const Pb__OpDef *op = list->op[i];
     if (op->name[0] == '_') continue;

@@ -1,6 +1,7 @@
 #include "tool.h"
 
 #include <errno.h>
+#include <setjmp.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -16,16 +17,26 @@ typedef struct Block {
 } Block;
 
 static Block *last_block;
+static jmp_buf *catcher;
+static char *failure;
 
 void tool_fail(const char *format, ...) {
   va_list args;
   va_start(args, format);
-  fprintf(stderr, "%s: ", program_invocation_short_name);
-  vfprintf(stderr, format, args);
-  fputc('\n', stderr);
+  if (vasprintf(&failure, format, args) < 0) failure = "out of memory";
   va_end(args);
-  fflush(NULL);
-  _Exit(EXIT_FAILURE);
+  if (catcher) longjmp(*catcher, 1);
+  fprintf(stderr, "%s: %s\n", program_invocation_short_name, failure);
+  exit(EXIT_FAILURE);
+}
+
+const char *tool_try(void (*work)(const void *), const void *user) {
+  static jmp_buf point;
+  catcher = &point;
+  failure = NULL;
+  if (!setjmp(point)) work(user);
+  catcher = NULL;
+  return failure;
 }
 
 void *tool_allocate(size_t count, size_t size) {
@@ -46,6 +57,12 @@ char *tool_text(const char *format, ...) {
   vsnprintf(text, size, format, args);
   va_end(args);
   return text;
+}
+
+json_t *tool_keep(json_t *value) {
+  if (!value) tool_fail("out of memory");
+  *(json_t **)tool_allocate(1, sizeof value) = value;
+  return value;
 }
 
 char *tool_read(const char *path) {
@@ -78,15 +95,16 @@ static bool holds(const char *path, const char *text) {
 
 void draft_commit(Draft *draft, const char *path) {
   if (fclose(draft->file)) tool_fail("out of memory");
-  if (!holds(path, draft->text)) {
+  const char *text = tool_text("%s", draft->text);
+  free(draft->text);
+  if (!holds(path, text)) {
     const char *beside = tool_text("%s.%ld.tmp", path, (long)getpid());
     FILE *file = fopen(beside, "wb");
-    if (!file || fwrite(draft->text, 1, draft->size, file) != draft->size || fclose(file) ||
+    if (!file || fwrite(text, 1, draft->size, file) != draft->size || fclose(file) ||
         rename(beside, path)) {
       int cause = errno;
       unlink(beside);
       tool_fail("%s: %s", path, strerror(cause));
     }
   }
-  free(draft->text);
 }

@@ -3,16 +3,24 @@
 #ifndef GENERATOR_TOOL_H
 #define GENERATOR_TOOL_H
 
+#include <jansson.h>
 #include <stdio.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Writes the program's name and the message to stderr, and exits with status 1. */
+/* Writes the program's name and the message to stderr, and exits with status 1; but see tool_try.
+ */
 __attribute__((format(printf, 1, 2))) _Noreturn void tool_fail(const char *format, ...);
+
+/* Runs `work`, and returns NULL or the message with which it failed. */
+const char *tool_try(void (*work)(const void *), const void *user);
 
 /* Zeroed memory and formatted text, neither of which is ever freed. */
 void *tool_allocate(size_t count, size_t size);
 __attribute__((format(printf, 1, 2))) char *tool_text(const char *format, ...);
+
+/* Takes over a reference for good, and returns the value. */
+json_t *tool_keep(json_t *value);
 
 /* A text file's contents, without a byte order mark. */
 char *tool_read(const char *path);

@@ -1,0 +1,1 @@
+tfops_test(generator_test LIBRARIES tfops_registry tfops_builtin TensorFlow::TensorFlow)
