@@ -54,6 +54,7 @@ TfoFunction *function_begin(TfoScope *scope, const char *name) {
   *function = (TfoFunction){.root = root, .name = kept_name, .scope = body};
   function->body =
       (Graph){.root = root, .parent = scope->graph, .function = function, .engine = TF_NewGraph()};
+  TF_SetRequireShapeInferenceFns(function->body.engine, false);
   *body = (TfoScope){.root = root, .graph = &function->body, .region = scope->region, .prefix = ""};
   body->path = scope->path;
   return scope_defer(scope, release_function, function) ? function : NULL;

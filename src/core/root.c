@@ -28,7 +28,10 @@ TfoScope *root_new(void) {
 
 TfoScope *tfo_scope_new(void) {
   TfoScope *scope = root_new();
-  if (scope_ok(scope)) scope->graph->engine = TF_NewGraph();
+  if (!scope_ok(scope)) return scope;
+  scope->graph->engine = TF_NewGraph();
+  /* Some ops, and many custom ones, have no shape function. */
+  TF_SetRequireShapeInferenceFns(scope->graph->engine, false);
   return scope;
 }
 
