@@ -42,7 +42,7 @@ typedef struct Command {
   TfoError *(*run)(const Invocation *invocation);
 } Command;
 
-extern const Command run_command, show_command;
+extern const Command doc_command, gen_command, run_command, show_command, worker_command;
 
 /* An option's value, or NULL if it was not given. */
 const char *option_value(const Invocation *invocation, int option);

@@ -10,9 +10,7 @@ TFO_LOG_QUIET_AT_START;
 enum { EXIT_USAGE = 2, HELP_COLUMN = 26 };
 
 static const Command *const commands[] = {
-    &show_command,
-    &run_command,
-    NULL,
+    &show_command, &run_command, &doc_command, &gen_command, &worker_command, NULL,
 };
 
 static const Option common_options[] = {

@@ -5,6 +5,7 @@
 #include <tfops/attr.h>
 #include <tfops/call.h>
 #include <tfops/checkpoint.h>
+#include <tfops/cluster.h>
 #include <tfops/constant.h>
 #include <tfops/data.h>
 #include <tfops/data_iterator.h>

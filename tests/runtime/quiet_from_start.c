@@ -1,0 +1,3 @@
+#include <tfops/log.h>
+
+TFO_LOG_QUIET_AT_START;
