@@ -162,12 +162,24 @@ static TfoError *run_with_paths(TfoModel *model, const char *prefix, TfoOps targ
   return error;
 }
 
+static TfoError *as_data_loss(TfoError *error, const char *what) {
+  TfoError *loss = error_new(TFO_DATA_LOSS, "%s: %s", what, tfo_error_message(error));
+  tfo_error_free(error);
+  return loss;
+}
+
 static TfoError *restore_from(const char *prefix, void *user) {
   TfoModel *model = user;
   TfoCheckpoint *checkpoint;
   TRY(tfo_checkpoint_open(prefix, &checkpoint));
   tfo_checkpoint_free(checkpoint);
-  return run_with_paths(model, prefix, TFO_OPS(model->restore));
+  TfoError *error = run_with_paths(model, prefix, TFO_OPS(model->restore));
+
+  /* The engine reports a short file as the end of a sequence, and a lost one as a bad name. */
+  TfoCode code = tfo_error_code(error);
+  bool is_loss = (code == TFO_OUT_OF_RANGE || code == TFO_NOT_FOUND) &&
+                 strstr(tfo_error_message(error), "RestoreV2");
+  return is_loss ? as_data_loss(error, "the checkpoint is cut short or incomplete") : error;
 }
 
 static TfoError *restore(TfoModel *model) {
@@ -180,11 +192,7 @@ static TfoError *restore(TfoModel *model) {
 static TfoError *import(TfoModel *model) {
   TfoError *error = tfo_graph_load_bytes(model->scope, model->graph->shown.graph_def);
   if (tfo_error_code(error) != TFO_INVALID_ARGUMENT) return error;
-  TfoError *clear =
-      error_new(TFO_DATA_LOSS, MODEL_FILE " is damaged, or needs a later TensorFlow: %s",
-                tfo_error_message(error));
-  tfo_error_free(error);
-  return clear;
+  return as_data_loss(error, MODEL_FILE " is damaged, or needs a later TensorFlow");
 }
 
 static TfoError *load(TfoModel *model, const TfoModelOptions *options) {

@@ -1,0 +1,10 @@
+foreach(name apply_test call_test damage_test export_test misuse_test stored_test)
+  tfops_test(${name} SOURCES sample.c)
+endforeach()
+tfops_test(npy_test SOURCES npy_fuzz.c)
+tfops_test(command_test SOURCES sample.c)
+add_dependencies(model_command_test tfops_cli)
+
+tfops_test_program(call_driver)
+tfops_test_program(export_driver SOURCES sample.c)
+tfops_test_program(tune_driver)

@@ -1,0 +1,70 @@
+/* export_driver KIND PATH writes the model of that kind; main has the table. */
+#include <string.h>
+
+#include "sample.h"
+
+static void export_and_free(TfoScope *s, const char *path, TfoPorts inputs, TfoPorts outputs,
+                            TfoOps setup) {
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(tfo_var_initialize(session));
+  assert_ok(tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, setup, NULL));
+  assert_ok(
+      tfo_model_export(session, path, TFO_SIGNATURES({"serving_default", inputs, outputs}), NULL));
+  tfo_session_free(session);
+  tfo_scope_free(s);
+}
+
+/* y = -x, with no variables. */
+static void export_stateless(const char *path) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT);
+  export_and_free(s, path, TFO_PORTS({"x", x}), TFO_PORTS({"y", tfo_neg(s, x)}), TFO_NO_OPS);
+}
+
+/* y = 300 + {a: 1}[key], from a reference variable and a table that has no init op. */
+static void export_raw(const char *path) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput key = tfo_placeholder(s, TFO_STRING, .shape = TFO_SCALAR);
+  TfoOutput table = tfo_hash_table_v2(s, TFO_STRING, TFO_FLOAT);
+  TfoOutput reference = tfo_variable_v2(s, TFO_SCALAR, TFO_FLOAT);
+  TfoOutput y = tfo_add_v2(s, tfo_identity(s, reference),
+                           tfo_lookup_table_find_v2(s, table, key, tfo_f32(s, 0)));
+  export_and_free(s, path, TFO_PORTS({"key", key}), TFO_PORTS({"y", y}),
+                  TFO_OPS(tfo_initialize_table_v2(s, table, tfo_strs(s, TFO_STRINGS("a")),
+                                                  tfo_f32s(s, TFO_FLOATS(1))),
+                          tfo_assign(s, reference, tfo_f32(s, 300)).op));
+}
+
+/* Exports again the model that is at the path. */
+static void export_again(const char *path) {
+  TfoModel *model = load_model(path);
+  assert_ok(tfo_model_export(tfo_model_session(model), path, tfo_model_signatures(model), NULL));
+  tfo_model_free(model);
+}
+
+/* Saves the model over itself until the process is killed, with a line after each time. */
+static void save_for_ever(const char *path) {
+  TfoModel *model = load_model(path);
+  do {
+    assert_ok(tfo_model_save(model, path));
+  } while (puts("saved") >= 0 && fflush(stdout) == 0);
+  tfo_model_free(model);
+}
+
+int main(int argc, char **argv) {
+  static const struct {
+    const char *kind;
+    void (*write)(const char *path);
+  } kinds[] = {{"sample", export_sample},
+               {"stateless", export_stateless},
+               {"raw", export_raw},
+               {"again", export_again},
+               {"for-ever", save_for_ever}};
+  for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++)
+    if (strcmp(argv[1], kinds[i].kind) == 0) {
+      kinds[i].write(argv[2]);
+      return 0;
+    }
+  return 2;
+}
