@@ -9,6 +9,7 @@ extern const RuleRow binary_rules[];
 extern const RuleRow step_rules[];
 extern const RuleRow constant_rules[];
 extern const RuleRow convolution_rules[];
+extern const RuleRow embedding_rules[];
 extern const RuleRow indexing_rules[];
 extern const RuleRow layout_rules[];
 extern const RuleRow normalization_rules[];
