@@ -1,9 +1,12 @@
 /* Defining and calling functions. */
 #include "core/function.h"
 
+#include <crc32c/crc32c.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "core/build.h"
+#include "core/engine_extra.h"
 #include "core/name.h"
 #include "core/op.h"
 #include "core/shape.h"
@@ -224,6 +227,24 @@ static TfoError *enrol(TfoFunction *function, TF_Function *engine) {
   return listed ? NULL : error_no_memory();
 }
 
+/* The engine's hash of a function leaves out the shapes of its parameters, and then takes two of
+ * one name to be the same, and optimises both for the shapes of the first. It does cover the
+ * description, so a hash of the shapes goes there. */
+static uint32_t hash_parameters(const TfoFunction *function) {
+  uint32_t hash = 0;
+  for (size_t i = 0; i < function->parameters.count; i++) {
+    TfoOutput parameter = function->parameters.data[i];
+    TfoShape shape = tfo_output_shape(parameter);
+    hash = crc32c_extend(hash, (const void *)&shape.rank, sizeof shape.rank);
+    if (shape.rank > 0)
+      hash = crc32c_extend(hash, (const void *)shape.dims, shape.rank * sizeof *shape.dims);
+    TF_Buffer *contents = TF_GetHandleShapeAndType(function->body.engine, output_node(parameter));
+    if (contents && contents->length) hash = crc32c_extend(hash, contents->data, contents->length);
+    TF_DeleteBuffer(contents);
+  }
+  return hash;
+}
+
 bool function_finish(TfoFunction *function, TfoOutputs results) {
   if (!function || !scope_check_outputs(function->scope, results, "a function's results"))
     return false;
@@ -234,10 +255,13 @@ bool function_finish(TfoFunction *function, TfoOutputs results) {
   if (!inputs || !outputs) return false;
   /* The engine drops ops that feed no result unless they are listed; the last needs all others. */
   const TF_Operation *effect = function->last_write ? function->last_write->node : NULL;
+  char description[32];
+  snprintf(description, sizeof description, "parameter shapes %08x", hash_parameters(function));
   TF_Status *status = status_clear();
   TF_Function *engine = TF_GraphToFunctionWithControlOutputs(
       function->body.engine, function->name, true, -1, NULL, (int)function->parameters.count,
-      inputs, (int)results.count, outputs, NULL, effect != NULL, &effect, NULL, NULL, NULL, status);
+      inputs, (int)results.count, outputs, NULL, effect != NULL, &effect, NULL, NULL, description,
+      status);
   TfoError *error = engine ? enrol(function, engine) : status_error(status);
   if (!function->engine) TF_DeleteFunction(engine);
   return scope_check(scope, error_prefix(error, "function '%s'", function->name));

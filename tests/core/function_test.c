@@ -152,11 +152,25 @@ static void only_values_cross_into_a_body_and_none_out(void **state) {
   tfo_scope_free(other);
 }
 
+static void flatten(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_reshape(s, args.data[0], tfo_i32s(s, TFO_INTS(-1)))));
+}
+
+static void one_body_for_two_shapes_makes_two_functions(void **state) {
+  TfoScope *s = *state;
+  TfoFunction *of_pair = tfo_function(s, "f", TFO_SPECS({TFO_FLOAT, TFO_SHAPE(2)}), flatten, NULL);
+  TfoFunction *of_scalar = tfo_function(s, "f", FLOAT_PARAMETER, flatten, NULL);
+  assert_string_not_equal(tfo_function_name(of_pair), tfo_function_name(of_scalar));
+  assert_value(s, call(s, of_scalar, tfo_f32(s, 3)), "float[1] [3]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(outer_values_are_captured_once),
       both_modes_test(functions_nest_up_to_the_limit),
       both_modes_test(side_effects_run_in_order_without_a_result),
+      both_modes_test(one_body_for_two_shapes_makes_two_functions),
       both_modes_test(functions_serve_as_attrs),
       both_modes_test(signatures_are_checked_when_built),
       both_modes_test(only_values_cross_into_a_body_and_none_out),
