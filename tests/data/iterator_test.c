@@ -100,7 +100,7 @@ static void iterators_and_sessions_have_their_own_positions(void **state) {
   TfoScope *s = *state;
   TfoData *d = numbers(s, 3);
   Reader first = reader_start(s, d), second = reader_start(s, d);
-  Reader crossed = {second.iterator, first.session, 1};
+  Reader crossed = {second.iterator, first.session, d};
   assert_ok(tfo_data_start(crossed.iterator, crossed.session, TFO_NO_FEEDS));
   assert_next(first, 2, "0 1");
   assert_next(crossed, 1, "0");

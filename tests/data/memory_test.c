@@ -22,7 +22,7 @@ static size_t peak_over(Reader r, int count) {
     bool more;
     assert_ok(tfo_data_next(r.iterator, r.session, values, &more));
     assert_true(more);
-    for (size_t k = 0; k < r.components; k++) tfo_tensor_free(values[k]);
+    for (size_t k = 0; k < tfo_data_specs(r.data).count; k++) tfo_tensor_free(values[k]);
     size_t used = i % 20 ? 0 : heap_in_use();
     if (used > peak) peak = used;
   }

@@ -1,8 +1,9 @@
 /* Builds the pipelines that interop/data_test.py describes, and prints what they give.
  *
  * Usage: pipeline_driver graph|eager < programs. A program is a line of words for a stack machine,
- * such as "range 0 9 1 batch 2 0 0 0". For each, three lines come out: the specs and two passes.
- * The second pass is moved, half way, to a new iterator through a saved position. */
+ * such as "range 0 9 1 batch 2 0 0 0". For each, four lines come out: the specs, two passes, and
+ * what a second copy of the pipeline gives from the position that the first had after three
+ * elements. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,40 +121,48 @@ static void print_shape(TfoShape shape) {
   for (int i = 0; i < shape.rank; i++) printf("%" PRId64 "x", shape.dims[i]);
 }
 
-/* Returns how many elements there were. */
-static int print_elements(Reader r, int limit) {
-  int count = 0;
-  for (bool more; count != limit; count++) {
+static void print_elements(Reader r, int limit) {
+  for (int count = 0; count != limit; count++) {
+    bool more;
     TfoTensor *values[MAX_COMPONENTS];
     assert_ok(tfo_data_next(r.iterator, r.session, values, &more));
     if (!more) break;
-    for (size_t i = 0; i < r.components; i++) {
+    for (size_t i = 0; i < tfo_data_specs(r.data).count; i++) {
       print_shape(tfo_tensor_shape(values[i]));
       for (size_t k = 0; k < tfo_tensor_count(values[i]); k++)
         printf(",%.0f", element(values[i], k));
-      putchar(i + 1 < r.components ? ':' : ' ');
+      putchar(i + 1 < tfo_data_specs(r.data).count ? ':' : ' ');
       tfo_tensor_free(values[i]);
     }
   }
-  return count;
 }
 
-static void run_program(TfoScope *s, char *program) {
-  TfoData *d = build(s, program);
-  Reader r = reader_start(s, d);
-  for (size_t i = 0; i < r.components; i++) print_shape(tfo_data_shapes(d).data[i]), putchar(' ');
+static Reader start_program(TfoScope *s, const char *program) {
+  char *words = strdup(program);
+  Reader r = reader_start(s, build(s, words));
+  free(words);
+  return r;
+}
+
+static void run_program(TfoScope *s, const char *program) {
+  Reader r = start_program(s, program);
+  TfoShapes shapes = tfo_data_shapes(r.data);
+  for (size_t i = 0; i < shapes.count; i++) print_shape(shapes.data[i]), putchar(' ');
   putchar('\n');
-  int count = print_elements(r, EVERYTHING);
+  print_elements(r, 3);
+  assert_ok(tfo_data_save(r.iterator, r.session, scratch_path("position")));
+  print_elements(r, EVERYTHING);
   putchar('\n');
   assert_ok(tfo_data_restart(r.iterator, r.session));
-  print_elements(r, count / 2);
-  assert_ok(tfo_data_save(r.iterator, r.session, scratch_path("position")));
-  Reader resumed = reader_start(s, d);
-  assert_ok(tfo_data_restore(resumed.iterator, resumed.session, scratch_path("position")));
-  print_elements(resumed, EVERYTHING);
+  print_elements(r, EVERYTHING);
   putchar('\n');
   tfo_session_free(r.session);
-  tfo_session_free(resumed.session);
+
+  r = start_program(s, program);
+  assert_ok(tfo_data_restore(r.iterator, r.session, scratch_path("position")));
+  print_elements(r, EVERYTHING);
+  putchar('\n');
+  tfo_session_free(r.session);
 }
 
 int main(int argc, char **argv) {

@@ -4,9 +4,9 @@
 #include <string.h>
 
 Reader reader_new(TfoScope *s, const TfoData *data) {
-  Reader reader = {tfo_data_iterator(s, data), NULL, tfo_data_specs(data).count};
+  Reader reader = {tfo_data_iterator(s, data), NULL, data};
   assert_scope_ok(s);
-  assert_true(reader.components <= MAX_COMPONENTS);
+  assert_true(tfo_data_specs(reader.data).count <= MAX_COMPONENTS);
   if (!tfo_eager_is_on(s)) assert_ok(tfo_session_new(s, NULL, &reader.session));
   return reader;
 }
@@ -37,7 +37,7 @@ TfoError *reader_text(Reader reader, int limit, char **text) {
   for (int read = 0; more && read != limit; read++) {
     TfoTensor *values[MAX_COMPONENTS];
     error = tfo_data_next(reader.iterator, reader.session, values, &more);
-    for (size_t i = 0; i < reader.components; i++) {
+    for (size_t i = 0; i < tfo_data_specs(reader.data).count; i++) {
       assert_true(more == (values[i] != NULL));
       if (!more) continue;
       fputs(i ? ":" : read ? " " : "", out);

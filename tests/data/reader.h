@@ -9,7 +9,7 @@ enum { MAX_COMPONENTS = 16, EVERYTHING = -1 };
 typedef struct Reader {
   TfoDataIterator *iterator;
   TfoSession *session; /* NULL in an eager scope */
-  size_t components;
+  const TfoData *data;
 } Reader;
 
 /* An iterator that has not started, and one that has. Free `session` when done. */

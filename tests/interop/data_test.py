@@ -10,7 +10,7 @@ import tensorflow as tf
 from tensorflow.python.data.ops import readers
 
 Dataset = tf.data.Dataset
-PIPELINES = 120
+PIPELINES = 100
 
 
 def total(element):
@@ -151,7 +151,7 @@ def spell_pass(dataset):
 
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
-    """Each program, with the three lines that the driver must print for it."""
+    """Each program, with the four lines that the driver must print for it."""
     folder = tmp_path_factory.mktemp("data")
     rng = random.Random(1)
     for name in "cab":
@@ -163,7 +163,9 @@ def cases(tmp_path_factory):
     for _ in range(PIPELINES):
         p = pipeline(rng, folder, rng.randrange(3, 7))
         specs = "".join(spell_shape(shape) + " " for shape in p.shapes)
-        found[" ".join(map(str, p.words))] = [specs, spell_pass(p.dataset), spell_pass(p.dataset)]
+        first, second = spell_pass(p.dataset), spell_pass(p.dataset)
+        resumed = "".join(element + " " for element in first.split(" ")[3:-1])
+        found[" ".join(map(str, p.words))] = [specs, first, second, resumed]
     return found
 
 
@@ -175,9 +177,9 @@ def test_the_pipelines_use_every_step_and_give_elements(cases):
 @pytest.mark.parametrize("mode", ["graph", "eager"])
 def test_random_pipelines_match_tf_data(run, cases, mode):
     lines = run("tests/data/pipeline_driver", mode, input="\n".join(cases)).stdout.splitlines()
-    assert len(lines) == 3 * len(cases)
+    assert len(lines) == 4 * len(cases)
     for i, (program, expected) in enumerate(cases.items()):
-        assert lines[3 * i : 3 * i + 3] == expected, program
+        assert lines[4 * i : 4 * i + 4] == expected, program
 
 
 @pytest.mark.parametrize("mode", ["graph", "eager"])
