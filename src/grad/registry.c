@@ -8,9 +8,8 @@ const RuleRow *const structure_tables[] = {
     variable_rules, call_rules, loop_rules, list_rules, tensor_array_rules, NULL,
 };
 
-#pragma weak rule_tables
 static const RuleRow *find_row(const RuleRow *const *tables, const char *type) {
-  for (; tables && *tables; tables++)
+  for (; *tables; tables++)
     for (const RuleRow *row = *tables; row->type; row++)
       if (strcmp(row->type, type) == 0) return row;
   return NULL;
