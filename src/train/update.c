@@ -1,4 +1,6 @@
 /* Each optimizer's change to one variable, whole or by rows. */
+#include <math.h>
+
 #include "train/optimizer.h"
 
 typedef struct Update {
@@ -155,11 +157,32 @@ static TfoOutput power(TfoScope *s, TfoOutput base, TfoOutput exponent) {
   return cast_to(s, tfo_pow(s, cast_to(s, base, TFO_DOUBLE), exponent), tfo_output_dtype(base));
 }
 
+/* A decay that rounds to one would freeze the variable, and an epsilon of zero gives NaNs. */
+static void check_precision(TfoScope *s, const TfoOptimizerOptions *options, TfoDType dtype) {
+  static const struct {
+    TfoDType dtype;
+    double rounds_to_one, smallest;
+  } limits[] = {{TFO_HALF, 1 - 0x1p-12, 0x1p-24},
+                {TFO_BFLOAT16, 1 - 0x1p-9, 0x1p-126},
+                {TFO_FLOAT, 1 - 0x1p-25, 0x1p-126}};
+  double decay = fmax(fmax(options->beta1, options->beta2), fmax(options->rho, options->momentum));
+  for (size_t i = 0; i < COUNT_OF(limits); i++) {
+    if (limits[i].dtype != dtype) continue;
+    if (decay >= limits[i].rounds_to_one)
+      scope_invalid(s, "optimizer '%s': its decay of %.10g rounds to 1 in %s variables",
+                    options->name, decay, tfo_dtype_name(dtype));
+    if (options->epsilon > 0 && options->epsilon < limits[i].smallest)
+      scope_invalid(s, "optimizer '%s': 'epsilon' is %g, which is too small for %s variables",
+                    options->name, options->epsilon, tfo_dtype_name(dtype));
+  }
+}
+
 Scalars scalars_build(TfoScope *scope, const TfoOptimizer *optimizer, TfoOutput learning_rate,
                       TfoDType dtype) {
   TfoScope *s = scope;
   const TfoOptimizerOptions *options = &optimizer->options;
   TfoOptimizerKind kind = optimizer->kind;
+  check_precision(s, options, dtype);
   Scalars k = {.dtype = dtype, .rate = cast_to(s, learning_rate, dtype)};
   if (options->weight_decay > 0)
     k.decay = tfo_mul(s, k.rate, tfo_scalar(s, dtype, options->weight_decay));
