@@ -30,6 +30,11 @@ test-interop: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/interop $(if $(ONLY),-k '$(ONLY)')
 
+bench: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target benchmarks
+	@$(WITH_ORACLE) onnx=$$(scripts/environment bench/onnx/environment.yml) && \
+	  "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --onnx "$$onnx" $(ONLY)
+
 install: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product && \
 	  cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"

@@ -1,0 +1,96 @@
+"""Runs contenders in alternation, checks that they agree, and compares their medians."""
+
+import math
+import statistics
+import subprocess
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+Ask = Callable[[int], tuple[float, float]]
+
+
+@dataclass
+class Contender:
+    name: str
+    command: list[str]
+    # How many times this contender's speed tfops should have, if there is a target.
+    target: float | None = None
+    # Repetitions in a round, where they differ from the contest's.
+    count: int | None = None
+
+
+@dataclass
+class Contest:
+    key: str
+    title: str
+    count: int
+    contenders: list[Contender]  # tfops first
+    rounds: int = 9
+    # Each round runs the whole command, which then does not speak as worker.h says.
+    whole_process: bool = False
+    # The checksum counts the repetitions, so it is compared after dividing by them.
+    counts_work: bool = False
+
+
+@dataclass
+class Row:
+    work: str
+    peer: str
+    ours: float
+    theirs: float
+    target: float | None
+
+    @property
+    def speed(self) -> float:
+        return self.theirs / self.ours
+
+
+@contextmanager
+def worker(command: list[str], whole_process: bool) -> Iterator[Ask]:
+    def run_whole(_: int) -> tuple[float, float]:
+        start = time.perf_counter()
+        subprocess.run(command, check=True)
+        return time.perf_counter() - start, 0
+
+    if whole_process:
+        yield run_whole
+        return
+    pipe = subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as process:
+
+        def ask(count: int) -> tuple[float, float]:
+            assert process.stdin and process.stdout
+            print(count, file=process.stdin, flush=True)
+            answer = process.stdout.readline().split()
+            if len(answer) != 2:
+                raise SystemExit(f"{' '.join(command)} failed")
+            return float(answer[0]), float(answer[1])
+
+        yield ask
+
+
+def hold(contest: Contest) -> list[Row]:
+    """Gives each contender one round to warm up, then `rounds` that count."""
+    times: list[list[float]] = [[] for _ in contest.contenders]
+    with ExitStack() as stack:
+        asks = [
+            stack.enter_context(worker(contender.command, contest.whole_process))
+            for contender in contest.contenders
+        ]
+        for _ in range(contest.rounds + 1):
+            sums = []
+            for contender, ask, samples in zip(contest.contenders, asks, times, strict=True):
+                count = contender.count or contest.count
+                seconds, checksum = ask(count)
+                samples.append(seconds / count)
+                sums.append(checksum / count if contest.counts_work else checksum)
+                time.sleep(0.05)  # lets spinning threads go to sleep
+            if not all(math.isclose(value, sums[0], rel_tol=1e-3) for value in sums):
+                raise SystemExit(f"{contest.title}: the results differ: {sums}")
+    medians = [statistics.median(samples[1:]) for samples in times]
+    return [
+        Row(contest.title, peer.name, medians[0], median, peer.target)
+        for peer, median in zip(contest.contenders[1:], medians[1:], strict=True)
+    ]

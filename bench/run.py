@@ -1,0 +1,142 @@
+"""Measures tfops beside its peers. `make bench` runs this with the oracle's Python."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import sysconfig
+from dataclasses import asdict
+from pathlib import Path
+
+from contest import Contender, Contest, hold
+from report import HEADER, chart, table_line
+
+HERE = Path(__file__).parent
+TENSORFLOW = Path(sysconfig.get_path("purelib")) / "tensorflow"
+CPP = ["c++", "-std=c++17", "-w", f"-I{TENSORFLOW}/include", f"-I{sys.prefix}/include"]
+WITHIN_15_PERCENT = 1 / 1.15
+
+
+def set_up(folder: Path, onnx: Path) -> None:
+    """Builds the peers that CMake does not, and writes the models. Done once."""
+    ready = folder / "ready"
+    sources = [HERE / name for name in ["worker.h", "ops_cpp.cc", "peers.py"]]
+    newest = max(path.stat().st_mtime for path in [*sources, *HERE.glob("onnx/*")])
+    if ready.exists() and ready.stat().st_mtime > newest:
+        return
+    print("Setting up the peers", file=sys.stderr)
+    folder.mkdir(parents=True, exist_ok=True)
+
+    def linking(prefix: Path | str, *names: str) -> list[str]:
+        flags = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-Wl,--allow-shlib-undefined"]
+        return [*flags, *(f"-l{name}" for name in names)]
+
+    engine = linking(sys.prefix, "tensorflow_cc", "tensorflow_framework", "absl_status")
+    include = f"-I{onnx}/include/onnxruntime/core/session"
+    commands: list[list[str | Path]] = [
+        [*CPP, "-O2", "-DNDEBUG", HERE / "ops_cpp.cc", "-o", folder / "ops_cpp", *engine],
+        ["cc", "-O2", include, HERE / "onnx/peer.c", "-o", folder / "onnx"]
+        + [*linking(onnx, "onnxruntime")],
+        [sys.executable, HERE / "peers.py", "export", folder],
+        [onnx / "bin/python", HERE / "onnx/models.py", folder],
+    ]
+    for command in commands:
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+    (folder / "include.c").write_text("#include <tfops/tfops.h>\n")
+    (folder / "include.cc").write_text('#include "tensorflow/cc/ops/standard_ops.h"\n')
+    ready.touch()
+
+
+def contests(build: Path, folder: Path) -> list[Contest]:
+    programs = {
+        "ops": [str(build / "bench/ops_tfops")],
+        "models": [str(build / "bench/models_tfops")],
+        "raw": [str(build / "bench/ops_raw")],
+        "cpp": [str(folder / "ops_cpp")],
+        "onnx": [str(folder / "onnx")],
+        "python": [sys.executable, str(HERE / "peers.py")],
+    }
+
+    def enter(
+        name: str, program: str, work: str, target: float | None = None, count: int | None = None
+    ) -> Contender:
+        return Contender(name, [*programs[program], work, str(folder)], target, count)
+
+    def against_python(key: str, title: str, count: int, rounds: int) -> Contest:
+        pair = [enter("tfops", "models", key), enter("Python", "python", key, 1)]
+        return Contest(key, title, count, pair, rounds)
+
+    building = [
+        enter("tfops", "ops", "build"),
+        enter("C API", "raw", "build", WITHIN_15_PERCENT),
+        enter("C++ API", "cpp", "build", 1),
+        enter("Python", "python", "build", 30),
+    ]
+    scaling = [enter("tfops", "ops", "build"), enter("tfops, 100,000", "ops", "build", None, 10**5)]
+    two = [
+        enter("tfops", "ops", "call_2"),
+        enter("TF_SessionRun", "raw", "call_2", 4),
+        enter("the same, tuned by hand", "raw", "call_2_tuned", WITHIN_15_PERCENT),
+        enter("Python, tf.function", "python", "call_2", 40, 2000),
+        enter("Python, Session.run", "python", "call_2_session", None, 2000),
+    ]
+    many = [
+        enter("tfops", "ops", "call_200"),
+        enter("ONNX Runtime", "onnx", "call_200", 1),
+        enter("TF_SessionRun, tuned", "raw", "call_200_tuned"),
+    ]
+    eager = [
+        enter("tfops", "ops", "eager"),
+        enter("C API", "raw", "eager", WITHIN_15_PERCENT),
+        enter("Python", "python", "eager", 3),
+    ]
+    small = [
+        enter("tfops", "models", "small"),
+        enter("Python", "python", "small", 5),
+        enter("ONNX Runtime", "onnx", "small"),
+    ]
+    includes = [f"-I{HERE.parent}/include", f"-I{build}/include"]
+    output = ["-c", "-o", str(folder / "include.o")]
+    compiling = [
+        Contender("tfops", ["cc", *includes, str(folder / "include.c"), *output]),
+        Contender("standard_ops.h", [*CPP, str(folder / "include.cc"), *output], 50),
+    ]
+    return [
+        Contest("build", "building 100,000 ops, each", 10**5, building, 3, counts_work=True),
+        Contest("scale", "building 1,000,000 ops, each", 10**6, scaling, 3, counts_work=True),
+        Contest("call_2", "a call of 2 ops", 20000, two),
+        Contest("call_200", "a call of 200 ops", 3000, many),
+        Contest("eager", "an eager op", 30000, eager),
+        Contest("small", "a Keras MLP, batch 1", 2000, small),
+        against_python("train_mlp", "an MLP's training step", 200, 9),
+        against_python("train_convnet", "a convnet's training step", 30, 15),
+        against_python("large", "ResNet50, batch 4", 2, 15),
+        Contest("compile", "compiling the header", 1, compiling, 3, whole_process=True),
+    ]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--build", type=Path, required=True, help="the CMake build folder")
+    parser.add_argument("--onnx", type=Path, required=True, help="ONNX Runtime's environment")
+    parser.add_argument("only", nargs="*", help="keys of the contests to hold; by default all")
+    arguments = parser.parse_args()
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    build = arguments.build.resolve()
+    folder = build / "bench/peers"
+    set_up(folder, arguments.onnx)
+
+    rows = []
+    print(HEADER)
+    for contest in contests(build, folder):
+        if not arguments.only or contest.key in arguments.only:
+            for row in hold(contest):
+                print(table_line(row), flush=True)
+                rows.append(row)
+    (build / "bench/results.json").write_text(json.dumps([asdict(row) for row in rows], indent=1))
+    (build / "bench/results.svg").write_text(chart(rows))
+
+
+if __name__ == "__main__":
+    main()
