@@ -14,6 +14,7 @@
 #include <tfops/eager.h>
 #include <tfops/embedding.h>
 #include <tfops/error.h>
+#include <tfops/example.h>
 #include <tfops/flow.h>
 #include <tfops/flow_array.h>
 #include <tfops/function.h>
@@ -27,6 +28,7 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 #include <tfops/optimizer.h>
+#include <tfops/record.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
 #include <tfops/snapshot.h>

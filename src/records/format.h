@@ -1,0 +1,25 @@
+/* A record is its length in 8 bytes, a checksum of those, its bytes, and a checksum of these.
+ * Numbers are little-endian. */
+#ifndef RECORDS_FORMAT_H
+#define RECORDS_FORMAT_H
+
+#include <crc32c/crc32c.h>
+#include <endian.h>
+#include <tfops/record.h>
+#include <zlib.h>
+
+enum { LENGTH_BYTES = 8, HEADER_BYTES = 12, BLOCK_BYTES = 1 << 16 };
+
+/* What zlib's window size must be for each container. */
+enum { WINDOW_ZLIB = MAX_WBITS, WINDOW_GZIP = MAX_WBITS + 16 };
+
+/* As it is stored: a CRC-32C, rotated and offset. */
+static inline uint32_t record_checksum(const void *data, size_t size) {
+  uint32_t crc = size ? crc32c_value(data, size) : 0;
+  return htole32(((crc >> 15) | (crc << 17)) + UINT32_C(0xa282ead8));
+}
+
+/* "", "GZIP" or "ZLIB". */
+const char *record_compression(const TfoRecordReader *reader);
+
+#endif
