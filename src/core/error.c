@@ -97,9 +97,18 @@ TF_Status *status_clear(void) {
   return status;
 }
 
+/* The engine gives these faults of files the code that ends a dataset. */
+static TfoCode out_of_range_code(const char *message) {
+  if (strstr(message, "Read less bytes than requested")) return TFO_DATA_LOSS;
+  return strstr(message, "; File too large") ? TFO_RESOURCE_EXHAUSTED : TFO_OUT_OF_RANGE;
+}
+
 TfoError *status_error(const TF_Status *status) {
   TF_Code code = TF_GetCode(status);
-  return code == TF_OK ? NULL : error_new((TfoCode)code, "%s", TF_Message(status));
+  if (code == TF_OK) return NULL;
+  const char *message = TF_Message(status);
+  return error_new(code == TF_OUT_OF_RANGE ? out_of_range_code(message) : (TfoCode)code, "%s",
+                   message);
 }
 
 TfoError *options_check(const void *options, int field_count, const char *type_name) {

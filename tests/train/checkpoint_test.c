@@ -1,5 +1,5 @@
-#include <stdlib.h>
-#include <string.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -195,6 +195,25 @@ static void saving_again_leaves_the_same_two_files(void **state) {
                       "model.data-00000-of-00001 model.index");
 }
 
+static void a_failed_write_leaves_the_old_checkpoint(void **state) {
+  TfoScope *s = *state;
+  const char *prefix = scratch_path("full/model");
+  TfoOutput w = tfo_var_new(s, "w", TFO_FLOAT, TFO_SHAPE(1 << 20), TFO_ONES);
+  assert_ok(save(s, prefix));
+  tfo_var_add(s, w, tfo_var_read(s, w));
+  struct rlimit limit;
+  assert_int_equal(getrlimit(RLIMIT_FSIZE, &limit), 0);
+  signal(SIGXFSZ, SIG_IGN);
+  assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){1 << 20, limit.rlim_max}), 0);
+  TfoError *error = save(s, prefix);
+  assert_int_equal(setrlimit(RLIMIT_FSIZE, &limit), 0);
+  assert_fails(error, TFO_RESOURCE_EXHAUSTED, "File too large");
+  assert_ok(restore(s, prefix));
+  assert_value(s, tfo_max(s, tfo_var_read(s, w), tfo_i32(s, 0)), "float[] 1");
+  assert_string_equal(folder_listing(scratch_path("full")),
+                      "model.data-00000-of-00001 model.index");
+}
+
 static void bad_prefixes_are_explained(void **state) {
   TfoScope *s = *state;
   assert_fails(save(s, scratch_path("none")), TFO_FAILED_PRECONDITION, "nothing to save");
@@ -221,6 +240,7 @@ int main(void) {
       both_cases(a_misfit_restores_nothing),
       eager_test(every_cut_and_changed_byte_is_data_loss),
       both_cases(saving_again_leaves_the_same_two_files),
+      eager_test(a_failed_write_leaves_the_old_checkpoint),
       graph_case(bad_prefixes_are_explained),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

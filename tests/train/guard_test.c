@@ -90,6 +90,20 @@ static void saving_under_the_empty_key_is_refused(void **state) {
                TFO_INVALID_ARGUMENT, "empty name");
 }
 
+static void restoring_from_a_short_file_is_data_loss(void **state) {
+  TfoScope *s = *state;
+  tfo_var_new(s, "v", TFO_FLOAT, TFO_SHAPE(100), TFO_ONES);
+  assert_ok(tfo_checkpoint_save(s, session_of(s), scratch_path("short"), NULL));
+  write_file(scratch_path("short.data-00000-of-00001"), "1234", 4);
+  TfoOutputs values =
+      tfo_restore_v2(s, tfo_str(s, scratch_path("short")), tfo_strs(s, TFO_STRINGS("v")),
+                     tfo_strs(s, TFO_STRINGS("")), TFO_DTYPES(TFO_FLOAT));
+  TfoTensor *value;
+  assert_fails(
+      tfo_eager_is_on(s) ? tfo_scope_take_error(s) : try_evaluate(s, values.data[0], &value),
+      TFO_DATA_LOSS, "bytes than requested");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_cases(two_handles_cannot_share_the_default_name),
@@ -99,6 +113,7 @@ int main(void) {
       graph_case(a_shape_known_only_at_run_time_is_checked_then),
       both_cases(saving_a_handle_is_refused),
       graph_case(saving_under_the_empty_key_is_refused),
+      both_cases(restoring_from_a_short_file_is_data_loss),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -204,6 +204,45 @@ static void a_step_can_be_a_function(void **state) {
   assert_variable(s, w, "float[] 1");
 }
 
+static void below_three(TfoScope *body, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(body, TFO_OUTPUTS(tfo_less(body, args.data[0], tfo_i32(body, 3))));
+}
+
+static void step_on_a_row(TfoScope *body, TfoOutputs args, void *optimizer) {
+  TfoOutput row = tfo_var_gather(body, tfo_var_find(body, "table"), args.data[0]);
+  tfo_optimizer_minimize(body, optimizer, row, tfo_f32(body, 1));
+  tfo_function_return(body, TFO_OUTPUTS(tfo_add_v2(body, args.data[0], tfo_i32(body, 1))));
+}
+
+/* Had the gradient been made dense, the velocity of earlier rows would move them again. */
+static void a_loop_in_the_graph_can_take_steps(void **state) {
+  TfoScope *s = *state;
+  TfoOutput table = tfo_var_new(s, "table", TFO_FLOAT, TFO_SHAPE(4), TFO_ZEROS);
+  TfoOptimizer *momentum = tfo_optimizer_new(s, TFO_MOMENTUM);
+  TfoOutputs last =
+      tfo_flow_while(s, TFO_OUTPUTS(tfo_i32(s, 0)), below_three, step_on_a_row, momentum);
+  assert_tensor(value_of(s, tfo_at(last, 0)), "int32[] 3");
+  assert_variable(s, table, "float[4] [-1, -1, -1, 0]");
+}
+
+static void add_a_row(TfoScope *body, TfoOutputs args, void *table) {
+  TfoOutput sum =
+      tfo_add_v2(body, args.data[1], tfo_var_gather(body, *(TfoOutput *)table, args.data[0]));
+  tfo_function_return(body, TFO_OUTPUTS(tfo_add_v2(body, args.data[0], tfo_i32(body, 1)), sum));
+}
+
+/* The last row would decay, had the gradient been made dense. */
+static void rows_gathered_in_a_loop_stay_rows(void **state) {
+  TfoScope *s = *state;
+  TfoOutput table = tfo_var_new(s, "table", TFO_FLOAT, TFO_SHAPE(4), TFO_ONES);
+  TfoOutputs last =
+      tfo_flow_while(s, TFO_OUTPUTS(tfo_i32(s, 0), tfo_f32(s, 0)), below_three, add_a_row, &table);
+  TfoOptimizer *sgd = tfo_optimizer_new(s, TFO_SGD, .weight_decay = .5);
+  run_op(s, tfo_optimizer_minimize(s, sgd, tfo_at(last, 1), tfo_f32(s, 1)));
+  assert_variable(s, table, "float[4] [-0.5, -0.5, -0.5, 1]");
+}
+
 static void an_eager_loop_stays_flat_in_memory(void **state) {
   TfoScope *s = *state;
   TfoOutput w = tfo_var_new(s, "w", TFO_FLOAT, TFO_SHAPE(16), TFO_ONES);
@@ -268,6 +307,8 @@ int main(void) {
       graph_case(options_that_a_dtype_cannot_hold_are_refused),
       both_cases(only_trainable_or_chosen_variables_change),
       both_cases(a_step_can_be_a_function),
+      both_cases(a_loop_in_the_graph_can_take_steps),
+      both_cases(rows_gathered_in_a_loop_stay_rows),
       eager_test(an_eager_loop_stays_flat_in_memory),
       both_cases(bad_optimizers_are_refused),
       both_cases(bad_steps_are_refused),
