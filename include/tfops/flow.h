@@ -47,8 +47,9 @@ TFO_API TfoOutputs tfo_flow_while_with(TfoScope *scope, TfoOutputs initial, TfoB
                                        const TfoFlowWhileOptions *options);
 #define tfo_flow_while(...) TFO_FLOW_WHILE_(__VA_ARGS__, )
 #define TFO_FLOW_WHILE_(scope, initial, condition, body, user, ...) \
-  TFO_CALL_(tfo_flow_while_with(scope, initial, condition, body, user, \
-      TFO_OPTIONS_(TfoFlowWhileOptions, TFO_FLOW_WHILE_FIELDS_, __VA_ARGS__)))
+  TFO_CALL_(                                                        \
+      tfo_flow_while_with(scope, initial, condition, body, user,    \
+                          TFO_OPTIONS_(TfoFlowWhileOptions, TFO_FLOW_WHILE_FIELDS_, __VA_ARGS__)))
 
 TFO_END_
 

@@ -33,8 +33,9 @@ TFO_API TfoFlowArray tfo_flow_array_with(TfoScope *scope, TfoDType dtype, TfoSha
                                          TfoOutput size, const TfoFlowArrayOptions *options);
 #define tfo_flow_array(...) TFO_FLOW_ARRAY_(__VA_ARGS__, )
 #define TFO_FLOW_ARRAY_(scope, dtype, shape, size, ...) \
-  TFO_CALL_(tfo_flow_array_with(scope, dtype, shape, size, \
-      TFO_OPTIONS_(TfoFlowArrayOptions, TFO_FLOW_ARRAY_FIELDS_, __VA_ARGS__)))
+  TFO_CALL_(                                            \
+      tfo_flow_array_with(scope, dtype, shape, size,    \
+                          TFO_OPTIONS_(TfoFlowArrayOptions, TFO_FLOW_ARRAY_FIELDS_, __VA_ARGS__)))
 
 TFO_API TfoOutput tfo_flow_array_size(TfoScope *scope, const TfoFlowArray *array);
 

@@ -19,7 +19,8 @@ TfoFlowArray tfo_flow_array_with(TfoScope *scope, TfoDType dtype, TfoShape shape
       tfo_tensor_array_v3(scope, size, dtype, .element_shape = shape,
                           .dynamic_size = options && options->grows, .clear_after_read = false);
   if (!made.op) return array;
-  return (TfoFlowArray){made.handle, made.flow, {dtype, tfo_op_attr(made.op, "element_shape").shape}};
+  return (TfoFlowArray){
+      made.handle, made.flow, {dtype, tfo_op_attr(made.op, "element_shape").shape}};
 }
 
 static bool check_array(TfoScope *scope, const TfoFlowArray *array, const char *call) {
@@ -92,7 +93,8 @@ void tfo_flow_array_unstack(TfoScope *scope, TfoFlowArray *array, TfoOutput rows
 
 TfoOutput tfo_flow_array_stack(TfoScope *scope, const TfoFlowArray *array) {
   if (!check_array(scope, array, __func__)) return FAILED_OUTPUT;
-  return tfo_flow_array_gather(scope, array, first_indices(scope, tfo_flow_array_size(scope, array)));
+  return tfo_flow_array_gather(scope, array,
+                               first_indices(scope, tfo_flow_array_size(scope, array)));
 }
 
 void tfo_flow_array_split(TfoScope *scope, TfoFlowArray *array, TfoOutput rows, TfoOutput lengths) {

@@ -94,7 +94,8 @@ static TfoOutputs build_branches(TfoScope *scope, TfoOutput selector, size_t cou
          check_results(scope, functions, i, is_cond);
   }
   ok = ok && flow_share_captures(functions, count);
-  for (size_t i = 0; ok && i < count; i++) ok = function_finish(functions[i], functions[i]->results);
+  for (size_t i = 0; ok && i < count; i++)
+    ok = function_finish(functions[i], functions[i]->results);
   return ok ? build_op(scope, selector, (TfoFunctions){functions, count}) : failed_outputs();
 }
 
@@ -126,7 +127,8 @@ static TfoOutputs choose(TfoScope *scope, const char *call, TfoDType dtype, TfoO
   for (size_t i = 0; bodies.data && i < bodies.count && scope_ok(scope); i++)
     if (!bodies.data[i])
       scope_invalid(scope, "%s: %s is NULL", call, branch_name(scope, dtype == TFO_BOOL, i));
-  const char *what = scope_format(scope, "%s: the %s", call, dtype == TFO_BOOL ? "condition" : "index");
+  const char *what =
+      scope_format(scope, "%s: the %s", call, dtype == TFO_BOOL ? "condition" : "index");
   selector = fit_spec(scope, selector, (TfoSpec){dtype, TFO_SCALAR}, what, "what it takes");
   if (!selector.op || !scope_check_outputs(scope, args, scope_format(scope, "%s: args", call)))
     return failed_outputs();

@@ -15,7 +15,8 @@ TfoOutputs flow_results(TfoScope *scope, TfoOp *op, size_t count) {
 TfoOutput flow_source(TfoOutput value) {
   while (value.op && value.index < value.op->input_count) {
     bool is_loop = op_is(value.op, "While") || op_is(value.op, "StatelessWhile");
-    if (!op_is(value.op, "Identity") && !(is_loop && tfo_output_dtype(value) == TFO_RESOURCE)) break;
+    if (!op_is(value.op, "Identity") && !(is_loop && tfo_output_dtype(value) == TFO_RESOURCE))
+      break;
     value = value.op->inputs[value.index];
   }
   return value;
@@ -34,7 +35,8 @@ void flow_capture_results(TfoFunction *function) {
   size_t count = function->results.count;
   TfoOutput *inner = scope_alloc(function->scope, count, sizeof(TfoOutput));
   if (!inner) return;
-  for (size_t i = 0; i < count; i++) inner[i] = function_capture(function, function->results.data[i]);
+  for (size_t i = 0; i < count; i++)
+    inner[i] = function_capture(function, function->results.data[i]);
   function->results = (TfoOutputs){inner, count};
 }
 

@@ -54,7 +54,8 @@ static bool check_handles(TfoScope *scope, TfoOutputs before, TfoOutputs after) 
 
 static TfoOutputs run_loop(TfoScope *scope, const Loop *loop, TfoOutputs values) {
   for (;;) {
-    TfoOutput more = fit_condition(scope, function_run_inline(scope, loop->condition, values, loop->user));
+    TfoOutput more =
+        fit_condition(scope, function_run_inline(scope, loop->condition, values, loop->user));
     if (!flow_read_scalar(scope, more)) return scope_ok(scope) ? values : failed_outputs();
     TfoOutputs next = function_run_inline(scope, loop->body, values, loop->user);
     next = fit_values(scope, loop, next, "result");
@@ -97,7 +98,8 @@ static TfoOutputs build_loop(TfoScope *scope, const Loop *loop, TfoOutputs initi
   TfoFunction *condition = open_function(scope, loop, initial, "while_condition", loop->condition);
   TfoOutput more = condition ? fit_condition(condition->scope, condition->results) : FAILED_OUTPUT;
   TfoFunction *body = open_function(scope, loop, initial, "while_body", loop->body);
-  TfoOutputs next = body ? fit_values(body->scope, loop, body->results, "result") : failed_outputs();
+  TfoOutputs next =
+      body ? fit_values(body->scope, loop, body->results, "result") : failed_outputs();
   bool ok = condition && body && check_handles(scope, outputs_of(body->parameters), next) &&
             flow_share_captures((TfoFunction *[]){body, condition}, 2);
   if (ok && loop->count + body->captures.count == 0)

@@ -87,7 +87,8 @@ static bool add_tape(TfoScope *s, const Choice *choice) {
 
 static bool copy_backward(TfoScope *s, const Choice *choice, size_t index, Gradient *gradients) {
   Sketch *sketch = &choice->sketches[index];
-  TfoOutput *tape = choice->has_tape ? scope_alloc(s, sketch->taped.count, sizeof(TfoOutput)) : NULL;
+  TfoOutput *tape =
+      choice->has_tape ? scope_alloc(s, sketch->taped.count, sizeof(TfoOutput)) : NULL;
   for (size_t i = 0; tape && i < sketch->taped.count; i++) {
     TfoOutput value = sketch->taped.data[i];
     TfoOutput output = sketch->op->outputs[sketch_tape_position(sketch, value)];
@@ -157,7 +158,8 @@ static void choice_grad(TfoScope *s, const Backward *b, TfoFunctions functions, 
   if (differentiate(s, &choice)) {
     bool is_complete = choice.sketches[functions.count - 1].tape_end == b->op->output_count;
     choice.has_tape = is_complete || (op_can_grow(b->op) && add_tape(s, &choice));
-    TfoScope *after = choice.has_tape ? s : tfo_scope_with_control_inputs(s, op_controls_in(b->op, s));
+    TfoScope *after =
+        choice.has_tape ? s : tfo_scope_with_control_inputs(s, op_controls_in(b->op, s));
     if (has_selector)
       branch_backward(after, &choice, gradients + 1);
     else

@@ -75,7 +75,8 @@ static void split_grad(TfoScope *s, const Backward *b) {
 /* An element that is gathered twice gets the sum. */
 static void gather_grad(TfoScope *s, const Backward *b) {
   TfoUniqueOutputs unique = tfo_unique(s, b->x[1]);
-  TfoOutput sums = tfo_unsorted_segment_sum(s, backward_dy(b, 0), unique.idx, tfo_size(s, unique.y));
+  TfoOutput sums =
+      tfo_unsorted_segment_sum(s, backward_dy(b, 0), unique.idx, tfo_size(s, unique.y));
   b->dx[0] = tfo_tensor_list_scatter_into_existing_list(s, blank_list(s, b), sums, unique.y);
 }
 

@@ -1,18 +1,18 @@
-/* Gradients of loops. The forward loop counts its passes, and pushes each taped value on a list. The
- * backward loop pops them, carries the gradients of the values that change, and sums those of the
- * values that stay. */
+/* Gradients of loops. The forward loop counts its passes, and pushes each taped value on a list.
+ * The backward loop pops them, carries the gradients of the values that change, and sums those of
+ * the values that stay. */
 #include "core/shape.h"
 #include "grad/sketch.h"
 
 typedef struct Loop {
   const Backward *b;
   Sketch sketch;
-  size_t count;      /* of the forward loop's values, before it grows */
-  bool *active;      /* for each, whether its gradient is built */
-  int counter;       /* the output that counts the passes */
-  TfoOp *taped;      /* the op, or a twin, that has the tape */
+  size_t count;       /* of the forward loop's values, before it grows */
+  bool *active;       /* for each, whether its gradient is built */
+  int counter;        /* the output that counts the passes */
+  TfoOp *taped;       /* the op, or a twin, that has the tape */
   OutputVector state; /* the passes left, the lists of the tape, and then the gradients */
-  TfoShape *shapes;  /* of the state */
+  TfoShape *shapes;   /* of the state */
 } Loop;
 
 static bool is_int32(TfoOutput value, int32_t number) {
@@ -163,11 +163,11 @@ static TfoOp *add_tape(TfoScope *s, Loop *loop) {
   TfoFunction *condition = body ? taped_condition(s, loop, body) : NULL;
   if (!condition) return NULL;
   size_t count = body->parameter_dtypes.count;
-  TfoAttrs attrs = TFO_ATTRS(
-      {"T", TFO_ATTR_DTYPES, .dtypes = body->parameter_dtypes},
-      {"cond", TFO_ATTR_FUNCTION, .function = condition},
-      {"body", TFO_ATTR_FUNCTION, .function = body},
-      {"output_shapes", TFO_ATTR_SHAPES, .shapes = {steady_shapes(s, op, count), count}});
+  TfoAttrs attrs =
+      TFO_ATTRS({"T", TFO_ATTR_DTYPES, .dtypes = body->parameter_dtypes},
+                {"cond", TFO_ATTR_FUNCTION, .function = condition},
+                {"body", TFO_ATTR_FUNCTION, .function = body},
+                {"output_shapes", TFO_ATTR_SHAPES, .shapes = {steady_shapes(s, op, count), count}});
   if (grows) return op_grow(s, op, attrs, outputs_of(initial)) ? op : NULL;
   return op_twin(s, op, attrs, outputs_of(initial));
 }
@@ -202,8 +202,8 @@ static void start_state(TfoScope *s, Loop *loop) {
     Gradient gradient = sketch->gradients[i];
     TfoOutput input = sketch->inputs.data[i];
     TfoDType dtype = tfo_output_dtype(gradient.values);
-    TfoShape shape = dtype == TFO_VARIANT ? TFO_UNKNOWN_SHAPE
-                                          : value_spec(s, sketch->parameters[i]).shape;
+    TfoShape shape =
+        dtype == TFO_VARIANT ? TFO_UNKNOWN_SHAPE : value_spec(s, sketch->parameters[i]).shape;
     if (gradient.indices.op) {
       Gradient none = gradient_no_rows(s, input, dtype);
       carry_rows(s, loop, none.values);

@@ -1,4 +1,5 @@
-/* The reverse pass: find the ops between the xs and the ys, then apply their rules last to first. */
+/* The reverse pass: find the ops between the xs and the ys, then apply their rules last to first.
+ */
 #include "grad/pass.h"
 
 #include "core/function.h"

@@ -5,8 +5,8 @@ static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth);
 
 static bool op_repeats(TfoScope *scope, const TfoOp *op, int depth) {
   static const char *const observers[] = {
-      "Assert",         "CheckNumerics",     "CheckNumericsV2",   "HashTableV2",
-      "ReadVariableOp", "LookupTableFindV2", "LookupTableSizeV2", "ResourceGather",
+      "Assert",         "CheckNumerics",     "CheckNumericsV2",    "HashTableV2",
+      "ReadVariableOp", "LookupTableFindV2", "LookupTableSizeV2",  "ResourceGather",
       "VarHandleOp",    "ResourceGatherNd",  "VarIsInitializedOp", "VariableShape",
   };
   for (size_t i = 0; i < COUNT_OF(observers); i++)

@@ -206,7 +206,8 @@ void gradients_await(TfoScope *scope, Gradient *gradients, size_t count, TfoOps 
   TfoOp *all = tfo_no_op(scope, .control_inputs = ops);
   for (size_t i = 0; i < count; i++)
     if (gradients[i].values.op)
-      gradients[i].values = tfo_identity(scope, gradients[i].values, .control_inputs = TFO_OPS(all));
+      gradients[i].values =
+          tfo_identity(scope, gradients[i].values, .control_inputs = TFO_OPS(all));
 }
 
 bool sketch_copy_backward(Sketch *sketch, TfoScope *scope, const TfoOutput *seeds,
@@ -216,7 +217,8 @@ bool sketch_copy_backward(Sketch *sketch, TfoScope *scope, const TfoOutput *seed
   copier_begin(&copier, scope);
   copier.first_awaited = sketch->first_backward_id;
   copier.awaits_asserts = !tape;
-  for (size_t i = 0; i < sketch->result_count; i++) copier_bind(&copier, sketch->seeds[i], seeds[i]);
+  for (size_t i = 0; i < sketch->result_count; i++)
+    copier_bind(&copier, sketch->seeds[i], seeds[i]);
   if (tape)
     bind_tape(sketch, &copier, tape);
   else
@@ -243,8 +245,9 @@ TfoOutput tape_wrap(TfoScope *scope, TfoOutput value) {
 TfoOutput tape_unwrap(TfoScope *scope, TfoOutput value, TfoOutput like) {
   TfoDType dtype = tfo_output_dtype(like);
   TfoShape shape = tfo_output_shape(like);
-  if (tfo_output_dtype(value) != dtype)
-    value = tfo_optional_get_value(scope, value, TFO_DTYPES(dtype), TFO_SHAPES(shape)).data[0];
+  if (tfo_output_dtype(value) != dtype) /* an array's handle is not of its static shape */
+    value = tfo_at(
+        tfo_optional_get_value(scope, value, TFO_DTYPES(dtype), TFO_SHAPES(TFO_UNKNOWN_SHAPE)), 0);
   bool ok = value.op && output_refine_shape(scope, value, shape) &&
             output_copy_handle_data(scope, like, value);
   return ok ? value : FAILED_OUTPUT;

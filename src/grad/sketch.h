@@ -6,7 +6,8 @@
  *
  * - The tape. The forward ops are copied to a function that also returns those values, and the op
  *   grows to run that one. Nothing runs twice.
- * - If the op cannot change, the values are computed again, unless they could come out otherwise. */
+ * - If the op cannot change, the values are computed again, unless they could come out otherwise.
+ */
 #ifndef GRAD_SKETCH_H
 #define GRAD_SKETCH_H
 
@@ -63,9 +64,9 @@ int sketch_tape_position(const Sketch *sketch, TfoOutput value);
 TfoFunction *sketch_copy_forward(Sketch *sketch, Copier *copier, bool repeat,
                                  OutputVector *results);
 
-/* Copies the backward ops to `scope`, and gives the parameters' gradients there. `seeds` has a value
- * for each result, and `tape` one for each of sketch->taped. With no tape, forward values are taken
- * from the op's outputs, or computed again. */
+/* Copies the backward ops to `scope`, and gives the parameters' gradients there. `seeds` has a
+ * value for each result, and `tape` one for each of sketch->taped. With no tape, forward values are
+ * taken from the op's outputs, or computed again. */
 bool sketch_copy_backward(Sketch *sketch, TfoScope *scope, const TfoOutput *seeds,
                           const TfoOutput *tape, Gradient *gradients);
 

@@ -3,6 +3,7 @@
  * flow value carries no number, only the order of those ops. */
 #include <inttypes.h>
 
+#include "flow/flow.h"
 #include "grad/pass.h"
 
 /* The array of gradients takes its size and shapes from the forward array when it is first used,
@@ -16,7 +17,13 @@ static TfoTensorArrayGradV3Outputs gradient_array(TfoScope *s, const Backward *b
     if (op && op->graph == s->graph) after[count++] = op;
   }
   const char *source = scope_format(s, "gradients_%" PRIu64, backward_serial(b));
-  return tfo_tensor_array_grad_v3(s, b->x[0], flow, source,
+  /* An array of gradients cannot have one of its own, so the first array has another. */
+  TfoOutput handle = b->x[0];
+  if (op_is(handle.op, "TensorArrayGradV3")) {
+    source = scope_format(s, "%s/%s", source, tfo_op_attr(handle.op, "source").string);
+    handle = handle.op->inputs[0];
+  }
+  return tfo_tensor_array_grad_v3(s, handle, flow, source,
                                   .control_inputs = ((TfoOps){after, count}));
 }
 
@@ -49,8 +56,8 @@ static TfoDType written_dtype(const Backward *b) { return tfo_op_attr(b->op, "T"
 static void write_grad(TfoScope *s, const Backward *b) {
   TfoOutput handle = begin_write_grad(s, b);
   if (b->wanted[2])
-    b->dx[2] = tfo_tensor_array_read_v3(scope_unguarded(s), handle, b->x[1], b->dx[3],
-                                        written_dtype(b));
+    b->dx[2] =
+        tfo_tensor_array_read_v3(scope_unguarded(s), handle, b->x[1], b->dx[3], written_dtype(b));
 }
 
 static void scatter_grad(TfoScope *s, const Backward *b) {

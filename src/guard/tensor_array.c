@@ -21,7 +21,7 @@ static void guard_create(TfoScope *s, Draft *draft) {
 
 /* The engine checks only the sum, which may also wrap round. */
 static void guard_split(TfoScope *s, Draft *draft) {
-  static const char complaint[] = "input 'lengths' must be from 0 to the number of rows, but has";
+  static const char complaint[] = "lengths must be from 0 to the number of rows, but include";
   TfoOutput lengths = draft_input(draft, "lengths");
   TfoOutput value = draft_input(draft, "value");
   TfoShape shape = tfo_output_shape(value);
@@ -36,8 +36,8 @@ static void guard_split(TfoScope *s, Draft *draft) {
     TfoOutput zero = tfo_i32(s, 0);
     TfoOutput flat = tfo_reshape(s, lengths, tfo_i32s(s, TFO_INTS(-1)));
     TfoOutput most = tfo_gather(s, tfo_shape(s, value, .out_type = TFO_INT64), zero);
-    TfoOutput fits =
-        tfo_logical_and(s, tfo_greater_equal(s, flat, tfo_i64(s, 0)), tfo_less_equal(s, flat, most));
+    TfoOutput fits = tfo_logical_and(s, tfo_greater_equal(s, flat, tfo_i64(s, 0)),
+                                     tfo_less_equal(s, flat, most));
     TfoOutput text = tfo_str(s, scope_format(s, "TensorArraySplitV3: %s", complaint));
     draft_after(draft,
                 tfo_assert(s, tfo_all(s, fits, zero), TFO_OUTPUTS(text, flat), .summarize = 32));
@@ -97,15 +97,13 @@ static void guard_read(TfoScope *s, Draft *draft) {
   TfoOutput index = draft_input(draft, "index");
   const TfoOp *write = later_write(s, flow, index.op ? known_index(index) : -1);
   if (write)
-    draft_invalid(draft, "input 'flow_in' is stale, so this could miss what %s writes: use its flow",
+    draft_invalid(draft,
+                  "input 'flow_in' is stale, so this could miss what %s writes: use its flow",
                   write->name);
 }
 
 const GuardRow tensor_array_guards[] = {
-    {"TensorArrayV3", guard_create},
-    {"TensorArraySplitV3", guard_split},
-    {"TensorArrayReadV3", guard_read},
-    {"TensorArrayGatherV3", guard_read},
-    {"TensorArrayConcatV3", guard_read},
-    {NULL, NULL},
+    {"TensorArrayV3", guard_create},     {"TensorArraySplitV3", guard_split},
+    {"TensorArrayReadV3", guard_read},   {"TensorArrayGatherV3", guard_read},
+    {"TensorArrayConcatV3", guard_read}, {NULL, NULL},
 };

@@ -1,0 +1,7 @@
+tfops_test(array_test)
+tfops_test(branch_test)
+tfops_test(loop_test)
+tfops_test(misuse_test)
+tfops_test(pass_test INTERNAL)
+tfops_test(programs_test SOURCES programs.c)
+tfops_test(tape_test)
