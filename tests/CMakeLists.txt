@@ -5,12 +5,17 @@ target_include_directories(tfops_test_support PUBLIC .)
 target_link_libraries(tfops_test_support PUBLIC tfops_headers deps::cmocka Threads::Threads m)
 
 # Makes the program <folder>_<name> from <name>.c and SOURCES. It links the shared library, or with
-# INTERNAL the static one, whose private headers it may include.
+# INTERNAL the static one, whose private headers it may include. STARVED adds support/starve.h.
 function(tfops_test_program name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg INTERNAL "" "SOURCES;LIBRARIES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "INTERNAL;STARVED" "" "SOURCES;LIBRARIES")
   get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}" NAME)
   set(target ${folder}_${name})
   add_executable(${target} ${name}.c ${arg_SOURCES})
+  if(arg_STARVED)
+    set(arg_INTERNAL ON)
+    target_sources(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tests/support/starve.c")
+    target_link_options(${target} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+  endif()
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_compile_options(${target} PRIVATE -O0)
   target_compile_definitions(${target} PRIVATE "SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\""
