@@ -62,9 +62,6 @@ typedef struct TfoConnectOptions {
 
 #define TFO_CONNECT_DEFAULTS TFO_DEFAULTS_((.field_count = 5, .wait_ms = 10000))
 
-/* The deadline of each run in a cluster, unless the session's options give one. */
-#define TFO_CLUSTER_TIMEOUT_MS 60000
-
 /* Waits for the cluster, then makes a session on it. NULL options are the defaults. Variables live
  * in their tasks, outlast the session, and are shared with other sessions by name. */
 TFO_API TFO_MUST_USE TfoError *tfo_cluster_connect(TfoScope *scope, TfoCluster cluster,

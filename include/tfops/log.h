@@ -10,7 +10,8 @@ TFO_BEGIN_
  * that comes before an abort. If TF_CPP_MIN_LOG_LEVEL is set, all of the engine's logs follow that
  * level instead: from 0, which shows everything, to 3.
  *
- * Call it first in main. With an engine whose loggers are out of reach, it does nothing. */
+ * Call it first in main, before there are threads: it sets that variable, which child processes
+ * then inherit. A logger that is out of its reach is left as it is. */
 TFO_API void tfo_log_quiet(void);
 
 /* The engine writes a line or two while it is loaded, before main. To stop those too, put

@@ -15,12 +15,15 @@ typedef struct TfoSession TfoSession;
 
 #define TFO_MAX_THREADS 4096
 
+/* The deadline in a session with a `target`, unless its options give one. */
+#define TFO_REMOTE_TIMEOUT_MS 60000
+
 /* Start from TFO_SESSION_DEFAULTS. A field that is set overrides `config`. */
 typedef struct TfoSessionOptions {
   int field_count TFO_INIT_(9);
   int inter_op_threads TFO_INIT_();   /* ops that run at once; 0 is one for each core */
   int intra_op_threads TFO_INIT_();   /* threads within an op; 0 is one for each core */
-  int64_t timeout_ms TFO_INIT_();     /* the deadline of each run; 0 is none */
+  int64_t timeout_ms TFO_INIT_();     /* the deadline of each run; 0 is none, but see above */
   bool soft_placement TFO_INIT_();    /* move an op whose device is absent or cannot run it */
   bool xla TFO_INIT_();               /* compile clusters of ops with XLA */
   bool gpu_memory_growth TFO_INIT_(); /* take GPU memory as it is needed */

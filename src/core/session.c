@@ -3,15 +3,40 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
+#include "config.pb-c.h"
 #include "core/op.h"
 #include "core/scope.h"
 #include "tfops_embedding.h"
 
+enum { REMOTE_CLOSE_SECONDS = 2 };
+
+static void *close_now(void *engine) {
+  TF_CloseSession(engine, status_clear());
+  TF_DeleteSession(engine, status_clear());
+  return NULL;
+}
+
+/* Closing waits out the whole deadline for a task that has died, so a thread is left to it. The
+ * engine keeps a graph alive until its last session is deleted. */
+static void close_remote(TF_Session *engine) {
+  pthread_t closer;
+  struct timespec limit;
+  clock_gettime(CLOCK_REALTIME, &limit);
+  limit.tv_sec += REMOTE_CLOSE_SECONDS;
+  if (pthread_create(&closer, NULL, close_now, engine))
+    close_now(engine);
+  else if (pthread_timedjoin_np(closer, NULL, &limit))
+    pthread_detach(closer);
+}
+
 static void close_engine(TfoSession *session) {
   if (session->engine && !process_has_forked()) {
-    TF_CloseSession(session->engine, status_clear());
-    TF_DeleteSession(session->engine, status_clear());
+    if (session->options.target)
+      close_remote(session->engine);
+    else
+      close_now(session->engine);
   }
   session->engine = NULL;
 }
@@ -93,6 +118,14 @@ static TfoError *list_devices(TfoSession *session) {
   return error || whole ? error : error_no_memory();
 }
 
+/* Without a deadline, the engine waits for an absent server for ever. */
+static int64_t remote_timeout(TfoBytes raw) {
+  Pb__Config *config = pb__config__unpack(NULL, raw.size, raw.data);
+  int64_t given = config ? config->operation_timeout_in_ms : 0;
+  pb__config__free_unpacked(config, NULL);
+  return given > 0 ? given : TFO_REMOTE_TIMEOUT_MS;
+}
+
 static TfoError *keep_options(TfoSession *session, const TfoSessionOptions *options) {
   TfoSessionOptions *kept = &session->options;
   *kept = *options;
@@ -100,6 +133,7 @@ static TfoError *keep_options(TfoSession *session, const TfoSessionOptions *opti
   kept->target = NULL;
   if (!kept->config.data) return error_no_memory();
   if (!options->target || !*options->target) return NULL;
+  if (!kept->timeout_ms) kept->timeout_ms = remote_timeout(kept->config);
   kept->target = arena_text(&session->arena, options->target, strlen(options->target));
   return kept->target ? NULL : error_no_memory();
 }

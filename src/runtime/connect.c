@@ -113,6 +113,5 @@ TfoError *tfo_cluster_connect(TfoScope *scope, TfoCluster cluster, const TfoConn
   char target[sizeof "grpc://[]:" + sizeof(Address)];
   snprintf(target, sizeof target, "grpc://%s", address);
   remote.target = target;
-  if (!remote.timeout_ms) remote.timeout_ms = TFO_CLUSTER_TIMEOUT_MS;
   return tfo_session_new(scope, &remote, session);
 }

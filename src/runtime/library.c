@@ -41,11 +41,20 @@ static TfoError *load_ops(const char *path) {
   return status_error(status);
 }
 
+/* The engine would initialise a plug-in at each load, and abort at the second. */
+typedef struct Plugin {
+  void *library;
+  struct Plugin *next;
+} Plugin;
+
+static Plugin *plugins;
+
 static TfoError *load_device(const char *path) {
   static const char *const entry_points[] = {"SE_InitPlugin", "TFNPD_InitPlugin", "TF_InitKernel",
                                              "TF_InitGraph", "TF_InitProfiler"};
-  /* Never closed: its constructors may have registered code with the engine. */
-  void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  /* Loaded this way, an op that its constructors define wrongly is an error and not an abort. */
+  TRY(load_ops(path));
+  void *library = dlopen(path, RTLD_NOW | RTLD_NOLOAD);
   if (!library) return error_new(TFO_NOT_FOUND, "%s", dlerror());
   bool is_plugin = false;
   for (size_t i = 0; i < COUNT_OF(entry_points); i++)
@@ -55,6 +64,13 @@ static TfoError *load_device(const char *path) {
         "no device plug-in, as it has no SE_InitPlugin or other entry point; "
         "load custom ops with tfo_library_load");
   }
+  for (const Plugin *plugin = plugins; plugin; plugin = plugin->next) {
+    if (plugin->library == library) return NULL;
+  }
+  Plugin *plugin = malloc(sizeof *plugin);
+  if (!plugin) return error_no_memory();
+  *plugin = (Plugin){library, plugins};
+  plugins = plugin;
   TF_Status *status = status_clear();
   TF_DeletePluggableDeviceLibraryHandle(TF_LoadPluggableDeviceLibrary(path, status));
   return status_error(status);

@@ -95,6 +95,8 @@ void tfo_log_quiet(void) {
   } else {
     set_abseil_level(SEVERITY_FATAL);
     pthread_once(&once, filter_tensorflow_sink);
+    /* libtensorflow has a private copy of that logger, which reads this at its first message. */
+    setenv("TF_CPP_MIN_LOG_LEVEL", "3", true);
   }
 }
 

@@ -119,14 +119,12 @@ static void snapshot_has_its_inputs_and_attrs(void **state) {
   assert_string_equal(tfo_op_attr(plain, "writer_path_prefix").string, "");
 }
 
-static void snapshot_passes_on_writer_path_prefix(void **state) {
+static void snapshot_refuses_the_prefix_that_crashes_the_engine(void **state) {
   TfoScope *s = *state;
-  TfoOp *op = tfo_snapshot_dataset(s, numbers(s, tfo_i64(s, 0), tfo_i64(s, 4)),
-                                   tfo_str(s, scratch_path("snapshot")), number_dtypes,
-                                   number_shapes, .writer_path_prefix = "/write")
-                  .op;
-  assert_scope_ok(s);
-  assert_string_equal(tfo_op_attr(op, "writer_path_prefix").string, "/write");
+  tfo_snapshot_dataset(s, numbers(s, tfo_i64(s, 0), tfo_i64(s, 4)),
+                       tfo_str(s, scratch_path("snapshot")), number_dtypes, number_shapes,
+                       .writer_path_prefix = "/write");
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "'writer_path_prefix' must be empty");
 }
 
 static void deserialize_sparse_has_its_inputs_and_attrs(void **state) {
@@ -231,7 +229,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(interleave_has_its_inputs_and_attrs),
       graph_test(snapshot_has_its_inputs_and_attrs),
-      graph_test(snapshot_passes_on_writer_path_prefix),
+      graph_test(snapshot_refuses_the_prefix_that_crashes_the_engine),
       both_modes_test(deserialize_sparse_has_its_inputs_and_attrs),
       graph_test(split_has_its_inputs_and_attrs),
       graph_test(enqueue_has_its_inputs_and_attrs),

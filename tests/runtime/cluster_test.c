@@ -93,6 +93,12 @@ static void an_absent_task_is_named_and_a_late_one_is_waited_for(void **state) {
                "/job:worker/task:1 at " SECOND
                " did not answer within 1000 ms: Connection refused");
   assert_null(session);
+
+  TfoSessionOptions direct = TFO_SESSION_DEFAULTS;
+  direct.target = "grpc://" SECOND;
+  direct.timeout_ms = 300;
+  assert_fails(tfo_session_new(*state, &direct, &session), TFO_DEADLINE_EXCEEDED, "");
+
   start_task(2);
   options.wait_ms = 1000 * HUNG_SECONDS;
   assert_ok(tfo_cluster_connect(*state, CLUSTER, &options, &session));
@@ -103,7 +109,7 @@ static void an_absent_task_is_named_and_a_late_one_is_waited_for(void **state) {
 static TfoError *run_after_signal(TfoScope *s, int task, int signal) {
   TfoScope *worker = tfo_cluster_scope(s, CLUSTER, "worker", 1);
   TfoOutput number = tfo_random_uniform(worker, tfo_i32s(worker, TFO_NO_INTS), TFO_FLOAT);
-  TfoSession *session = connect_within(s, 3000);
+  TfoSession *session = connect_within(s, 2000);
   TfoTensor *value;
   assert_ok(fetch(session, number, &value));
   tfo_tensor_free(value);

@@ -1,4 +1,4 @@
-/* Makes both of the engine's loggers speak, after a line of its own. With "quiet" it asks them not
+/* Makes the engine's loggers speak, after a line of its own. With "quiet" it asks them not
  * to; with "fatal" it then makes the engine abort. */
 #include <stdio.h>
 #include <string.h>

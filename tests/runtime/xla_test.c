@@ -50,7 +50,9 @@ static void the_call_runs_as_an_xla_program(void **state) {
 static void an_op_that_xla_lacks_is_named(void **state) {
   TfoScope *s = *state;
   TfoFunction *f = tfo_function(s, "f", TFO_SPECS({TFO_INT32, TFO_SCALAR}), count_digits, NULL);
-  TfoOutput x = tfo_i32(s, 123);
+  /* No constant, or the engine would fold the call away. */
+  TfoOutput x =
+      tfo_random_uniform_int(s, tfo_i32s(s, TFO_NO_INTS), tfo_i32(s, 100), tfo_i32(s, 999));
   assert_value(s, tfo_at(tfo_function_call(s, f, TFO_OUTPUTS(x)), 0), "int32[] 3");
   TfoOutputs compiled = tfo_function_call_xla(s, f, TFO_OUTPUTS(x));
   TfoTensor *value = NULL;
