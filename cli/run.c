@@ -180,7 +180,7 @@ const Command run_command = {
     .operands = "MODEL",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Call a signature of a SavedModel.",
+    .summary = "Call a signature of a SavedModel",
     .details =
         "An input's VALUE is a .npy file, a .json file, or JSON such as [[1, 2]] or \"text\".\n"
         "Numbers are converted to the input's dtype; one that is out of its range is an error.\n"

@@ -129,7 +129,7 @@ const Command show_command = {
     .operands = "PATH",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "List a SavedModel's signatures, a GraphDef's ops or a checkpoint's tensors.",
+    .summary = "List a SavedModel's signatures, a GraphDef's ops or a checkpoint's tensors",
     .details =
         "A checkpoint is given by its prefix, one of its files, or the folder that records it.",
     .options =

@@ -36,21 +36,21 @@ typedef struct Export {
 } Export;
 
 /* Chooses the ops to keep. */
-TFO_MUST_USE TfoError *export_plan(Export *export);
+TFO_MUST_USE TfoError *export_plan(Export *job);
 
 /* What the export reads where the source reads `output`. */
-TfoOutput export_follow(const Export *export, TfoOutput output);
+TfoOutput export_follow(const Export *job, TfoOutput output);
 
 /* Fills the target with the kept ops, stand-ins for cut inputs and assets, and the init op. */
-TFO_MUST_USE TfoError *export_graph(Export *export);
+TFO_MUST_USE TfoError *export_graph(Export *job);
 
 /* The target's name for a value of the source, such as "y:0". NULL after an error. */
-char *export_tensor_name(const Export *export, TfoOutput output);
+char *export_tensor_name(const Export *job, TfoOutput output);
 
 /* Finds the variables and tables among the kept ops, and adds their saver to the target. */
-TFO_MUST_USE TfoError *export_state(Export *export);
+TFO_MUST_USE TfoError *export_state(Export *job);
 
 /* Writes saved_model.pb. */
-TFO_MUST_USE TfoError *export_write_messages(Export *export, const char *folder);
+TFO_MUST_USE TfoError *export_write_messages(Export *job, const char *folder);
 
 #endif

@@ -7,48 +7,48 @@
 #include "core/session.h"
 #include "model/export.h"
 
-static char *stand_in_name(const Export *export, const char *kind, size_t index) {
-  return scope_format(export->target, "%s/%s_%zu", export->prefix, kind, index);
+static char *stand_in_name(const Export *job, const char *kind, size_t index) {
+  return scope_format(job->target, "%s/%s_%zu", job->prefix, kind, index);
 }
 
-char *export_tensor_name(const Export *export, TfoOutput output) {
-  output = export_follow(export, output);
+char *export_tensor_name(const Export *job, TfoOutput output) {
+  output = export_follow(job, output);
   const char *name = tfo_op_name(output.op);
-  size_t asset = outputs_find((TfoOutputs){export->assets.data, export->assets.count}, output);
-  size_t cut = outputs_find((TfoOutputs){export->cuts.data, export->cuts.count}, output);
-  if (asset < export->assets.count)
-    name = stand_in_name(export, "asset", asset);
-  else if (cut < export->cuts.count)
-    name = stand_in_name(export, "input", cut);
-  bool stands_in = asset < export->assets.count || cut < export->cuts.count;
-  return name ? scope_format(export->target, "%s:%d", name, stands_in ? 0 : output.index) : NULL;
+  size_t asset = outputs_find((TfoOutputs){job->assets.data, job->assets.count}, output);
+  size_t cut = outputs_find((TfoOutputs){job->cuts.data, job->cuts.count}, output);
+  if (asset < job->assets.count)
+    name = stand_in_name(job, "asset", asset);
+  else if (cut < job->cuts.count)
+    name = stand_in_name(job, "input", cut);
+  bool stands_in = asset < job->assets.count || cut < job->cuts.count;
+  return name ? scope_format(job->target, "%s:%d", name, stands_in ? 0 : output.index) : NULL;
 }
 
 /* Loaders feed an asset's path to the init op alone, so that op stores it for the signatures. */
-static void build_asset(const Export *export, TfoScope *s, size_t index) {
-  const char *home = stand_in_name(export, "asset_variable", index);
+static void build_asset(const Export *job, TfoScope *s, size_t index) {
+  const char *home = stand_in_name(job, "asset_variable", index);
   TfoOutput variable =
       tfo_var_handle_op(s, TFO_STRING, TFO_SCALAR, .shared_name = home, .name = home);
   TfoOutput stored = tfo_read_variable_op(s, variable, TFO_STRING,
-                                          .name = stand_in_name(export, "asset_read", index));
-  TfoOutput path = tfo_identity(s, stored, .name = stand_in_name(export, "asset", index));
-  tfo_assign_variable_op(s, variable, path, .name = stand_in_name(export, "asset_store", index));
+                                          .name = stand_in_name(job, "asset_read", index));
+  TfoOutput path = tfo_identity(s, stored, .name = stand_in_name(job, "asset", index));
+  tfo_assign_variable_op(s, variable, path, .name = stand_in_name(job, "asset_store", index));
 }
 
-static TfoError *serialize_stand_ins(const Export *export, TfoBytes *bytes) {
+static TfoError *serialize_stand_ins(const Export *job, TfoBytes *bytes) {
   TfoScope *root = tfo_scope_new(), *s = scope_unguarded(root);
-  for (size_t i = 0; i < export->cuts.count; i++)
-    tfo_placeholder(s, tfo_output_dtype(export->cuts.data[i]),
-                    .shape = tfo_output_shape(export->cuts.data[i]),
-                    .name = stand_in_name(export, "input", i));
-  for (size_t i = 0; i < export->assets.count; i++) build_asset(export, s, i);
+  for (size_t i = 0; i < job->cuts.count; i++)
+    tfo_placeholder(s, tfo_output_dtype(job->cuts.data[i]),
+                    .shape = tfo_output_shape(job->cuts.data[i]),
+                    .name = stand_in_name(job, "input", i));
+  for (size_t i = 0; i < job->assets.count; i++) build_asset(job, s, i);
   TfoError *error = tfo_graph_save_bytes(root, bytes);
   tfo_scope_free(root);
   return error;
 }
 
 typedef struct Copy {
-  Export *export;
+  Export *job;
   Map unused; /* the source's functions by name, until they are needed */
   Pb__FunctionLibrary library;
 } Copy;
@@ -67,6 +67,11 @@ static TfoError *admit_node(Copy *copy, Pb__NodeDef *node) {
         "'%s' is a %s op, which a server cannot run; only tfo_embedding_lookup, outside "
         "any function, is turned into stock ops",
         node->name, node->op);
+  if (strncmp(node->op, "_Tfops", strlen("_Tfops")) == 0)
+    return error_new(TFO_UNIMPLEMENTED,
+                     "'%s' is a part of a dataset that only tfops can run; make the dataset's "
+                     "elements inputs",
+                     node->name);
   if (node->device && *node->device) *node->device = '\0';
   need_function(copy, node->op);
   for (size_t i = 0; i < node->n_attr; i++) {
@@ -79,8 +84,8 @@ static TfoError *admit_node(Copy *copy, Pb__NodeDef *node) {
 }
 
 /* The result borrows from `node`. Colocation goes with the devices; it may name a dropped op. */
-static Pb__NodeDef *rewire(const Export *export, const Pb__NodeDef *node, const TfoOp *op) {
-  TfoScope *s = export->target;
+static Pb__NodeDef *rewire(const Export *job, const Pb__NodeDef *node, const TfoOp *op) {
+  TfoScope *s = job->target;
   Pb__NodeDef *copy = scope_copy(s, node, 1, sizeof *node);
   char **inputs = scope_alloc(s, op->input_count + op->control_count, sizeof *inputs);
   Pb__AttrEntry **attrs = scope_alloc(s, node->n_attr, sizeof *attrs);
@@ -89,9 +94,9 @@ static Pb__NodeDef *rewire(const Export *export, const Pb__NodeDef *node, const 
   copy->attr = attrs;
   copy->n_input = copy->n_attr = 0;
   for (int i = 0; i < op->input_count; i++)
-    inputs[copy->n_input++] = export_tensor_name(export, op->inputs[i]);
+    inputs[copy->n_input++] = export_tensor_name(job, op->inputs[i]);
   for (int i = 0; i < op->control_count; i++)
-    if (reach_has(&export->kept, op->control_inputs[i]))
+    if (reach_has(&job->kept, op->control_inputs[i]))
       inputs[copy->n_input++] = scope_format(s, "^%s", tfo_op_name(op->control_inputs[i]));
   for (size_t i = 0; i < node->n_attr; i++)
     if (strcmp(node->attr[i]->key, "_class") != 0) attrs[copy->n_attr++] = node->attr[i];
@@ -99,65 +104,65 @@ static Pb__NodeDef *rewire(const Export *export, const Pb__NodeDef *node, const 
 }
 
 static TfoError *prune(Copy *copy, const Pb__GraphDef *whole, Pb__GraphDef *part) {
-  const Export *export = copy->export;
+  const Export *job = copy->job;
   size_t function_count = whole->library ? whole->library->n_function : 0;
   *part = *whole;
   part->library = &copy->library;
   part->n_node = 0;
-  part->node = scope_alloc(export->target, export->kept.count, sizeof *part->node);
-  copy->library.function = scope_alloc(export->target, function_count, sizeof(Pb__FunctionDef *));
-  TRY(scope_status(export->target));
+  part->node = scope_alloc(job->target, job->kept.count, sizeof *part->node);
+  copy->library.function = scope_alloc(job->target, function_count, sizeof(Pb__FunctionDef *));
+  TRY(scope_status(job->target));
   if (!map_reserve(&copy->unused, 2 * function_count)) return error_no_memory();
   for (size_t i = 0; i < function_count; i++)
     map_put(&copy->unused, whole->library->function[i]->signature->name,
             whole->library->function[i]);
   for (size_t i = 0; i < whole->n_node; i++) {
-    const TfoOp *op = map_get(&export->kept.by_name, whole->node[i]->name);
+    const TfoOp *op = map_get(&job->kept.by_name, whole->node[i]->name);
     if (!op) continue;
     TRY(admit_node(copy, whole->node[i]));
-    part->node[part->n_node++] = rewire(export, whole->node[i], op);
+    part->node[part->n_node++] = rewire(job, whole->node[i], op);
   }
   for (size_t i = 0; i < copy->library.n_function; i++)
     for (size_t j = 0; j < copy->library.function[i]->n_node_def; j++)
       TRY(admit_node(copy, copy->library.function[i]->node_def[j]));
-  return scope_status(export->target);
+  return scope_status(job->target);
 }
 
-static TfoError *import_kept(Export *export, const Pb__GraphDef *whole) {
-  Copy copy = {export, .library = PB__FUNCTION_LIBRARY__INIT};
+static TfoError *import_kept(Export *job, const Pb__GraphDef *whole) {
+  Copy copy = {job, .library = PB__FUNCTION_LIBRARY__INIT};
   Pb__GraphDef part;
   TfoBytes stand_ins = {0}, merged = {0};
   TfoError *error = prune(&copy, whole, &part);
-  if (!error) error = serialize_stand_ins(export, &stand_ins);
+  if (!error) error = serialize_stand_ins(job, &stand_ins);
   if (!error) error = message_append(stand_ins, &part.base, &merged);
-  if (!error) error = tfo_graph_load_bytes(export->target, merged);
+  if (!error) error = tfo_graph_load_bytes(job->target, merged);
   tfo_bytes_free(&merged);
   tfo_bytes_free(&stand_ins);
   map_free(&copy.unused);
   return error;
 }
 
-static void build_init_op(Export *export) {
-  TfoScope *s = export->target;
-  size_t own = export->init_ops.count, count = own + export->assets.count;
+static void build_init_op(Export *job) {
+  TfoScope *s = job->target;
+  size_t own = job->init_ops.count, count = own + job->assets.count;
   TfoOp **ops = scope_alloc(s, count, sizeof *ops);
   for (size_t i = 0; ops && i < count; i++)
-    ops[i] = tfo_scope_find(s, i < own ? tfo_op_name(export->init_ops.data[i].op)
-                                       : stand_in_name(export, "asset_store", i - own))
+    ops[i] = tfo_scope_find(s, i < own ? tfo_op_name(job->init_ops.data[i].op)
+                                       : stand_in_name(job, "asset_store", i - own))
                  .op;
-  export->init_op = tfo_no_op(s, .name = scope_format(s, "%s/init", export->prefix),
-                              .control_inputs = {ops, count});
+  job->init_op =
+      tfo_no_op(s, .name = scope_format(s, "%s/init", job->prefix), .control_inputs = {ops, count});
 }
 
-TfoError *export_graph(Export *export) {
+TfoError *export_graph(Export *job) {
   TfoBytes bytes;
-  TRY(tfo_graph_save_bytes(export->source, &bytes));
+  TRY(tfo_graph_save_bytes(job->source, &bytes));
   Pb__GraphDef *whole = pb__graph_def__unpack(NULL, bytes.size, bytes.data);
   tfo_bytes_free(&bytes);
   if (!whole) return error_no_memory();
-  TfoError *error = import_kept(export, whole);
+  TfoError *error = import_kept(job, whole);
   pb__graph_def__free_unpacked(whole, NULL);
   if (error) return error;
-  build_init_op(export);
-  return scope_status(export->target);
+  build_init_op(job);
+  return scope_status(job->target);
 }

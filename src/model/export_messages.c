@@ -38,26 +38,24 @@ static Pb__TensorInfo *tensor_info(TfoScope *s, const char *name, TfoSpec spec) 
   return info;
 }
 
-static Pb__TensorInfo *dense_info(const Export *export, TfoOutput value) {
-  return tensor_info(export->target, export_tensor_name(export, value),
+static Pb__TensorInfo *dense_info(const Export *job, TfoOutput value) {
+  return tensor_info(job->target, export_tensor_name(job, value),
                      (TfoSpec){tfo_output_dtype(value), tfo_output_shape(value)});
 }
 
-static Pb__TensorInfo *sparse_info(const Export *export, const TfoPort *ports,
-                                   const size_t *parts) {
+static Pb__TensorInfo *sparse_info(const Export *job, const TfoPort *ports, const size_t *parts) {
   TfoShape sizes = tfo_output_shape(ports[parts[SPARSE_SHAPE]].output);
   bool has_rank = sizes.rank == 1 && sizes.dims[0] >= 0 && sizes.dims[0] <= TFO_MAX_RANK;
   int64_t dims[TFO_MAX_RANK];
   for (int i = 0; i < TFO_MAX_RANK; i++) dims[i] = -1;
   TfoSpec spec = {tfo_output_dtype(ports[parts[SPARSE_VALUES]].output),
                   {dims, has_rank ? (int)sizes.dims[0] : -1}};
-  Pb__TensorInfo *info = tensor_info(export->target, NULL, spec);
-  Pb__TensorInfo__Sparse *sparse =
-      message_new(export->target, &pb__tensor_info__sparse__descriptor);
+  Pb__TensorInfo *info = tensor_info(job->target, NULL, spec);
+  Pb__TensorInfo__Sparse *sparse = message_new(job->target, &pb__tensor_info__sparse__descriptor);
   if (!sparse) return NULL;
-  sparse->indices = export_tensor_name(export, ports[parts[SPARSE_INDICES]].output);
-  sparse->values = export_tensor_name(export, ports[parts[SPARSE_VALUES]].output);
-  sparse->dense_shape = export_tensor_name(export, ports[parts[SPARSE_SHAPE]].output);
+  sparse->indices = export_tensor_name(job, ports[parts[SPARSE_INDICES]].output);
+  sparse->values = export_tensor_name(job, ports[parts[SPARSE_VALUES]].output);
+  sparse->dense_shape = export_tensor_name(job, ports[parts[SPARSE_SHAPE]].output);
   info->sparse = sparse;
   return info;
 }
@@ -79,21 +77,20 @@ static const char *sparse_key(TfoScope *s, TfoPorts ports, size_t index) {
   return key;
 }
 
-static Pb__PortEntry **port_entries(const Export *export, TfoPorts ports, size_t *count) {
-  TfoScope *s = export->target;
+static Pb__PortEntry **port_entries(const Export *job, TfoPorts ports, size_t *count) {
+  TfoScope *s = job->target;
   Pb__PortEntry **entries = scope_alloc(s, ports.count, sizeof *entries);
   bool *is_part = scope_alloc(s, ports.count, sizeof *is_part);
   if (!is_part) return NULL;
   for (size_t i = 0, parts[SPARSE_PARTS]; i < ports.count; i++) {
     const char *key = ports_find_sparse(ports, i, parts) ? sparse_key(s, ports, i) : NULL;
     if (!key) continue;
-    entries[(*count)++] = port_entry(s, key, sparse_info(export, ports.data, parts));
+    entries[(*count)++] = port_entry(s, key, sparse_info(job, ports.data, parts));
     for (int part = 0; part < SPARSE_PARTS; part++) is_part[parts[part]] = true;
   }
   for (size_t i = 0; i < ports.count; i++)
     if (!is_part[i])
-      entries[(*count)++] =
-          port_entry(s, ports.data[i].key, dense_info(export, ports.data[i].output));
+      entries[(*count)++] = port_entry(s, ports.data[i].key, dense_info(job, ports.data[i].output));
   return entries;
 }
 
@@ -106,21 +103,21 @@ static Pb__SignatureEntry *signature_entry(TfoScope *s, const char *key) {
   return entry;
 }
 
-static void add_signatures(const Export *export, Pb__MetaGraph *graph) {
-  TfoScope *s = export->target;
-  graph->signatures = scope_alloc(s, export->signatures.count + 1, sizeof *graph->signatures);
-  for (size_t i = 0; i < export->signatures.count; i++) {
-    const TfoSignature *source = &export->signatures.data[i];
+static void add_signatures(const Export *job, Pb__MetaGraph *graph) {
+  TfoScope *s = job->target;
+  graph->signatures = scope_alloc(s, job->signatures.count + 1, sizeof *graph->signatures);
+  for (size_t i = 0; i < job->signatures.count; i++) {
+    const TfoSignature *source = &job->signatures.data[i];
     Pb__SignatureEntry *entry = signature_entry(s, source->key);
     if (!entry) return;
     entry->value->method = "tensorflow/serving/predict";
-    entry->value->inputs = port_entries(export, source->inputs, &entry->value->n_inputs);
-    entry->value->outputs = port_entries(export, source->outputs, &entry->value->n_outputs);
+    entry->value->inputs = port_entries(job, source->inputs, &entry->value->n_inputs);
+    entry->value->outputs = port_entries(job, source->outputs, &entry->value->n_outputs);
     graph->signatures[graph->n_signatures++] = entry;
   }
   TfoSpec nothing = {TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE};
   Pb__PortEntry *port =
-      port_entry(s, INIT_OP_KEY, tensor_info(s, tfo_op_name(export->init_op), nothing));
+      port_entry(s, INIT_OP_KEY, tensor_info(s, tfo_op_name(job->init_op), nothing));
   Pb__SignatureEntry *entry = signature_entry(s, INIT_OP_KEY);
   if (!entry) return;
   entry->value->outputs = scope_copy(s, &port, 1, sizeof port);
@@ -128,23 +125,23 @@ static void add_signatures(const Export *export, Pb__MetaGraph *graph) {
   graph->signatures[graph->n_signatures++] = entry;
 }
 
-static void add_assets(const Export *export, Pb__MetaGraph *graph) {
-  graph->assets = scope_alloc(export->target, export->assets.count, sizeof *graph->assets);
-  for (size_t i = 0; i < export->assets.count; i++) {
-    Pb__AssetFile *asset = message_new(export->target, &pb__asset_file__descriptor);
+static void add_assets(const Export *job, Pb__MetaGraph *graph) {
+  graph->assets = scope_alloc(job->target, job->assets.count, sizeof *graph->assets);
+  for (size_t i = 0; i < job->assets.count; i++) {
+    Pb__AssetFile *asset = message_new(job->target, &pb__asset_file__descriptor);
     if (!asset) return;
-    asset->filename = (char *)export->asset_names[i];
-    asset->tensor = dense_info(export, export->assets.data[i]);
+    asset->filename = (char *)job->asset_names[i];
+    asset->tensor = dense_info(job, job->assets.data[i]);
     graph->assets[graph->n_assets++] = asset;
   }
 }
 
-static void add_collections(Export *export, Pb__MetaGraph *graph) {
-  TfoScope *s = export->target;
+static void add_collections(Export *job, Pb__MetaGraph *graph) {
+  TfoScope *s = job->target;
   const struct {
     char *key;
     Pb__Collection__Messages *messages;
-  } lists[] = {{"variables", &export->variables}, {"trainable_variables", &export->trainable}};
+  } lists[] = {{"variables", &job->variables}, {"trainable_variables", &job->trainable}};
   graph->collections = scope_alloc(s, COUNT_OF(lists), sizeof *graph->collections);
   for (size_t i = 0; i < COUNT_OF(lists) && lists[i].messages->n_value; i++) {
     Pb__CollectionEntry *entry = message_new(s, &pb__collection_entry__descriptor);
@@ -157,19 +154,19 @@ static void add_collections(Export *export, Pb__MetaGraph *graph) {
   }
 }
 
-TfoError *export_write_messages(Export *export, const char *folder) {
+TfoError *export_write_messages(Export *job, const char *folder) {
   Pb__MetaGraph__Info info = PB__META_GRAPH__INFO__INIT;
-  info.tags = (char **)export->tags.data;
-  info.n_tags = export->tags.count;
+  info.tags = (char **)job->tags.data;
+  info.n_tags = job->tags.count;
   info.tensorflow_version = (char *)TF_Version();
   Pb__MetaGraph graph = PB__META_GRAPH__INIT;
   graph.info = &info;
-  graph.saver = export->keys.count ? &export->saver : NULL;
-  add_signatures(export, &graph);
-  add_assets(export, &graph);
-  add_collections(export, &graph);
+  graph.saver = job->keys.count ? &job->saver : NULL;
+  add_signatures(job, &graph);
+  add_assets(job, &graph);
+  add_collections(job, &graph);
   TfoBytes bytes;
-  TRY(tfo_graph_save_bytes(export->target, &bytes));
+  TRY(tfo_graph_save_bytes(job->target, &bytes));
   graph.has_graph_def = true;
   graph.graph_def = (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data};
   TfoError *error = model_file_write(folder, &graph);

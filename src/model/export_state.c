@@ -75,8 +75,8 @@ typedef struct Holders {
 } Holders;
 
 /* A table that cannot change, or a variable of no interest such as an asset's path. */
-static bool is_set_by_init_ops(const Export *export, const TfoOp *op) {
-  const Reach *init = &export->initializing;
+static bool is_set_by_init_ops(const Export *job, const TfoOp *op) {
+  const Reach *init = &job->initializing;
   if (!reach_has(init, op) || variable_of(op->outputs[0])) return false;
   for (size_t i = 0; i < init->count; i++)
     if ((op_is(init->ops[i], "AssignVariableOp") || op_is(init->ops[i], "Assign")) &&
@@ -108,15 +108,15 @@ static const char *key_of(const TfoOp *op) {
   return variable ? variable->key : shared && *shared ? shared : tfo_op_name(op);
 }
 
-static TfoError *add_holder(Export *export, Holders *holders, const Kind *kind, const TfoOp *op) {
+static TfoError *add_holder(Export *job, Holders *holders, const Kind *kind, const TfoOp *op) {
   static const char *const suffixes[MAX_PARTS][MAX_PARTS] = {{""}, {"-keys", "-values"}};
-  TfoScope *s = export->target;
-  const EmbeddingExport *embedding = &export->embedding;
+  TfoScope *s = job->target;
+  const EmbeddingExport *embedding = &job->embedding;
   size_t table = outputs_find(embedding->handles, op->outputs[0]);
   bool is_embedding = table < embedding->handles.count;
   const TfoOutput *values = is_embedding ? &embedding->values.data[table]
-                                         : read_in_source(export->source, kind, op->outputs[0]);
-  TRY(scope_status(export->source));
+                                         : read_in_source(job->source, kind, op->outputs[0]);
+  TRY(scope_status(job->source));
   const Variable *variable = variable_of(op->outputs[0]);
   holders->data[holders->count++] =
       (Holder){kind, tfo_scope_find(s, tfo_op_name(op)), holders->key_count,
@@ -133,17 +133,17 @@ static TfoError *add_holder(Export *export, Holders *holders, const Kind *kind, 
   return NULL;
 }
 
-static TfoError *find_holders(Export *export, Holders *holders) {
-  size_t room = export->kept.count;
-  holders->data = scope_alloc(export->target, room, sizeof *holders->data);
-  holders->keys = scope_alloc(export->target, room * MAX_PARTS, sizeof *holders->keys);
-  holders->values = scope_alloc(export->target, room * MAX_PARTS, sizeof *holders->values);
-  TRY(scope_status(export->target));
+static TfoError *find_holders(Export *job, Holders *holders) {
+  size_t room = job->kept.count;
+  holders->data = scope_alloc(job->target, room, sizeof *holders->data);
+  holders->keys = scope_alloc(job->target, room * MAX_PARTS, sizeof *holders->keys);
+  holders->values = scope_alloc(job->target, room * MAX_PARTS, sizeof *holders->values);
+  TRY(scope_status(job->target));
   for (size_t i = 0; i < room; i++) {
-    const TfoOp *op = export->kept.ops[i];
+    const TfoOp *op = job->kept.ops[i];
     for (const Kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-      if (op_is(op, kind->type) && !is_set_by_init_ops(export, op))
-        TRY(add_holder(export, holders, kind, op));
+      if (op_is(op, kind->type) && !is_set_by_init_ops(job, op))
+        TRY(add_holder(job, holders, kind, op));
   }
   return NULL;
 }
@@ -153,8 +153,8 @@ static char *tensor_name(TfoScope *s, TfoOutput output) {
 }
 
 /* Python makes its variable objects from these lists. */
-static void list_variable(Export *export, const Holder *holder, TfoOutput read, TfoOp *write) {
-  TfoScope *s = export->target;
+static void list_variable(Export *job, const Holder *holder, TfoOutput read, TfoOp *write) {
+  TfoScope *s = job->target;
   Pb__VariableDef variable = PB__VARIABLE_DEF__INIT;
   variable.name = tensor_name(s, holder->copy);
   variable.snapshot = tensor_name(s, read);
@@ -167,56 +167,54 @@ static void list_variable(Export *export, const Holder *holder, TfoOutput read, 
   bytes.data = scope_alloc(s, bytes.len, 1);
   if (!bytes.data) return;
   pb__variable_def__pack(&variable, bytes.data);
-  export->variables.value[export->variables.n_value++] = bytes;
-  if (holder->trainable) export->trainable.value[export->trainable.n_value++] = bytes;
+  job->variables.value[job->variables.n_value++] = bytes;
+  if (holder->trainable) job->trainable.value[job->trainable.n_value++] = bytes;
 }
 
-static void build_saver(Export *export, const Holders *holders) {
-  TfoScope *root = export->target;
-  TfoScope *s =
-      scope_unguarded(tfo_scope_sub(root, scope_format(root, "%s_saver", export->prefix)));
+static void build_saver(Export *job, const Holders *holders) {
+  TfoScope *root = job->target;
+  TfoScope *s = scope_unguarded(tfo_scope_sub(root, scope_format(root, "%s_saver", job->prefix)));
   size_t count = holders->key_count;
   TfoOutput *reads = scope_alloc(s, count, sizeof *reads);
   TfoDType *dtypes = scope_alloc(s, count, sizeof *dtypes);
   const char **whole = scope_alloc(s, count, sizeof *whole);
   TfoOp **writes = scope_alloc(s, holders->count, sizeof *writes);
-  export->variables.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
-  export->trainable.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
+  job->variables.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
+  job->trainable.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
   if (!scope_ok(s)) return;
   for (size_t i = 0; i < count; i++) {
     dtypes[i] = tfo_output_dtype(holders->values[i]);
     whole[i] = "";
   }
   TfoOutput prefix = tfo_placeholder(s, TFO_STRING, .shape = TFO_SCALAR, .name = "prefix");
-  TfoOutput keys = tfo_strs(s, export->keys), slices = tfo_strs(s, (TfoStrings){whole, count});
+  TfoOutput keys = tfo_strs(s, job->keys), slices = tfo_strs(s, (TfoStrings){whole, count});
   TfoOutputs restored = tfo_restore_v2(s, prefix, keys, slices, ((TfoDTypes){dtypes, count}));
   for (size_t i = 0; scope_ok(s) && i < holders->count; i++) {
     const Holder *holder = &holders->data[i];
     holder->kind->read(s, holder->copy, reads + holder->first);
     writes[i] = holder->kind->write(s, holder->copy, restored.data + holder->first);
-    if (holder->kind->part_count == 1)
-      list_variable(export, holder, reads[holder->first], writes[i]);
+    if (holder->kind->part_count == 1) list_variable(job, holder, reads[holder->first], writes[i]);
   }
   TfoOp *save = tfo_save_v2(s, prefix, keys, slices, ((TfoOutputs){reads, count}));
   TfoOutput saved = tfo_identity(s, prefix, .name = "save", .control_inputs = TFO_OPS(save));
   TfoOp *restore = tfo_no_op(s, .name = "restore", .control_inputs = {writes, holders->count});
-  export->saver.filename_tensor = tensor_name(s, prefix);
-  export->saver.save_tensor = tensor_name(s, saved);
-  export->saver.restore_op = (char *)tfo_op_name(restore);
-  export->saver.has_version = true;
-  export->saver.version = SAVER_V2;
+  job->saver.filename_tensor = tensor_name(s, prefix);
+  job->saver.save_tensor = tensor_name(s, saved);
+  job->saver.restore_op = (char *)tfo_op_name(restore);
+  job->saver.has_version = true;
+  job->saver.version = SAVER_V2;
 }
 
-TfoError *export_state(Export *export) {
-  pb__saver__init(&export->saver);
-  pb__collection__messages__init(&export->variables);
-  pb__collection__messages__init(&export->trainable);
+TfoError *export_state(Export *job) {
+  pb__saver__init(&job->saver);
+  pb__collection__messages__init(&job->variables);
+  pb__collection__messages__init(&job->trainable);
   Holders holders = {0};
-  TfoError *error = find_holders(export, &holders);
+  TfoError *error = find_holders(job, &holders);
   map_free(&holders.taken);
   if (error) return error;
-  export->keys = (TfoStrings){holders.keys, holders.key_count};
-  export->values = (TfoOutputs){holders.values, holders.key_count};
-  if (holders.count) build_saver(export, &holders);
-  return scope_status(export->target);
+  job->keys = (TfoStrings){holders.keys, holders.key_count};
+  job->values = (TfoOutputs){holders.values, holders.key_count};
+  if (holders.count) build_saver(job, &holders);
+  return scope_status(job->target);
 }

@@ -12,6 +12,7 @@ import model_zoo as zoo
 import numpy as np
 import pytest
 import tensorflow as tf
+from tensorflow.core.protobuf import saved_model_pb2
 
 STORED = Path(__file__).parents[1] / "stored/model-v1"
 
@@ -81,6 +82,37 @@ def test_a_loaded_model_is_exported_whole(run, saved, tmp_path, name):
                 assert actual.numpy() == outputs[key]
             else:
                 assert_same(actual.numpy(), outputs[key])
+
+
+def test_composite_outputs_come_in_parts_and_defaults_apply(run, tmp_path):
+    (tmp_path / "words.txt").write_text("one\n")
+    source = zoo.Module(str(tmp_path / "words.txt"))
+    tf.saved_model.save(source, tmp_path / "model", source.composite)
+    given = ["--input=m=[[1, 0]]", "--input=m_1=[3]", "--input=m_2=[2, 3]"]
+    outputs = json.loads(run("bin/tfops", "run", tmp_path / "model", *given, "--json").stdout)
+    assert {key: output["values"] for key, output in outputs["outputs"].items()} == {
+        "ragged.0": [6],
+        "ragged.1": [0, 0, 1],
+        "sparse.dense_shape": [2, 3],
+        "sparse.indices": [[1, 0]],
+        "sparse.values": [6],
+    }
+
+
+@pytest.mark.parametrize("place", ["graph", "function"])
+def test_a_missing_op_is_named(run, saved, tmp_path, place):
+    path = shutil.copytree(saved("dense")[0], tmp_path / "model")
+    model = saved_model_pb2.SavedModel.FromString((path / "saved_model.pb").read_bytes())
+    graph = model.meta_graphs[0].graph_def
+    inner = [node for function in graph.library.function for node in function.node_def]
+    for node in graph.node if place == "graph" else inner:
+        if node.op in ("Tanh", "Placeholder"):
+            node.op = "Exotic"
+    (path / "saved_model.pb").write_bytes(model.SerializeToString())
+    assert "serving_default" in run("bin/tfops", "show", path).stdout
+    done = run("bin/tfops", "run", path, "--input=x=[[1, 2, 3, 4]]", check=False)
+    assert done.returncode == 1 and "Exotic" in done.stderr
+    print(done.stderr)
 
 
 def test_show_lists_tags_signatures_and_tensors(run, saved):
@@ -169,13 +201,23 @@ def test_a_session_loads_a_model_built_in_c_and_its_saver_saves(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "inputs", "y"), [("stateless", {"x": 2.0}, -2), ("raw", {"key": "a"}, 301)]
+    ("kind", "key", "value", "y"),
+    [
+        ("stateless", "x", 2.0, -2),
+        ("raw", "key", "a", 301),
+        ("loop", "x", 2.0, 162),
+        ("embedding", "ids", np.array([[1, 3]]), [[-0.5]]),
+    ],
 )
-def test_python_loads_other_kinds_of_state(run, tmp_path, kind, inputs, y):
+def test_python_runs_other_kinds_of_model_from_c(run, tmp_path, kind, key, value, y):
     run("tests/model/export_driver", kind, tmp_path / kind)
+    assert b"TPUEmbedding" not in (tmp_path / kind / "saved_model.pb").read_bytes()
     loaded = tf.saved_model.load(tmp_path / kind)
-    given = {key: tf.constant(value) for key, value in inputs.items()}
-    assert loaded.signatures["serving_default"](**given)["y"] == y
+    actual = loaded.signatures["serving_default"](**{key: tf.constant(value)})["y"]
+    assert actual.numpy().tolist() == y
+    given = f"--input={key}={json.dumps(np.asarray(value).tolist())}"
+    printed = json.loads(run("bin/tfops", "run", tmp_path / kind, given, "--json").stdout)
+    assert printed["outputs"]["y"]["values"] == y
 
 
 def test_a_killed_save_leaves_a_whole_model(build, run, tmp_path):

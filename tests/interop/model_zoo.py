@@ -82,6 +82,11 @@ class Module(tf.Module):
     def look_up(self, words):
         return {"ids": self.table.lookup(words), "file": tf.io.read_file(self.file)}
 
+    @tf.function(input_signature=[tf.SparseTensorSpec([None, 3]), tf.TensorSpec([])])
+    def composite(self, m, factor=2.0):
+        rows = tf.RaggedTensor.from_sparse(m) * factor
+        return {"sparse": m * self.scale, "ragged": rows}
+
 
 def module(path):
     vocabulary = path.with_suffix(".txt")

@@ -1,6 +1,7 @@
-foreach(name apply_test call_test damage_test export_test misuse_test stored_test)
+foreach(name apply_test call_test damage_test misuse_test stored_test)
   tfops_test(${name} SOURCES sample.c)
 endforeach()
+tfops_test(export_test SOURCES sample.c LIBRARIES TensorFlow::TensorFlow)
 tfops_test(npy_test SOURCES npy_fuzz.c)
 tfops_test(command_test SOURCES sample.c)
 add_dependencies(model_command_test tfops_cli)

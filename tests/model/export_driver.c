@@ -36,6 +36,44 @@ static void export_raw(const char *path) {
                           tfo_assign(s, reference, tfo_f32(s, 300)).op));
 }
 
+static void is_small(TfoScope *body, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(body, TFO_OUTPUTS(tfo_less(body, args.data[0], tfo_f32(body, 100))));
+}
+
+static void multiply(TfoScope *body, TfoOutputs args, void *factor) {
+  TfoOutput value = tfo_var_read(body, *(TfoOutput *)factor);
+  tfo_function_return(body, TFO_OUTPUTS(tfo_mul(body, args.data[0], value)));
+}
+
+/* y is x times a variable of 3, as often as it takes to reach 100. */
+static void export_loop(const char *path) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SCALAR);
+  TfoOutput factor = tfo_var_from(s, "factor", tfo_f32(s, 3));
+  TfoOutput y = tfo_at(tfo_flow_while(s, TFO_OUTPUTS(x), is_small, multiply, &factor), 0);
+  export_and_free(s, path, TFO_PORTS({"x", x}), TFO_PORTS({"y", y}), TFO_NO_OPS);
+}
+
+/* y is the mean of the rows at `ids`, the one example's. From zeros, a step at a rate of 2 on the
+ * sum of y for the ids 1 and 2 leaves those rows at -1. */
+static void export_embedding(const char *path) {
+  TfoScope *s = tfo_scope_new();
+  TfoEmbeddingTable table = TFO_EMBEDDING_TABLE_DEFAULTS;
+  table.name = "words";
+  table.rows = 4;
+  table.width = 1;
+  table.combiner = TFO_EMBEDDING_MEAN;
+  table.initial = tfo_constant(s, TFO_FLOAT, TFO_SHAPE(4, 1), (float[4]){0});
+  TfoEmbedding *embedding = tfo_embedding_new(s, 1, TFO_EMBEDDING_FEATURES({.table = &table}));
+  TfoOutput known = tfo_constant(s, TFO_INT64, TFO_SHAPE(1, 2), (int64_t[]){1, 2});
+  TfoOutput ids = tfo_placeholder_with_default(s, known, TFO_SHAPE(1, -1));
+  TfoEmbeddingInput input = {.ids = tfo_sparse_from_dense(s, ids)};
+  TfoOutput y = tfo_at(tfo_embedding_lookup(s, embedding, TFO_EMBEDDING_INPUTS(input)), 0);
+  TfoOp *step = tfo_optimizer_minimize(s, tfo_optimizer_new(s, TFO_SGD), y, tfo_f32(s, 2));
+  export_and_free(s, path, TFO_PORTS({"ids", ids}), TFO_PORTS({"y", y}), TFO_OPS(step));
+}
+
 /* Exports again the model that is at the path. */
 static void export_again(const char *path) {
   TfoModel *model = load_model(path);
@@ -56,10 +94,8 @@ int main(int argc, char **argv) {
   static const struct {
     const char *kind;
     void (*write)(const char *path);
-  } kinds[] = {{"sample", export_sample},
-               {"stateless", export_stateless},
-               {"raw", export_raw},
-               {"again", export_again},
+  } kinds[] = {{"sample", export_sample},  {"stateless", export_stateless}, {"raw", export_raw},
+               {"loop", export_loop},      {"embedding", export_embedding}, {"again", export_again},
                {"for-ever", save_for_ever}};
   for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++)
     if (strcmp(argv[1], kinds[i].kind) == 0) {

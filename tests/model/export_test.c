@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <tfops/engine.h>
 #include <unistd.h>
 
 #include "sample.h"
@@ -184,6 +185,34 @@ static void assets_of_one_name_stay_apart_and_move_with_the_model(void **state) 
   assert_model_gives(scratch_path("there"), "string[] \"ab\"");
 }
 
+/* This is the loader that TensorFlow Serving and the other language bindings use. */
+static void the_engines_own_loader_opens_an_export(void **state) {
+  (void)state;
+  export_sample(scratch_path("served"));
+  TF_Status *status = TF_NewStatus();
+  TF_Graph *graph = TF_NewGraph();
+  TF_SessionOptions *options = TF_NewSessionOptions();
+  TF_Session *session = TF_LoadSessionFromSavedModel(
+      options, NULL, scratch_path("served"), &(const char *){"serve"}, 1, graph, NULL, status);
+  assert_string_equal(TF_Message(status), "");
+  const char *const fetched[][2] = {{"ReadFile", "string[] \"hello\""},
+                                    {"dense/ReadVariableOp_1", "float[2] [0.5, -0.5]"}};
+  for (int i = 0; i < 2; i++) {
+    TF_Output output = {TF_GraphOperationByName(graph, fetched[i][0]), 0};
+    assert_non_null(output.oper);
+    TF_Tensor *value;
+    TF_SessionRun(session, NULL, NULL, NULL, 0, &output, &value, 1, NULL, 0, NULL, status);
+    assert_string_equal(TF_Message(status), "");
+    TfoTensor *tensor;
+    assert_ok(tfo_engine_adopt_tensor(value, &tensor));
+    assert_tensor(tensor, fetched[i][1]);
+  }
+  TF_DeleteSession(session, status);
+  TF_DeleteSessionOptions(options);
+  TF_DeleteGraph(graph);
+  TF_DeleteStatus(status);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(what_computes_an_input_is_left_out),
@@ -191,6 +220,7 @@ int main(void) {
       graph_test(tables_and_raw_variables_are_saved_by_content),
       graph_test(a_signature_that_cannot_work_is_refused),
       graph_test(a_model_is_replaced_whole_or_not_at_all),
+      cmocka_unit_test(the_engines_own_loader_opens_an_export),
       graph_test(a_link_keeps_pointing_to_the_model),
       graph_test(other_files_are_never_replaced),
       graph_test(assets_of_one_name_stay_apart_and_move_with_the_model),
