@@ -86,7 +86,8 @@ typedef struct TfoDataParallelInterleaveOptions {
    .prefetch_input_elements = -1, .unordered = false)
 #define TFO_DATA_PARALLEL_INTERLEAVE_DEFAULTS TFO_DEFAULTS_(TFO_DATA_PARALLEL_INTERLEAVE_FIELDS_)
 
-/* The same with a thread for each open dataset: LegacyParallelInterleaveDatasetV2. */
+/* The same with a thread for each open dataset: LegacyParallelInterleaveDatasetV2. Once the input
+ * has run out, a dataset that ends within a block may shorten the next block, as timing has it. */
 TFO_API TfoData *tfo_data_parallel_interleave_with(TfoScope *scope, const TfoData *input,
                                                    TfoBody expand, void *user, int64_t cycle_length,
                                                    const TfoDataParallelInterleaveOptions *options);

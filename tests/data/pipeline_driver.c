@@ -44,9 +44,9 @@ static void ragged(TfoScope *s, TfoOutputs element, void *user) {
   tfo_function_return(s, TFO_OUTPUTS(run_of(s, element)));
 }
 
-static void expand(TfoScope *s, TfoOutputs element, void *user) {
-  (void)user;
-  tfo_data_return(s, tfo_data_slices(s, TFO_OUTPUTS(run_of(s, element))));
+static void expand(TfoScope *s, TfoOutputs element, void *repeats) {
+  TfoData *run = tfo_data_slices(s, TFO_OUTPUTS(run_of(s, element)));
+  tfo_data_return(s, repeats ? tfo_data_repeat(s, run, *(int64_t *)repeats) : run);
 }
 
 static void parse_number(TfoScope *s, TfoOutputs line, void *user) {
@@ -87,7 +87,7 @@ static TfoData *step(TfoScope *s, const char *name, TfoData *d) {
   if (IS("interleave"))
     return tfo_data_interleave(s, d, expand, NULL, a, .block_length = b, .parallel = c);
   if (IS("parallel_interleave"))
-    return tfo_data_parallel_interleave(s, d, expand, NULL, a, .block_length = b,
+    return tfo_data_parallel_interleave(s, d, expand, &b, a, .block_length = b,
                                         .buffer_output_elements = c, .prefetch_input_elements = e);
   if (IS("batch")) return tfo_data_batch(s, d, a, .drop_remainder = b);
   if (IS("padded_batch")) return tfo_data_padded_batch(s, d, a, .drop_remainder = b);

@@ -27,8 +27,13 @@ def expand(*element):
 
 
 def legacy_interleave(d, cycle, block, buffer, early):
+    """Its datasets hold whole blocks: where one ends within a block, the order can vary."""
+
+    def blocks(*element):
+        return expand(*element).repeat(block)
+
     buffer, early = (None if knob == -1 else knob for knob in (buffer, early))
-    return readers.ParallelInterleaveDataset(d, expand, cycle, block, False, buffer, early)
+    return readers.ParallelInterleaveDataset(d, blocks, cycle, block, False, buffer, early)
 
 
 # Each step's twin in tf.data, and the choices for each of its numbers.

@@ -1,0 +1,33 @@
+/* The input pipeline: from files to batches of hashed lines, and from lines back to files. */
+#ifndef LINES_H
+#define LINES_H
+
+#include <tfops/tfops.h>
+
+#include "corpus.h"
+
+enum { BUCKETS = 1 << 16, LINES_PER_FILE = 100, BATCH_SIZE = 256 };
+
+/* The bucket of each word and punctuation mark in a vector of lines, a row a line. */
+TfoSparse hash_words(TfoScope *s, TfoOutput lines);
+
+/* An element for each line, file after file: its serialized words, and the number of its file.
+ * They are kept in a snapshot under `cache`. */
+TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, const char *cache);
+
+/* Those lines whose file is held out, or those whose file is not. */
+TfoData *select_lines(TfoScope *s, TfoData *lines, const Corpus *corpus, bool held_out);
+
+typedef struct Batch {
+  TfoDataIterator *iterator;
+  TfoSparse words; /* a row a line */
+  TfoOutput files; /* each line's file */
+} Batch;
+
+Batch batch_lines(TfoScope *s, TfoData *lines);
+
+/* The files in a batch, and for each the sum of its lines' `rows`, which are float[lines, width].
+ */
+TfoOutputs sum_by_file(TfoScope *s, Batch batch, TfoOutput rows, int width);
+
+#endif
