@@ -63,7 +63,10 @@ TfoOutput gradient_dense(TfoScope *scope, Gradient gradient, TfoOutput x) {
   if (!gradient.values.op) return value_zeros(scope, x, value_spec(scope, x).dtype);
   if (!gradient.indices.op) return gradient.values;
   TfoShape shape = value_spec(scope, x).shape;
-  TfoOutput rows = shape.rank > 0 && shape.dims[0] >= 0
+  bool is_fixed = shape.rank > 0 && shape.dims[0] >= 0;
+  if (!is_fixed && gradient.values.op->graph == scope->graph) /* a variable is set by then */
+    scope = tfo_scope_with_control_inputs(scope, TFO_OPS(gradient.values.op));
+  TfoOutput rows = is_fixed
                        ? tfo_i64(scope, shape.dims[0])
                        : tfo_gather(scope, value_shape(scope, x, TFO_INT64), tfo_i32(scope, 0));
   TfoOutput dense = tfo_unsorted_segment_sum(scope, gradient.values, gradient.indices, rows);

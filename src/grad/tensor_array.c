@@ -6,9 +6,20 @@
 #include "flow/flow.h"
 #include "grad/pass.h"
 
+/* Builds an op of the same version as the forward one, and gives its first output. */
+static TfoOutput array_op(TfoScope *s, const Backward *b, const char *verb, TfoOutputs inputs,
+                          TfoAttrs attrs) {
+  TfoOutputs lists[4];
+  for (size_t i = 0; i < inputs.count; i++) lists[i] = (TfoOutputs){inputs.data + i, 1};
+  const char *type = scope_format(s, "TensorArray%s%s", verb, strchrnul(tfo_op_type(b->op), 'V'));
+  TfoOp *op = tfo_op_build(scope_unguarded(s), type, ((TfoOutputLists){lists, inputs.count}),
+                           .attrs = attrs);
+  return (TfoOutput){op, 0};
+}
+
 /* The array of gradients takes its size and shapes from the forward array when it is first used,
  * and stops it from growing, so it waits for the ys. */
-static TfoTensorArrayGradV3Outputs gradient_array(TfoScope *s, const Backward *b, TfoOutput flow) {
+static TfoOutput gradient_array(TfoScope *s, const Backward *b, TfoOutput flow) {
   TfoOutputs ys = backward_ys(b);
   TfoOp **after = scope_alloc(s, ys.count + 1, sizeof(TfoOp *));
   size_t count = 0;
@@ -23,65 +34,79 @@ static TfoTensorArrayGradV3Outputs gradient_array(TfoScope *s, const Backward *b
     source = scope_format(s, "%s/%s", source, tfo_op_attr(handle.op, "source").string);
     handle = handle.op->inputs[0];
   }
-  return tfo_tensor_array_grad_v3(s, handle, flow, source,
-                                  .control_inputs = ((TfoOps){after, count}));
+  return array_op(tfo_scope_with_control_inputs(s, (TfoOps){after, count}), b, "Grad",
+                  TFO_OUTPUTS(handle, flow),
+                  TFO_ATTRS({"source", TFO_ATTR_STRING, .string = source}));
+}
+
+/* The gradient of an op that reads: `verb` writes `first` and `second`. The flow is the last input
+ * of every op. */
+static void write_back(TfoScope *s, const Backward *b, const char *verb, TfoOutput first,
+                       TfoOutput second) {
+  size_t last = b->input_count - 1;
+  TfoOutput handle = gradient_array(s, b, b->x[last]);
+  TfoOutput flow = tfo_stop_gradient(s, b->x[last]);
+  b->dx[last] = array_op(s, b, verb, TFO_OUTPUTS(handle, first, second, flow), TFO_NO_ATTRS);
 }
 
 static void read_grad(TfoScope *s, const Backward *b) {
-  TfoTensorArrayGradV3Outputs array = gradient_array(s, b, b->x[2]);
-  b->dx[2] =
-      tfo_tensor_array_write_v3(s, array.grad_handle, b->x[1], backward_dy(b, 0), array.flow_out);
+  write_back(s, b, "Write", b->x[1], backward_dy(b, 0));
 }
 
 static void gather_grad(TfoScope *s, const Backward *b) {
-  TfoTensorArrayGradV3Outputs array = gradient_array(s, b, b->x[2]);
-  b->dx[2] =
-      tfo_tensor_array_scatter_v3(s, array.grad_handle, b->x[1], backward_dy(b, 0), array.flow_out);
+  write_back(s, b, "Scatter", b->x[1], backward_dy(b, 0));
 }
 
 static void concat_grad(TfoScope *s, const Backward *b) {
-  TfoTensorArrayGradV3Outputs array = gradient_array(s, b, b->x[1]);
-  b->dx[1] = tfo_tensor_array_split_v3(scope_unguarded(s), array.grad_handle, backward_dy(b, 0),
-                                       b->y[1], array.flow_out);
+  write_back(s, b, "Split", backward_dy(b, 0), b->y[1]);
 }
 
-/* Passes the flow, a write's last input, on; and gives the handle to read the gradient from. */
-static TfoOutput begin_write_grad(TfoScope *s, const Backward *b) {
-  b->dx[3] = backward_dy(b, 0);
-  return gradient_array(s, b, b->dx[3]).grad_handle;
+/* The gradient of an op that writes its input `value`: `verb` reads it. A split has no indices. */
+static void read_back(TfoScope *s, const Backward *b, const char *verb, size_t value,
+                      TfoAttr shape) {
+  TfoOutput flow = b->dx[3] = backward_dy(b, 0);
+  if (!b->wanted[value]) return;
+  TfoOutput handle = gradient_array(s, b, flow);
+  TfoAttr attrs[] = {{"dtype", TFO_ATTR_DTYPE, .dtype = tfo_output_dtype(b->x[value])}, shape};
+  TfoOutputs inputs = value == 1 ? TFO_OUTPUTS(handle, flow) : TFO_OUTPUTS(handle, b->x[1], flow);
+  b->dx[value] = array_op(s, b, verb, inputs, (TfoAttrs){attrs, shape.name ? 2 : 1});
 }
 
-static TfoDType written_dtype(const Backward *b) { return tfo_op_attr(b->op, "T").dtype; }
-
-static void write_grad(TfoScope *s, const Backward *b) {
-  TfoOutput handle = begin_write_grad(s, b);
-  if (b->wanted[2])
-    b->dx[2] =
-        tfo_tensor_array_read_v3(scope_unguarded(s), handle, b->x[1], b->dx[3], written_dtype(b));
+/* Only an attr can tell an array with no elements what shape its rows have. */
+static TfoAttr row_shape(const char *name, TfoOutput rows) {
+  TfoShape all = tfo_output_shape(rows);
+  TfoShape row = all.rank > 0 ? (TfoShape){all.dims + 1, all.rank - 1} : TFO_UNKNOWN_SHAPE;
+  return (TfoAttr){name, TFO_ATTR_SHAPE, .shape = row};
 }
+
+static void write_grad(TfoScope *s, const Backward *b) { read_back(s, b, "Read", 2, (TfoAttr){0}); }
 
 static void scatter_grad(TfoScope *s, const Backward *b) {
-  TfoOutput handle = begin_write_grad(s, b);
-  TfoShape rows = tfo_output_shape(b->x[2]);
-  TfoShape row = rows.rank > 0 ? (TfoShape){rows.dims + 1, rows.rank - 1} : TFO_UNKNOWN_SHAPE;
-  if (b->wanted[2])
-    b->dx[2] = tfo_tensor_array_gather_v3(scope_unguarded(s), handle, b->x[1], b->dx[3],
-                                          written_dtype(b), .element_shape = row);
+  read_back(s, b, "Gather", 2, row_shape("element_shape", b->x[2]));
 }
 
 static void split_grad(TfoScope *s, const Backward *b) {
-  TfoOutput handle = begin_write_grad(s, b);
-  if (b->wanted[1])
-    b->dx[1] =
-        tfo_tensor_array_concat_v3(scope_unguarded(s), handle, b->dx[3], written_dtype(b)).value;
+  read_back(s, b, "Concat", 1, row_shape("element_shape_except0", b->x[1]));
 }
 
 const RuleRow tensor_array_rules[] = {
+    {"TensorArrayConcat", concat_grad},
+    {"TensorArrayConcatV2", concat_grad},
     {"TensorArrayConcatV3", concat_grad},
+    {"TensorArrayGather", gather_grad},
+    {"TensorArrayGatherV2", gather_grad},
     {"TensorArrayGatherV3", gather_grad},
+    {"TensorArrayRead", read_grad},
+    {"TensorArrayReadV2", read_grad},
     {"TensorArrayReadV3", read_grad},
+    {"TensorArrayScatter", scatter_grad},
+    {"TensorArrayScatterV2", scatter_grad},
     {"TensorArrayScatterV3", scatter_grad},
+    {"TensorArraySplit", split_grad},
+    {"TensorArraySplitV2", split_grad},
     {"TensorArraySplitV3", split_grad},
+    {"TensorArrayWrite", write_grad},
+    {"TensorArrayWriteV2", write_grad},
     {"TensorArrayWriteV3", write_grad},
     {NULL, NULL},
 };

@@ -1,9 +1,17 @@
 /* Gradients of ops that hand on a value, or rows of a variable. */
+#include "core/shape.h"
 #include "grad/pass.h"
 
 static void hand_on(TfoScope *s, const Backward *b) {
   (void)s;
   for (size_t i = 0; i < b->input_count; i++) backward_add(b, i, backward_gradient(b, i));
+}
+
+/* A variable whose shape is not fixed may get it in the run that gathers from it. */
+static TfoScope *after_gather(TfoScope *s, const Backward *b) {
+  bool is_fixed = shape_count(value_spec(s, b->x[0]).shape) >= 0;
+  return is_fixed || b->op->graph != s->graph ? s
+                                              : tfo_scope_with_control_inputs(s, TFO_OPS(b->op));
 }
 
 static TfoOutput part(TfoScope *s, TfoOutput vector, TfoOutput begin, int64_t size) {
@@ -42,6 +50,7 @@ static TfoOutput batched_gather_grad(TfoScope *s, const Backward *b, int64_t bat
 }
 
 static void resource_gather_grad(TfoScope *s, const Backward *b) {
+  s = after_gather(s, b);
   int64_t batch_dims = tfo_op_attr(b->op, "batch_dims").i;
   int rank = tfo_output_shape(b->x[1]).rank;
   if (batch_dims < 0 && rank < 0) {
@@ -54,10 +63,12 @@ static void resource_gather_grad(TfoScope *s, const Backward *b) {
     return;
   }
   TfoOutput indices = flatten(s, b->x[1]);
-  backward_rows(b, 0, rank == 1 ? backward_dy(b, 0) : as_slices(s, b, indices, 1), indices);
+  backward_rows(b, 0, rank == 1 ? tfo_identity(s, backward_dy(b, 0)) : as_slices(s, b, indices, 1),
+                indices);
 }
 
 static void resource_gather_nd_grad(TfoScope *s, const Backward *b) {
+  s = after_gather(s, b);
   TfoShape shape = tfo_output_shape(b->x[1]);
   if (shape.rank > 0 && shape.dims[shape.rank - 1] == 1) {
     TfoOutput indices = flatten(s, b->x[1]);

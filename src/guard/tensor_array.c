@@ -38,7 +38,7 @@ static void guard_split(TfoScope *s, Draft *draft) {
     TfoOutput most = tfo_gather(s, tfo_shape(s, value, .out_type = TFO_INT64), zero);
     TfoOutput fits = tfo_logical_and(s, tfo_greater_equal(s, flat, tfo_i64(s, 0)),
                                      tfo_less_equal(s, flat, most));
-    TfoOutput text = tfo_str(s, scope_format(s, "TensorArraySplitV3: %s", complaint));
+    TfoOutput text = tfo_str(s, scope_format(s, "%s: %s", draft->def->type, complaint));
     draft_after(draft,
                 tfo_assert(s, tfo_all(s, fits, zero), TFO_OUTPUTS(text, flat), .summarize = 32));
   }
@@ -53,20 +53,24 @@ static int64_t known_index(TfoOutput index) {
   return value;
 }
 
-static bool has_type(const TfoOp *op, const char *type) { return strcmp(op->def->type, type) == 0; }
+/* Whether the op is any version of a type. */
+static bool has_type(const TfoOp *op, const char *type) {
+  size_t length = strlen(type);
+  return strncmp(op->def->type, type, length) == 0 && strchr("V", op->def->type[length]);
+}
 
 /* The flow that replaces one which goes into this input, if the op is a write, or a loop that may
  * hold one. */
 static TfoOutput flow_after(TfoInput input) {
   TfoOp *op = input.op;
-  if (has_type(op, "TensorArrayWriteV3") || has_type(op, "TensorArrayScatterV3") ||
-      has_type(op, "TensorArraySplitV3"))
+  if (has_type(op, "TensorArrayWrite") || has_type(op, "TensorArrayScatter") ||
+      has_type(op, "TensorArraySplit"))
     return input.index == 3 ? op->outputs[0] : FAILED_OUTPUT;
   const TfoFunction *body = has_type(op, "While") ? tfo_op_attr(op, "body").function : NULL;
   if (!body || !body->scope || (size_t)input.index >= body->results.count) return FAILED_OUTPUT;
   TfoOutput result = body->results.data[input.index];
   while (has_type(result.op, "Identity")) result = result.op->inputs[0];
-  return has_type(result.op, "TensorArrayWriteV3") ? op->outputs[input.index] : FAILED_OUTPUT;
+  return has_type(result.op, "TensorArrayWrite") ? op->outputs[input.index] : FAILED_OUTPUT;
 }
 
 /* A write that has gone on from `flow`, and may be to `index`. */
@@ -82,7 +86,7 @@ static const TfoOp *later_write(TfoScope *s, TfoOutput flow, int64_t index) {
       const TfoOp *op = consumers[k].op;
       TfoOutput next = flow_after(consumers[k]);
       if (!next.op) continue;
-      int64_t written = has_type(op, "TensorArrayWriteV3") ? known_index(op->inputs[1]) : -1;
+      int64_t written = has_type(op, "TensorArrayWrite") ? known_index(op->inputs[1]) : -1;
       if (index < 0 || written < 0 || written == index) return op;
       output_vector_push(s, &flows, next);
     }
@@ -103,7 +107,11 @@ static void guard_read(TfoScope *s, Draft *draft) {
 }
 
 const GuardRow tensor_array_guards[] = {
-    {"TensorArrayV3", guard_create},     {"TensorArraySplitV3", guard_split},
-    {"TensorArrayReadV3", guard_read},   {"TensorArrayGatherV3", guard_read},
+    {"TensorArrayV3", guard_create},     {"TensorArraySplit", guard_split},
+    {"TensorArraySplitV2", guard_split}, {"TensorArraySplitV3", guard_split},
+    {"TensorArrayRead", guard_read},     {"TensorArrayReadV2", guard_read},
+    {"TensorArrayReadV3", guard_read},   {"TensorArrayGather", guard_read},
+    {"TensorArrayGatherV2", guard_read}, {"TensorArrayGatherV3", guard_read},
+    {"TensorArrayConcat", guard_read},   {"TensorArrayConcatV2", guard_read},
     {"TensorArrayConcatV3", guard_read}, {NULL, NULL},
 };
