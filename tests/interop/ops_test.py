@@ -11,6 +11,9 @@ MANIFEST = Path(__file__).parents[2] / "ops" / "manifest.jsonl"
 ENTRIES = {entry["op"]: entry for entry in map(json.loads, MANIFEST.read_text().splitlines())}
 DTYPES = {"float": tf.float32}
 
+# Python's wrappers of two ops replace the registry's default, which the builders keep.
+REGISTRY_DEFAULTS = {"SdcaOptimizer": {"adaptative": False}, "SdcaOptimizerV2": {"adaptive": False}}
+
 
 @pytest.fixture(scope="module")
 def cases(run):
@@ -43,26 +46,36 @@ def import_inputs(graph_def):
     tf.import_graph_def(inputs, name="")
 
 
+def passed_attrs(entry):
+    keys = ("type_attr", "number_attr", "type_list_attr")
+    inferred = {arg.get(key) for arg in entry["inputs"] for key in keys}
+    return [attr for attr in entry["attrs"] if attr["name"] not in inferred]
+
+
+def renamed(entry, function):
+    """Python's names for the few arguments that it does not call as the registry does."""
+    ours = [arg["name"] for arg in entry["inputs"] + passed_attrs(entry)]
+    theirs = [name for name in inspect.signature(function).parameters if name != "name"]
+    only_ours = [name for name in ours if name not in theirs]
+    return dict(zip(only_ours, [name for name in theirs if name not in ours], strict=True))
+
+
 def python_node(case, graph_def):
     entry = ENTRIES[case["op"]]
     function = getattr(tf.raw_ops, case["op"])
-    parameters = inspect.signature(function).parameters
     with tf.Graph().as_default() as graph:
         import_inputs(graph_def)
-        given = {}
+        given = dict(REGISTRY_DEFAULTS.get(case["op"], {}))
         for arg in entry["inputs"]:
             values = [graph.get_tensor_by_name(name + ":0") for name in case["inputs"][arg["name"]]]
             is_list = "number_attr" in arg or "type_list_attr" in arg
             given[arg["name"]] = values if is_list else values[0]
-        keys = ("type_attr", "number_attr", "type_list_attr")
-        inferred = {arg.get(key) for arg in entry["inputs"] for key in keys}
-        for attr in entry["attrs"]:
-            name = attr["name"]
-            if name in case["attrs"] and name not in inferred:
+        for attr in passed_attrs(entry):
+            if (name := attr["name"]) in case["attrs"]:
                 given[name] = python_value(attr["type"], case["attrs"][name], graph_def)
-        # Python adds an underscore to its keywords.
-        given = {name if name in parameters else name + "_": item for name, item in given.items()}
-        with tf.control_dependencies([graph.get_operation_by_name("before")] if case["full"] else []):
+        names = renamed(entry, function)
+        given = {names.get(name, name): value for name, value in given.items()}
+        with tf.control_dependencies([graph.as_graph_element("before")] if case["full"] else []):
             function(**given, name="subject" if case["full"] else None)
         return graph.get_operations()[-1].node_def
 
@@ -86,11 +99,14 @@ def test_nodes_equal_those_of_raw_ops(cases, full):
         if case["full"] != full or not hasattr(tf.raw_ops, case["op"]):
             continue
         ours = essence(next(node for node in graph_def.node if node.name == case["name"]))
-        theirs = essence(python_node(case, graph_def))
+        try:
+            theirs = essence(python_node(case, graph_def))
+        except (TypeError, ValueError) as error:
+            theirs = error
         compared.append(case["op"])
         if ours != theirs:
             different[case["op"]] = (ours, theirs)
-    assert not different
+    assert not different, "\n".join(f"{ours}\n{theirs}" for ours, theirs in different.values())
     current = {op for op, entry in ENTRIES.items() if "deprecated" not in entry}
     assert set(compared) == {op for op in current if hasattr(tf.raw_ops, op)}
     print(len(compared), "ops compared")

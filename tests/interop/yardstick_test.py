@@ -22,8 +22,13 @@ def elements(dataset):
 def snapshot(folder, count, name, compression):
     return elements(
         tf.raw_ops.SnapshotDataset(
-            input_dataset=numbers(0, count), path=str(folder), compression=compression,
-            snapshot_name=name, **NUMBERS))
+            input_dataset=numbers(0, count),
+            path=str(folder),
+            compression=compression,
+            snapshot_name=name,
+            **NUMBERS,
+        )
+    )
 
 
 def interleave(cycle, block, order):
@@ -33,9 +38,17 @@ def interleave(cycle, block, order):
 
     return elements(
         tf.raw_ops.LegacyParallelInterleaveDatasetV2(
-            input_dataset=numbers(0, 6), other_arguments=[np.int64(10)], cycle_length=cycle,
-            block_length=block, buffer_output_elements=2, prefetch_input_elements=1,
-            f=run_of_numbers.get_concrete_function(), deterministic=order, **NUMBERS))
+            input_dataset=numbers(0, 6),
+            other_arguments=[np.int64(10)],
+            cycle_length=cycle,
+            block_length=block,
+            buffer_output_elements=2,
+            prefetch_input_elements=1,
+            f=run_of_numbers.get_concrete_function(),
+            deterministic=order,
+            **NUMBERS,
+        )
+    )
 
 
 @pytest.fixture(scope="module")
@@ -76,7 +89,9 @@ def test_split_gives_the_same_pieces(ours):
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
         handle, flow = tf.raw_ops.TensorArrayV3(size=3, dtype=tf.float32)
         rows = np.arange(1, 9, dtype=np.float32).reshape(4, 2)
-        flow = tf.raw_ops.TensorArraySplitV3(handle=handle, value=rows, lengths=[1, 0, 3], flow_in=flow)
+        flow = tf.raw_ops.TensorArraySplitV3(
+            handle=handle, value=rows, lengths=[1, 0, 3], flow_in=flow
+        )
         pieces = [
             tf.raw_ops.TensorArrayReadV3(handle=handle, index=i, flow_in=flow, dtype=tf.float32)
             for i in range(3)
