@@ -107,6 +107,11 @@ TfoError *status_error(const TF_Status *status) {
   TF_Code code = TF_GetCode(status);
   if (code == TF_OK) return NULL;
   const char *message = TF_Message(status);
+  const char *blurb = strstr(message, " in binary running on ");
+  if (code == TF_NOT_FOUND && blurb && strstr(message, "Op type not registered"))
+    return error_new(TFO_NOT_FOUND,
+                     "%.*s; a custom op needs tfo_library_load first, or the command's --library",
+                     (int)(blurb - message), message);
   return error_new(code == TF_OUT_OF_RANGE ? out_of_range_code(message) : (TfoCode)code, "%s",
                    message);
 }

@@ -111,6 +111,32 @@ TfoError *folder_make(const char *path) {
   return NULL;
 }
 
+static int swap_in_two_steps(const char *draft, const char *path) {
+  char old[PATH_MAX + sizeof ".old"];
+  snprintf(old, sizeof old, "%s.old", draft);
+  if (rename(path, old) != 0) return errno == ENOENT ? rename(draft, path) : -1;
+  if (rename(draft, path) == 0) return 0;
+  int cause = errno;
+  rename(old, path);
+  errno = cause;
+  return -1;
+}
+
+TfoError *folder_swap(const char *draft, const char *path) {
+  int failed = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
+  if (failed && (errno == ENOENT || errno == EINVAL)) failed = swap_in_two_steps(draft, path);
+  return failed ? error_from_errno("cannot move it into place at %s", path) : NULL;
+}
+
+/* Some file systems have no such call for folders. */
+TfoError *path_sync(const char *path) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  bool synced = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
+  TfoError *error = synced ? NULL : error_from_errno("cannot sync %s", path);
+  if (file >= 0) close(file);
+  return error;
+}
+
 static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
   (void)info, (void)kind, (void)walk;
   return remove(path) != 0 && errno != ENOENT ? -1 : 0;

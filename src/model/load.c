@@ -175,9 +175,9 @@ static TfoError *restore_from(const char *prefix, void *user) {
   tfo_checkpoint_free(checkpoint);
   TfoError *error = run_with_paths(model, prefix, TFO_OPS(model->restore));
 
-  /* The engine reports a short file as the end of a sequence, and a lost one as a bad name. */
+  /* The engine reports a lost file or key as a bad name. */
   TfoCode code = tfo_error_code(error);
-  bool is_loss = (code == TFO_OUT_OF_RANGE || code == TFO_DATA_LOSS || code == TFO_NOT_FOUND) &&
+  bool is_loss = (code == TFO_DATA_LOSS || code == TFO_NOT_FOUND) &&
                  strstr(tfo_error_message(error), "RestoreV2");
   return is_loss ? as_data_loss(error, "the checkpoint is cut short or incomplete") : error;
 }

@@ -1,13 +1,11 @@
 /* A model is written in a hidden folder beside its target, and the two then trade places. */
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/error.h"
 #include "core/file.h"
@@ -63,34 +61,13 @@ static TfoError *resolve_target(const char *path, Path *parent, Path *target) {
   return path_of(parent->text, basename(name.text), target);
 }
 
-static int sync_path(const char *path) {
-  int file = open(path, O_RDONLY | O_CLOEXEC);
-  if (file < 0) return -1;
-  int result = fsync(file);
-  return close(file) || result;
-}
-
 static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
   (void)status, (void)kind, (void)place;
-  return sync_path(path);
-}
-
-/* Sets *keep if the old model could not be put back, and is still in the stage. */
-static TfoError *trade_places(const char *stage, const char *fresh, const char *target,
-                              bool *keep) {
-  if (rename(fresh, target) == 0) return NULL;
-  if (errno != ENOTEMPTY && errno != EEXIST) return error_from_errno("cannot write %s", target);
-  if (renameat2(AT_FDCWD, fresh, AT_FDCWD, target, RENAME_EXCHANGE) == 0) return NULL;
-  if (errno != EINVAL && errno != ENOSYS) return error_from_errno("cannot replace %s", target);
-
-  /* A file system such as NFS cannot exchange, so the old model steps aside first. */
-  Path old;
-  TRY(path_of(stage, "old", &old));
-  if (rename(target, old.text) != 0) return error_from_errno("cannot replace %s", target);
-  if (rename(fresh, target) == 0) return NULL;
-  TfoError *error = error_from_errno("cannot replace %s", target);
-  *keep = rename(old.text, target) != 0;
-  return *keep ? error_prefix(error, "the old model is now in %s", old.text) : error;
+  TfoError *error = path_sync(path);
+  int cause = errno;
+  tfo_error_free(error);
+  errno = cause;
+  return error != NULL;
 }
 
 static TfoError *fill_stage(const char *stage, Path *fresh, PathUser fill, void *user) {
@@ -111,10 +88,11 @@ TfoError *folder_publish(const char *path, PathUser fill, void *user) {
   TRY(check_replaceable(target.text));
   TRY(path_of(parent.text, ".tfops-XXXXXX", &stage));
   if (!mkdtemp(stage.text)) return error_from_errno("cannot write in %s", parent.text);
-  bool keep = false;
   TfoError *error = fill_stage(stage.text, &fresh, fill, user);
-  if (!error) error = trade_places(stage.text, fresh.text, target.text, &keep);
-  if (!error && sync_path(parent.text) != 0) error = error_from_errno("%s", parent.text);
-  if (!keep) tfo_error_free(path_remove(stage.text));
+  if (!error) error = folder_swap(fresh.text, target.text);
+  if (error && path_has(stage.text, "new.old"))
+    return error_prefix(error, "the old model is now in %s/new.old", stage.text);
+  if (!error) error = path_sync(parent.text);
+  tfo_error_free(path_remove(stage.text));
   return error;
 }

@@ -198,35 +198,13 @@ TfoError *workshop_draft(Arena *arena, Workshop *workshop, uint64_t id, int *fol
   return *folder < 0 ? error_from_errno("cannot open %s", workshop->draft) : NULL;
 }
 
-static TfoError *sync_folder(const char *parent, const char *name) {
-  char path[PATH_MAX];
-  snprintf(path, sizeof path, "%s/%s", parent, name);
-  int folder = open(path, OPEN_FOLDER);
-  TfoError *error =
-      folder >= 0 && fsync(folder) == 0 ? NULL : error_from_errno("cannot sync %s", path);
-  if (folder >= 0) close(folder);
-  return error;
-}
-
-/* For a file system that cannot swap two folders. For a moment there is no snapshot. */
-static int replace_in_two_steps(const char *draft, const char *path) {
-  char old[PATH_MAX];
-  snprintf(old, sizeof old, "%s.old", draft);
-  if (rename(path, old) != 0) return errno == ENOENT ? rename(draft, path) : -1;
-  if (rename(draft, path) == 0) return 0;
-  int cause = errno;
-  rename(old, path);
-  errno = cause;
-  return -1;
-}
-
 TfoError *workshop_publish(Workshop *workshop, const char *root, const char *path) {
-  TRY(sync_folder(workshop->draft, RUN_FOLDER));
-  TRY(sync_folder(workshop->draft, "."));
-  int failed = renameat2(AT_FDCWD, workshop->draft, AT_FDCWD, path, RENAME_EXCHANGE);
-  if (failed && (errno == ENOENT || errno == EINVAL))
-    failed = replace_in_two_steps(workshop->draft, path);
-  return failed ? error_from_errno("cannot move it into place") : sync_folder(root, ".");
+  char run[PATH_MAX];
+  snprintf(run, sizeof run, "%s/%s", workshop->draft, RUN_FOLDER);
+  TRY(path_sync(run));
+  TRY(path_sync(workshop->draft));
+  TRY(folder_swap(workshop->draft, path));
+  return path_sync(root);
 }
 
 /* A child that was forked meanwhile shares the lock, so closing alone would not end it. */

@@ -111,8 +111,7 @@ def test_a_missing_op_is_named(run, saved, tmp_path, place):
     (path / "saved_model.pb").write_bytes(model.SerializeToString())
     assert "serving_default" in run("bin/tfops", "show", path).stdout
     done = run("bin/tfops", "run", path, "--input=x=[[1, 2, 3, 4]]", check=False)
-    assert done.returncode == 1 and "Exotic" in done.stderr
-    print(done.stderr)
+    assert done.returncode == 1 and "'Exotic'; a custom op needs" in done.stderr
 
 
 def test_show_lists_tags_signatures_and_tensors(run, saved):
@@ -257,5 +256,4 @@ def test_two_hundred_loads_of_a_keras_model_leave_memory_flat(run, saved, tmp_pa
     path, cases = saved("dense")
     write_arrays(tmp_path, cases["serving_default"][0])
     done = run("tests/model/call_driver", path, "serving_default", tmp_path, tmp_path, 200)
-    print("growth", done.stdout)
     assert int(done.stdout) < 200 * 1024

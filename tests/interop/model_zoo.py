@@ -7,6 +7,7 @@ import tensorflow as tf
 from keras import layers
 
 v1 = tf.compat.v1
+TWO = tf.constant(2.0)
 random = np.random.default_rng(6)
 
 
@@ -83,7 +84,7 @@ class Module(tf.Module):
         return {"ids": self.table.lookup(words), "file": tf.io.read_file(self.file)}
 
     @tf.function(input_signature=[tf.SparseTensorSpec([None, 3]), tf.TensorSpec([])])
-    def composite(self, m, factor=2.0):
+    def composite(self, m, factor=TWO):
         rows = tf.RaggedTensor.from_sparse(m) * factor
         return {"sparse": m * self.scale, "ragged": rows}
 
