@@ -19,15 +19,22 @@ TfoError *name_check(const char *name) {
   return NULL;
 }
 
-TfoError *device_check(const char *device) {
+static regex_t device_pattern;
+static bool is_compiled;
+
+static void compile_device_pattern(void) {
   static const char pattern[] =
       "^(/(job:([a-z][a-z0-9_]*|\\*)|(replica|task|cpu|gpu|CPU|GPU):([0-9]{1,9}|\\*)|"
       "device:([A-Za-z][A-Za-z0-9_]*|\\*)(:([0-9]{1,9}|\\*))?))*$";
+  is_compiled = regcomp(&device_pattern, pattern, REG_EXTENDED | REG_NOSUB) == 0;
+}
+
+TfoError *device_check(const char *device) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (!device) return error_invalid("the device is NULL");
-  regex_t compiled;
-  if (regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) != 0) return error_no_memory();
-  bool valid = strlen(device) <= NAME_LIMIT && regexec(&compiled, device, 0, NULL, 0) == 0;
-  regfree(&compiled);
+  pthread_once(&once, compile_device_pattern);
+  if (!is_compiled) return error_no_memory();
+  bool valid = strlen(device) <= NAME_LIMIT && regexec(&device_pattern, device, 0, NULL, 0) == 0;
   if (valid) return NULL;
   return error_invalid(
       "the device '%.200s' is invalid: write one like /cpu:0 or /job:worker/task:1/device:GPU:0",
