@@ -62,8 +62,13 @@ static void gather_nd_grad(TfoScope *s, const Backward *b) {
     b->dx[0] = unbroadcast(s, b->dy[0], x, b->y[0]);
     return;
   }
-  b->dx[0] =
-      sibling(s, b, "ScatterNd", indices, b->dy[0], shape_as(s, x, tfo_output_dtype(indices)));
+  /* Nor does it take a single index. */
+  TfoOutput dy = b->dy[0];
+  if (tfo_output_shape(indices).rank < 2) {
+    indices = with_axis(s, indices, 0);
+    dy = with_axis(s, dy, 0);
+  }
+  b->dx[0] = sibling(s, b, "ScatterNd", indices, dy, shape_as(s, x, tfo_output_dtype(indices)));
 }
 
 static void scatter_nd_grad(TfoScope *s, const Backward *b) {
@@ -184,7 +189,7 @@ const RuleRow indexing_rules[] = {
     {"TensorScatterMin", tensor_scatter_extreme_grad},
     {"TensorScatterSub", tensor_scatter_sub_grad},
     {"TensorScatterUpdate", tensor_scatter_update_grad},
-    {"TopK", top_k_grad},
+
     {"TopKV2", top_k_grad},
     {NULL, NULL},
 };

@@ -1,4 +1,6 @@
 /* Biases and normalisation: ops that treat each channel apart. */
+#include <string.h>
+
 #include "grad/extent.h"
 #include "grad/tables.h"
 
@@ -80,9 +82,18 @@ static void given_statistics_grad(TfoScope *s, const Backward *b) {
   b->dx[4] = minus(s, b->dy[2], times(s, scaled(s, .5, times(s, gain, r)), b->dx[1]));
 }
 
+/* The CPU's fused kernel for inference takes channels last only. */
+static void unfused_inference_grad(TfoScope *s, const Backward *b) {
+  Batch batch = batch_of(s, b, b->x[0], b->x[1]);
+  TfoOutput dy = as_dtype_of(s, b->dy[0], batch.x), r = inverse_deviation(s, b, b->x[4]);
+  TfoOutput deviations = minus(s, batch.x, across(s, batch, b->x[3]));
+  b->dx[0] = as_dtype_of(s, times(s, dy, across(s, batch, times(s, b->x[1], r))), b->x[0]);
+  b->dx[1] = times(s, r, channel_sum(s, b, times(s, dy, deviations)));
+  b->dx[2] = channel_sum(s, b, dy);
+}
+
 /* The reserved outputs only serve the fused gradient, whose own rule accounts for them. */
-static void fused_batch_norm_grad(TfoScope *s, const Backward *b) {
-  bool training = flag_of(b, "is_training");
+static void fused_kernel_grad(TfoScope *s, const Backward *b, bool training) {
   const TfoOutput *saved = training ? b->y + 3 : b->x + 3;
   TfoOp *op = b->output_count == 6
                   ? sibling_op(s, b, "FusedBatchNormGradV3",
@@ -90,6 +101,15 @@ static void fused_batch_norm_grad(TfoScope *s, const Backward *b) {
                   : sibling_op(s, b, "FusedBatchNormGradV2",
                                TFO_OUTPUTS(b->dy[0], b->x[0], b->x[1], saved[0], saved[1]));
   for (int i = 0; i < 3; i++) b->dx[i] = (TfoOutput){op, i};
+}
+
+static void fused_batch_norm_grad(TfoScope *s, const Backward *b) {
+  bool training = flag_of(b, "is_training");
+  if (training || strcmp(channel_format(b), "NHWC") == 0) {
+    fused_kernel_grad(s, b, training);
+  } else {
+    unfused_inference_grad(s, b);
+  }
   if (training && (backward_reached(b, 1) || backward_reached(b, 2))) running_statistics_grad(s, b);
   if (!training && (b->wanted[3] || b->wanted[4])) given_statistics_grad(s, b);
 }

@@ -1,10 +1,11 @@
 #include "grad/cases.h"
 
+extern const Case array_cases[];
 extern const Case flow_cases[];
 extern const Case math_cases[];
+extern const Case matrix_cases[];
+extern const Case network_cases[];
 
 const Case *const case_tables[] = {
-    flow_cases,
-    math_cases,
-    NULL,
+    array_cases, flow_cases, math_cases, matrix_cases, network_cases, NULL,
 };
