@@ -30,7 +30,7 @@ static TfoError *read_contents(gzFile file, int rank, Idx *idx) {
                  rank == 1 ? "not a vector of bytes" : "not an array of bytes in 3 dimensions");
   uint64_t size = 1;
   for (int i = 0; i < rank; i++) {
-    if (gzfread(word, 4, 1, file) != 1) return fault(idx, TFO_DATA_LOSS, "cut short");
+    if (gzfread(word, 4, 1, file) != 1) return fault(idx, TFO_DATA_LOSS, "cut short or damaged");
     idx->dims[i] = (size_t)word[0] << 24 | word[1] << 16 | word[2] << 8 | word[3];
     size *= idx->dims[i];
     if (!size || size >= SIZE_LIMIT)

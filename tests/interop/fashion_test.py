@@ -78,7 +78,8 @@ def test_a_killed_run_resumes_to_the_same_weights(run, build, small):
     [
         (lambda data: data[:-1], "cut short"),
         (lambda data: data[:10], "cut short"),
-        (lambda data: gzip.compress(data)[:-4], "cut short"),
+        (lambda data: gzip.compress(data)[:-20], "cut short"),
+        (lambda data: gzip.compress(data)[:-8] + bytes(8), "damaged"),
         (lambda data: data + b"\n", "longer than its header"),
         (lambda data: b"label,pixel1\n", "not an IDX file"),
         (lambda data: b"", "not an IDX file"),

@@ -145,10 +145,11 @@ def test_a_series_passes_between_python_and_c(run, tmp_path):
 
 def test_a_partitioned_checkpoint_with_an_absolute_path_is_read(run, tmp_path):
     folder = tmp_path / "größe"
+    folder.mkdir()
     with tf.Graph().as_default(), tf.compat.v1.Session() as session:
         parts = tf.compat.v1.fixed_size_partitioner(2)
         w = tf.compat.v1.get_variable("w", [2], partitioner=parts)
-        session.run(w.assign([5.0, 6.0]))
+        session.run(w.assign(tf.constant([5.0, 6.0])))
         tf.compat.v1.train.Saver(sharded=True).save(session, str(folder / "model"), global_step=7)
     run(DRIVER, "series", folder)
     assert tf.train.load_variable(str(folder), "w").tolist() == [6, 7]
