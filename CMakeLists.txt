@@ -8,6 +8,8 @@ set(TFOPS_SANITIZE "" CACHE STRING "A value for -fsanitize=, such as address,und
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+elseif(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  add_compile_options(-O2)
 endif()
 
 set(CMAKE_C_STANDARD 11)
@@ -37,9 +39,7 @@ include(Dependencies)
 add_custom_target(product)
 
 foreach(part src/proto generator plugin src cli)
-  if(EXISTS "${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt")
-    add_subdirectory(${part})
-  endif()
+  add_subdirectory(${part})
 endforeach()
 include(Install)
 if(TFOPS_BUILD_EXAMPLES)

@@ -1,6 +1,7 @@
 # A front for CMake that first creates the dependencies (see scripts/environment).
 BUILD ?= build
 PREFIX ?= /usr/local
+PACKAGES ?= $(BUILD)/packages
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 
@@ -8,7 +9,8 @@ JOBS ?= $(shell nproc)
 WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps/bin:$$PATH" &&
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
-.PHONY: all configure demo test test-interop install manifest clean
+.PHONY: all configure demo test test-interop test-engines test-package bench install package \
+  manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -30,6 +32,17 @@ test-interop: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/interop $(if $(ONLY),-k '$(ONLY)')
 
+# The C tests against the library in Python's package, and against the oldest supported version.
+test-engines:
+	@$(WITH_ORACLE) root=$$("$$oracle/bin/python" -c 'import site; print(site.getsitepackages()[0])') && \
+	  $(MAKE) test BUILD="$(BUILD)-cc" CMAKE_FLAGS="-DTensorFlow_ROOT=$$root/tensorflow"
+	@root=$$(scripts/environment tests/package/engine-2.18.yml) && \
+	  $(MAKE) test BUILD="$(BUILD)-2.18" CMAKE_FLAGS="-DTensorFlow_ROOT=$$root"
+
+test-package:
+	sh tests/package/outside.sh fetch
+	sh tests/package/outside.sh conda
+
 bench: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target benchmarks
 	@$(WITH_ORACLE) onnx=$$(scripts/environment bench/onnx/environment.yml) && \
@@ -38,6 +51,10 @@ bench: configure
 install: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product && \
 	  cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"
+
+package:
+	@tools=$$(scripts/environment packaging/environment.yml) && "$$tools/bin/rattler-build" build \
+	  --recipe packaging/recipe.yaml --channel conda-forge --output-dir "$(PACKAGES)"
 
 manifest: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target manifest

@@ -1,4 +1,6 @@
 find_package(TensorFlow REQUIRED)
+# A conda prefix that holds TensorFlow may hold the rest as well.
+list(APPEND CMAKE_PREFIX_PATH ${TensorFlow_ROOT})
 find_package(Threads REQUIRED)
 find_program(TFOPS_PROTOC protoc REQUIRED)
 find_program(TFOPS_PROTOC_GEN_C protoc-gen-c REQUIRED)

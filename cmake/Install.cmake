@@ -2,7 +2,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/tfops")
 
-install(TARGETS tfops tfops_cli)
+install(TARGETS tfops tfops_embedding tfops_cli)
 install(DIRECTORY include/tfops "${PROJECT_BINARY_DIR}/include/tfops" TYPE INCLUDE
         FILES_MATCHING PATTERN "*.h")
 install(FILES LICENSE README.md TYPE DOC)

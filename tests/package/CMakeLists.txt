@@ -1,0 +1,10 @@
+# Programs built here without a sanitizer cannot load a library that has one.
+if(TFOPS_SANITIZE)
+  return()
+endif()
+
+add_test(NAME package/install COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/install.sh"
+         "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
+add_test(NAME package/samples COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/samples.sh"
+         "${CMAKE_C_COMPILER}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}"
+         "${TFOPS_RUNTIME_FLAGS}")
