@@ -187,12 +187,12 @@ const Command run_command = {
         "`tfops show MODEL` lists the keys.",
     .options =
         {
-            [SIGNATURE] = {"signature", "KEY", "by default serving_default, or the only one"},
-            [INPUT] = {"input", "KEY=VALUE", "an input; repeat for each", .repeats = true},
-            [OUTPUT_DIR] = {"output-dir", "DIR", "write each output to DIR/KEY.npy"},
-            [TAG] = {"tag", "TAG", "a tag of the graph to load; repeat for each", .repeats = true},
-            [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated",
-                         .repeats = true},
+            [SIGNATURE] = {"signature", "KEY", "by default serving_default, or the only one",
+                           false},
+            [INPUT] = {"input", "KEY=VALUE", "an input; repeat for each", true},
+            [OUTPUT_DIR] = {"output-dir", "DIR", "write each output to DIR/KEY.npy", false},
+            [TAG] = {"tag", "TAG", "a tag of the graph to load; repeat for each", true},
+            [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated", true},
         },
     .run = run_model,
 };

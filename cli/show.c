@@ -134,12 +134,10 @@ const Command show_command = {
         "A checkpoint is given by its prefix, one of its files, or the folder that records it.",
     .options =
         {
-            [DOT] = {"dot", NULL, "draw the graph for Graphviz, with name scopes as boxes"},
-            [OPS] = {"ops", NULL, "list a SavedModel's ops"},
-            [TAG] = {"tag", "TAG", "a tag of the graph for --dot or --ops; repeat for each",
-                     .repeats = true},
-            [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated",
-                         .repeats = true},
+            [DOT] = {"dot", NULL, "draw the graph for Graphviz, with name scopes as boxes", false},
+            [OPS] = {"ops", NULL, "list a SavedModel's ops", false},
+            [TAG] = {"tag", "TAG", "a tag of the graph for --dot or --ops; repeat for each", true},
+            [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated", true},
         },
     .run = show,
 };
