@@ -86,7 +86,7 @@ static TfoOp *build_step(TfoScope *scope, const Step *step) {
   TfoScope *after = after_gradients(scope, step);
   TfoOp **updates = scope_alloc(scope, step->variables.count + step->share_count, sizeof *updates);
   size_t count = 0;
-  Scalars scalars = {TFO_NO_DTYPE};
+  Scalars scalars = {0};
   for (size_t i = 0; i < step->variables.count && scope_ok(scope); i++) {
     if (!step->gradients[i].values.op) continue;
     const Variable *variable = variable_of(step->variables.data[i]);
