@@ -2,6 +2,7 @@
 #include "core/function.h"
 #include "core/shape.h"
 #include "flow/shape.h"
+#include "grad/extent.h"
 #include "grad/pass.h"
 
 TfoSpec value_spec(TfoScope *scope, TfoOutput value) {
@@ -11,25 +12,19 @@ TfoSpec value_spec(TfoScope *scope, TfoOutput value) {
 }
 
 TfoOutput value_shape(TfoScope *scope, TfoOutput value, TfoDType index_dtype) {
+  if (tfo_output_dtype(value) != TFO_RESOURCE) return shape_as(scope, value, index_dtype);
   TfoShape shape = value_spec(scope, value).shape;
-  if (shape_count(shape) >= 0) {
-    TfoInts dims = shape.rank ? (TfoInts){shape.dims, shape.rank} : TFO_NO_INTS;
-    return index_dtype == TFO_INT64 ? tfo_i64s(scope, dims) : tfo_i32s(scope, dims);
-  }
-  if (tfo_output_dtype(value) == TFO_RESOURCE)
-    return tfo_variable_shape(scope, value, .out_type = index_dtype);
-  return tfo_shape(scope, value, .out_type = index_dtype);
-}
-
-static TfoOutput after_first(TfoScope *scope, TfoOutput vector) {
-  return tfo_slice(scope, vector, tfo_i32s(scope, TFO_INTS(1)), tfo_i32s(scope, TFO_INTS(-1)));
+  if (shape_count(shape) < 0) return tfo_variable_shape(scope, value, .out_type = index_dtype);
+  TfoInts dims = {shape.dims, shape.rank};
+  return index_dtype == TFO_INT64 ? tfo_i64s(scope, dims) : tfo_i32s(scope, dims);
 }
 
 TfoOutput value_row_shape(TfoScope *scope, TfoOutput value) {
   TfoShape shape = value_spec(scope, value).shape;
   if (shape.rank > 0 && shape_count((TfoShape){shape.dims + 1, shape.rank - 1}) >= 0)
     return tfo_i32s(scope, (TfoInts){shape.dims + 1, shape.rank - 1});
-  return after_first(scope, value_shape(scope, value, TFO_INT32));
+  TfoOutput sizes = span_of(scope, value_shape(scope, value, TFO_INT64), 0, 1, TO_THE_END);
+  return as_dtype(scope, sizes, TFO_INT32);
 }
 
 TfoOutput value_zeros(TfoScope *scope, TfoOutput value, TfoDType dtype) {
@@ -45,9 +40,7 @@ TfoOutput value_zeros(TfoScope *scope, TfoOutput value, TfoDType dtype) {
 }
 
 Gradient gradient_no_rows(TfoScope *scope, TfoOutput value, TfoDType dtype) {
-  TfoOutput none = tfo_i32s(scope, TFO_INTS(0));
-  TfoOutput row = value_row_shape(scope, value);
-  TfoOutput shape = tfo_concat_v2(scope, TFO_OUTPUTS(none, row), tfo_i32(scope, 0));
+  TfoOutput shape = joined(scope, tfo_i32s(scope, TFO_INTS(0)), value_row_shape(scope, value));
   TfoOutput values = tfo_fill(scope, shape, tfo_scalar(scope, dtype, 0));
   return (Gradient){values, tfo_i64s(scope, TFO_NO_INTS)};
 }
@@ -87,8 +80,8 @@ static Gradient join_rows(TfoScope *scope, const Gradient *parts, size_t count) 
   for (size_t i = 0; i < found; i++)
     indices[i] = gradient_widen(scope, (Gradient){values[i], indices[i]}).indices;
   TfoOutput axis = tfo_i32(scope, 0);
-  TfoOutput joined = tfo_concat_v2(scope, ((TfoOutputs){values, found}), axis);
-  return (Gradient){joined, tfo_concat_v2(scope, ((TfoOutputs){indices, found}), axis)};
+  TfoOutput all = tfo_concat_v2(scope, ((TfoOutputs){values, found}), axis);
+  return (Gradient){all, tfo_concat_v2(scope, ((TfoOutputs){indices, found}), axis)};
 }
 
 Gradient gradient_sum(TfoScope *scope, const Gradient *parts, size_t count, TfoOutput x) {

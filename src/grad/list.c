@@ -1,6 +1,6 @@
 /* Gradients of TensorList and Optional ops. The gradient of a list is a list of the same length, in
  * which an element that was never set counts as zeros. */
-#include "core/shape.h"
+#include "grad/extent.h"
 #include "grad/pass.h"
 
 static TfoDType element_dtype(const Backward *b) {
@@ -65,9 +65,7 @@ static void concat_grad(TfoScope *s, const Backward *b) {
 }
 
 static void split_grad(TfoScope *s, const Backward *b) {
-  TfoOutput any = tfo_i32s(s, TFO_INTS(-1));
-  TfoOutput row = value_row_shape(s, b->x[0]);
-  TfoOutput shape = tfo_concat_v2(s, TFO_OUTPUTS(any, row), tfo_i32(s, 0));
+  TfoOutput shape = joined(s, tfo_i32s(s, TFO_INTS(-1)), value_row_shape(s, b->x[0]));
   b->dx[0] =
       tfo_tensor_list_concat_v2(s, backward_dy(b, 0), shape, b->x[2], element_dtype(b)).tensor;
 }
@@ -85,8 +83,7 @@ static TfoOutput scattered_rows_grad(TfoScope *s, const Backward *b, TfoOutput r
                                      TfoOutput indices) {
   TfoUniqueOutputs unique = tfo_unique(s, indices);
   TfoOutput count = tfo_size(s, indices);
-  TfoOutput zero = tfo_i32(s, 0);
-  TfoOutput positions = tfo_range(s, zero, count, tfo_i32(s, 1));
+  TfoOutput positions = counting(s, count);
   TfoOutput last = tfo_unsorted_segment_max(s, positions, unique.idx, tfo_size(s, unique.y));
   TfoOutput kept = tfo_tensor_list_gather(s, backward_dy(b, 0), unique.y, value_row_shape(s, rows),
                                           element_dtype(b));

@@ -1,5 +1,5 @@
 /* Gradients of ops that hand on a value, or rows of a variable. */
-#include "core/shape.h"
+#include "grad/indexing.h"
 #include "grad/pass.h"
 
 static void hand_on(TfoScope *s, const Backward *b) {
@@ -14,65 +14,30 @@ static TfoScope *after_gather(TfoScope *s, const Backward *b) {
                                               : tfo_scope_with_control_inputs(s, TFO_OPS(b->op));
 }
 
-static TfoOutput part(TfoScope *s, TfoOutput vector, TfoOutput begin, int64_t size) {
-  TfoOutput start = tfo_reshape(s, begin, tfo_i32s(s, TFO_INTS(1)));
-  return tfo_slice(s, vector, start, tfo_i32s(s, TFO_INTS(size)));
-}
-
-/* dy as a list of slices, one for each of `indices`, where each index takes `depth` dimensions. */
-static TfoOutput as_slices(TfoScope *s, const Backward *b, TfoOutput indices, int64_t depth) {
-  TfoOutput count = tfo_shape(s, indices, .out_type = TFO_INT64);
-  TfoOutput slice = part(s, value_shape(s, b->x[0], TFO_INT64), tfo_i32(s, (int32_t)depth), -1);
-  TfoOutput shape = tfo_concat_v2(s, TFO_OUTPUTS(count, slice), tfo_i32(s, 0));
-  return tfo_reshape(s, backward_dy(b, 0), shape);
-}
-
-static TfoOutput flatten(TfoScope *s, TfoOutput x) {
-  return tfo_output_shape(x).rank == 1 ? x : tfo_reshape(s, x, tfo_i32s(s, TFO_INTS(-1)));
-}
-
-/* With the batch dimensions and the gathered one laid end to end, it is a plain gather. */
-static TfoOutput batched_gather_grad(TfoScope *s, const Backward *b, int64_t batch_dims) {
-  TfoOutput zero = tfo_i32(s, 0);
-  TfoOutput one = tfo_i64(s, 1);
-  TfoOutput shape = value_shape(s, b->x[0], TFO_INT64);
-  TfoOutput batches = tfo_prod(s, part(s, shape, zero, batch_dims), zero);
-  TfoOutput rows = tfo_gather(s, shape, tfo_i64(s, batch_dims));
-  TfoOutput sizes = tfo_shape(s, b->x[1], .out_type = TFO_INT64);
-  TfoOutput each = tfo_prod(s, part(s, sizes, tfo_i32(s, (int32_t)batch_dims), -1), zero);
-  TfoOutput indices =
-      tfo_reshape(s, tfo_cast(s, b->x[1], TFO_INT64), tfo_pack(s, TFO_OUTPUTS(batches, each)));
-  TfoOutput starts = tfo_mul(s, tfo_range(s, tfo_i64(s, 0), batches, one), rows);
-  indices = flatten(s, tfo_add_v2(s, indices, tfo_expand_dims(s, starts, one)));
-  TfoOutput slices = as_slices(s, b, indices, batch_dims + 1);
-  return tfo_reshape(s, tfo_unsorted_segment_sum(s, slices, indices, tfo_mul(s, batches, rows)),
-                     shape);
+/* Gives the variable a row of dy for each of `indices`, whatever their shape. */
+static void add_rows(TfoScope *s, const Backward *b, TfoOutput indices) {
+  indices = flattened(s, indices);
+  TfoOutput shape = joined(s, shape_of(s, indices), value_row_shape(s, b->x[0]));
+  backward_rows(b, 0, tfo_reshape(s, backward_dy(b, 0), shape), indices);
 }
 
 static void resource_gather_grad(TfoScope *s, const Backward *b) {
   s = after_gather(s, b);
   int64_t batch_dims = tfo_op_attr(b->op, "batch_dims").i;
-  int rank = tfo_output_shape(b->x[1]).rank;
-  if (batch_dims < 0 && rank < 0) {
-    scope_invalid(s, "a negative batch_dims needs indices of a known rank");
+  if (batch_dims == 0) {
+    add_rows(s, b, b->x[1]);
     return;
   }
-  if (batch_dims < 0) batch_dims += rank;
-  if (batch_dims > 0) {
-    b->dx[0] = batched_gather_grad(s, b, batch_dims);
-    return;
-  }
-  TfoOutput indices = flatten(s, b->x[1]);
-  backward_rows(b, 0, rank == 1 ? tfo_identity(s, backward_dy(b, 0)) : as_slices(s, b, indices, 1),
-                indices);
+  TfoOutput axis = tfo_i32(s, (int32_t)batch_dims);
+  if (batch_dims < 0) axis = plus(s, axis, rank_of(s, b->x[1]));
+  b->dx[0] =
+      ungather(s, backward_dy(b, 0), value_shape(s, b->x[0], TFO_INT32), b->x[1], axis, axis);
 }
 
 static void resource_gather_nd_grad(TfoScope *s, const Backward *b) {
   s = after_gather(s, b);
-  TfoShape shape = tfo_output_shape(b->x[1]);
-  if (shape.rank > 0 && shape.dims[shape.rank - 1] == 1) {
-    TfoOutput indices = flatten(s, b->x[1]);
-    backward_rows(b, 0, as_slices(s, b, indices, 1), indices);
+  if (known_dim(b->x[1], -1) == 1) {
+    add_rows(s, b, b->x[1]);
     return;
   }
   TfoOutput sizes = value_shape(s, b->x[0], tfo_output_dtype(b->x[1]));

@@ -73,22 +73,25 @@ static TfoOutput flow_after(TfoInput input) {
   return has_type(result.op, "TensorArrayWrite") ? op->outputs[input.index] : FAILED_OUTPUT;
 }
 
-/* A write that has gone on from `flow`, and may be to `index`. */
-static const TfoOp *later_write(TfoScope *s, TfoOutput flow, int64_t index) {
+/* A write that has gone on from `flow`, and may be to `index`. The engine's list of consumers is
+ * used as it is: one flow may have thousands of reads, which need no sorting. */
+static const TfoOp *later_write(Draft *draft, TfoOutput flow, int64_t index) {
+  const Map *ops = &flow.op->graph->ops;
   OutputVector flows = {0};
-  output_vector_push(s, &flows, flow);
+  output_vector_push(draft->scope, &flows, flow);
   for (size_t i = 0; i < flows.count; i++) {
-    size_t count = tfo_output_consumers(flows.data[i], NULL, 0);
-    TfoInput *consumers = scope_alloc(s, count, sizeof(TfoInput));
-    if (!consumers) return NULL;
-    tfo_output_consumers(flows.data[i], consumers, count);
-    for (size_t k = 0; k < count; k++) {
-      const TfoOp *op = consumers[k].op;
-      TfoOutput next = flow_after(consumers[k]);
+    int count = TF_OperationOutputNumConsumers(output_node(flows.data[i]));
+    TF_Input *consumers = arena_alloc(&draft->scratch, count, sizeof(TF_Input));
+    if (!draft_check(draft, consumers ? NULL : error_no_memory())) return NULL;
+    TF_OperationOutputConsumers(output_node(flows.data[i]), consumers, count);
+    for (int k = 0; k < count; k++) {
+      if (strcmp(TF_OperationOpType(consumers[k].oper), draft->def->type) == 0) continue;
+      TfoOp *op = map_get(ops, TF_OperationName(consumers[k].oper));
+      TfoOutput next = op ? flow_after((TfoInput){op, consumers[k].index}) : FAILED_OUTPUT;
       if (!next.op) continue;
       int64_t written = has_type(op, "TensorArrayWrite") ? known_index(op->inputs[1]) : -1;
       if (index < 0 || written < 0 || written == index) return op;
-      output_vector_push(s, &flows, next);
+      output_vector_push(draft->scope, &flows, next);
     }
   }
   return NULL;
@@ -99,7 +102,7 @@ static void guard_read(TfoScope *s, Draft *draft) {
   TfoOutput flow = function_origin(draft_input(draft, "flow_in"));
   if (!flow.op->node || draft->control_inputs.count || s->control_inputs.count) return;
   TfoOutput index = draft_input(draft, "index");
-  const TfoOp *write = later_write(s, flow, index.op ? known_index(index) : -1);
+  const TfoOp *write = later_write(draft, flow, index.op ? known_index(index) : -1);
   if (write)
     draft_invalid(draft,
                   "input 'flow_in' is stale, so this could miss what %s writes: use its flow",

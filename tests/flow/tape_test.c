@@ -141,12 +141,44 @@ static void a_variable_is_read_again_before_it_is_updated(void **state) {
   tfo_session_free(session);
 }
 
+BODY(quartic, tfo_square(s, tfo_square(s, a[0])))
+
+static void a_compiled_call_stays_as_it_is(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_f64(s, 2);
+  TfoFunction *f = tfo_function(s, "f", TFO_SPECS({TFO_DOUBLE, TFO_SCALAR}), quartic, NULL);
+  TfoOutput y = last_of(tfo_function_call_xla(s, f, TFO_OUTPUTS(x)));
+  assert_value(s, tfo_pack(s, TFO_OUTPUTS(y, gradient_of(s, y, x))), "double[2] [16, 32]");
+  assert_int_equal(tfo_op_outputs(y.op).count, 1);
+}
+
+static void a_prepared_call_runs_a_loop_that_has_grown(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder(s, TFO_DOUBLE, .shape = TFO_SCALAR);
+  TfoOutput dx = gradient_of(s, run_through(s, LOOP, x, quartic, x), x);
+  TfoSession *session = open_session(s);
+  TfoCall *call;
+  TfoTensor *one;
+  assert_ok(tfo_call_new(session, TFO_OUTPUTS(x), TFO_OUTPUTS(dx), TFO_NO_OPS, &call));
+  assert_ok(tfo_tensor_new(TFO_DOUBLE, TFO_SCALAR, (double[]){1}, &one));
+  for (int i = 0; i < 40; i++) {
+    TfoTensor *value;
+    assert_ok(tfo_call_run(call, TFO_TENSORS(one), &value));
+    assert_tensor(value, "double[] 64");
+  }
+  tfo_tensor_free(one);
+  tfo_call_free(call);
+  tfo_session_free(session);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_gradient_sees_the_random_values_of_its_run),
       both_modes_test(side_effects_happen_once),
       graph_test(a_second_gradient_reuses_the_tape),
       both_modes_test(what_cannot_be_repeated_is_refused),
+      both_modes_test(a_compiled_call_stays_as_it_is),
+      graph_test(a_prepared_call_runs_a_loop_that_has_grown),
       both_modes_test(a_repeat_leaves_out_side_effects),
       both_modes_test(a_variable_is_read_again_before_it_is_updated),
   };

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import tensorflow as tf
 from keras import layers
+from tensorflow.python.framework.function import Defun
 
 DRIVER = "tests/flow/driver"
 
@@ -85,7 +86,15 @@ def call_with_loop(x):
     return scans(branches(x))
 
 
-@pytest.mark.parametrize("program", [branches, nested_loops, scans, call_with_loop])
+def call_by_name(x):
+    """Old graphs have nodes whose type is the name of a function."""
+    if tf.executing_eagerly():
+        return tf.sin(tf.exp(x) * x)
+    inner = Defun(tf.float64, func_name="inner")(lambda a: (tf.exp(a), a))
+    return Defun(tf.float64, func_name="outer")(lambda a: tf.sin(tf.multiply(*inner(a))))(x)
+
+
+@pytest.mark.parametrize("program", [branches, nested_loops, scans, call_with_loop, call_by_name])
 def test_imported_control_flow_has_pythons_derivatives(run, tmp_path, program):
     point = np.random.default_rng(3).uniform(0.3, 1.2, (3, 2))
 
