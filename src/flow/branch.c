@@ -79,7 +79,7 @@ static TfoOutputs build_op(TfoScope *scope, TfoOutput selector, TfoFunctions bra
   TfoOp *op = tfo_op_build(flow_op_scope(scope), types[is_cond][has_state],
                            TFO_OUTPUT_LISTS(TFO_OUTPUTS(selector), outputs_of(first->captures)),
                            .attrs = {attrs, 3 + is_cond});
-  return flow_results(scope, op, dtypes.count);
+  return tfo_op_outputs(op);
 }
 
 static TfoOutputs build_branches(TfoScope *scope, TfoOutput selector, size_t count, Branch branch) {

@@ -5,13 +5,6 @@
 #include "core/scope.h"
 #include "core/tensor.h"
 
-TfoOutputs flow_results(TfoScope *scope, TfoOp *op, size_t count) {
-  TfoOutput *results = op ? scope_alloc(scope, count + 1, sizeof(TfoOutput)) : NULL;
-  if (!results) return failed_outputs();
-  for (size_t i = 0; i <= count; i++) results[i] = (TfoOutput){op, (int)i};
-  return (TfoOutputs){results, count};
-}
-
 TfoOutput flow_source(TfoOutput value) {
   while (value.op && value.index < value.op->input_count) {
     bool is_loop = op_is(value.op, "While") || op_is(value.op, "StatelessWhile");

@@ -14,9 +14,6 @@ typedef void (*BranchBody)(TfoScope *body, TfoOutputs args, size_t index, void *
 TfoOutputs flow_branch(TfoScope *scope, TfoOutput selector, TfoOutputs args, size_t count,
                        BranchBody build, void *user);
 
-/* The first `count` outputs of a branch or loop, as a list that names the op. */
-TfoOutputs flow_results(TfoScope *scope, TfoOp *op, size_t count);
-
 /* The value that another merely hands on: it looks through Identity, and for a resource handle
  * through loops. */
 TfoOutput flow_source(TfoOutput value);

@@ -1,6 +1,7 @@
 /* tfo_flow_while. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <tfops/constant.h>
 #include <tfops/eager.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
@@ -44,12 +45,11 @@ static TfoOutput fit_condition(TfoScope *scope, TfoOutputs results) {
 }
 
 /* The engine places a loop, and a gradient finds a variable, by the handle that goes in. */
-static bool check_handles(TfoScope *scope, TfoOutputs before, TfoOutputs after) {
+static void check_handles(TfoScope *scope, TfoOutputs before, TfoOutputs after) {
   for (size_t i = 0; i < after.count && scope_ok(scope); i++)
     if (tfo_output_dtype(after.data[i]) == TFO_RESOURCE &&
         !output_equal(flow_source(after.data[i]), flow_source(before.data[i])))
       scope_invalid(scope, "tfo_flow_while: the body replaces value %zu, a resource handle", i);
-  return scope_ok(scope);
 }
 
 static TfoOutputs run_loop(TfoScope *scope, const Loop *loop, TfoOutputs values) {
@@ -64,24 +64,45 @@ static TfoOutputs run_loop(TfoScope *scope, const Loop *loop, TfoOutputs values)
   }
 }
 
+/* Python's gradient of a While takes its first two values for a count of the passes and a limit on
+ * them, so a loop has these in front of the user's, and a saved one can be trained there too. */
+enum { OWN_VALUES = 2 };
+
+static TfoOutputs users_values(TfoOutputs all) {
+  return (TfoOutputs){all.data + OWN_VALUES, all.count - OWN_VALUES};
+}
+
+typedef struct Callback {
+  TfoBody build;
+  void *user;
+} Callback;
+
+static void run_callback(TfoScope *scope, TfoOutputs args, void *user) {
+  const Callback *callback = user;
+  callback->build(scope, users_values(args), callback->user);
+}
+
 static TfoFunction *open_function(TfoScope *scope, const Loop *loop, TfoOutputs initial,
                                   const char *name, TfoBody build) {
   TfoFunction *function = function_begin(scope, name);
   if (!function) return NULL;
+  for (size_t i = 0; i < OWN_VALUES; i++)
+    function_parameter(function, (TfoSpec){TFO_INT32, TFO_SCALAR});
   for (size_t i = 0; i < loop->count; i++)
     output_copy_handle_data(function->scope, initial.data[i],
                             function_parameter(function, loop->specs[i]));
-  if (function_run_body(function, build, loop->user)) flow_capture_results(function);
-  return function;
+  if (!function_run_body(function, run_callback, &(Callback){build, loop->user})) return NULL;
+  flow_capture_results(function);
+  return scope_ok(scope) ? function : NULL;
 }
 
 static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial,
                            TfoFunction *condition, TfoFunction *body) {
-  TfoOutputs inputs = scope_join(scope, initial, outputs_of(body->captures));
+  TfoOutputs inputs = scope_join(scope, TFO_OUTPUTS(tfo_i32(scope, 0), tfo_i32(scope, -1)),
+                                 scope_join(scope, initial, outputs_of(body->captures)));
   TfoShape *shapes = scope_alloc(scope, inputs.count, sizeof(TfoShape));
   if (!shapes) return failed_outputs();
-  for (size_t i = 0; i < inputs.count; i++)
-    shapes[i] = i < loop->count ? loop->specs[i].shape : tfo_output_shape(inputs.data[i]);
+  for (size_t i = 0; i < inputs.count; i++) shapes[i] = tfo_output_shape(body->parameters.data[i]);
   bool has_state = condition->effect != EFFECT_NONE || body->effect != EFFECT_NONE;
   TfoOp *op = tfo_op_build(
       flow_op_scope(scope), has_state ? "While" : "StatelessWhile", TFO_OUTPUT_LISTS(inputs),
@@ -89,25 +110,29 @@ static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial
                          {"body", TFO_ATTR_FUNCTION, .function = body},
                          {"output_shapes", TFO_ATTR_SHAPES, .shapes = {shapes, inputs.count}},
                          {"parallel_iterations", TFO_ATTR_INT, .i = loop->parallel_iterations}));
-  for (size_t i = 0; op && i < loop->count; i++)
-    output_copy_handle_data(scope, initial.data[i], op->outputs[i]);
-  return flow_results(scope, op, loop->count);
+  if (!op) return failed_outputs();
+  TfoOutputs results = users_values((TfoOutputs){op->outputs, OWN_VALUES + loop->count});
+  for (size_t i = 0; i < loop->count; i++)
+    output_copy_handle_data(scope, initial.data[i], results.data[i]);
+  return results;
 }
 
 static TfoOutputs build_loop(TfoScope *scope, const Loop *loop, TfoOutputs initial) {
   TfoFunction *condition = open_function(scope, loop, initial, "while_condition", loop->condition);
-  TfoOutput more = condition ? fit_condition(condition->scope, condition->results) : FAILED_OUTPUT;
+  if (!condition) return failed_outputs();
+  TfoOutput more = fit_condition(condition->scope, condition->results);
   TfoFunction *body = open_function(scope, loop, initial, "while_body", loop->body);
-  TfoOutputs next =
-      body ? fit_values(body->scope, loop, body->results, "result") : failed_outputs();
-  bool ok = condition && body && check_handles(scope, outputs_of(body->parameters), next) &&
-            flow_share_captures((TfoFunction *[]){body, condition}, 2);
-  if (ok && loop->count + body->captures.count == 0)
-    ok = scope_invalid(scope, "tfo_flow_while: the loop has no values, and uses no outer ones");
-  if (ok && function_finish(condition, TFO_OUTPUTS(more)) &&
-      function_finish(body, scope_join(scope, next, outputs_of(body->stand_ins))))
-    return build_op(scope, loop, initial, condition, body);
-  return failed_outputs();
+  if (!body) return failed_outputs();
+
+  TfoScope *s = body->scope;
+  TfoOutputs all = outputs_of(body->parameters);
+  TfoOutputs next = fit_values(s, loop, body->results, "result");
+  check_handles(s, users_values(all), next);
+  next = scope_join(s, TFO_OUTPUTS(tfo_add_v2(s, all.data[0], tfo_i32(s, 1)), all.data[1]), next);
+  bool ok = flow_share_captures((TfoFunction *[]){body, condition}, 2) &&
+            function_finish(condition, TFO_OUTPUTS(more)) &&
+            function_finish(body, scope_join(s, next, outputs_of(body->stand_ins)));
+  return ok ? build_op(scope, loop, initial, condition, body) : failed_outputs();
 }
 
 static TfoError *check_arguments(TfoOutputs initial, TfoBody condition, TfoBody body,

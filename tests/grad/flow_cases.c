@@ -32,9 +32,10 @@ static TfoOutputs two_reads(TfoScope *s, TfoOutput *args) {
 GATHER(gather, tfo_resource_gather(s, args[0], args[1], dtype))
 GATHER(gather_in_batch, tfo_resource_gather(s, args[0], args[1], dtype, .batch_dims = 1))
 GATHER(gather_in_batches, tfo_resource_gather(s, args[0], args[1], dtype, .batch_dims = 2))
-GATHER(gather_nd, tfo_resource_gather_nd(s, args[0], args[1], dtype))
+/* Python asks the handle for its shape without waiting for the assignment, unless it has to. */
+GATHER(gather_nd, tfo_resource_gather_nd(s, args[0] = tfo_identity(s, args[0]), args[1], dtype))
 
-/* Each body mixes its last argument with an outer value, and may check that it is finite, which
+/* Each body mixes its last argument with an outer value, and may have an assertion, which
  * makes it stateful. */
 typedef struct Mix {
   TfoOutput outer;
@@ -42,8 +43,8 @@ typedef struct Mix {
 } Mix;
 
 static TfoOutput mixed(TfoScope *s, TfoOutputs args, const Mix *mix) {
-  TfoOutput y = tfo_sin(s, tfo_mul(s, tfo_exp(s, tfo_at(args, args.count - 1)), mix->outer));
-  return mix->is_stateful ? tfo_check_numerics(s, y, "y") : y;
+  if (mix->is_stateful) tfo_assert(s, tfo_bool(s, true), TFO_OUTPUTS(mix->outer));
+  return tfo_sin(s, tfo_mul(s, tfo_exp(s, tfo_at(args, args.count - 1)), mix->outer));
 }
 
 static void mix_body(TfoScope *s, TfoOutputs args, void *mix) {
