@@ -145,16 +145,12 @@ static void top_k_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = ungather(s, b->dy[0], shape_of(s, b->x[0]), b->y[1], last, last);
 }
 
-/* The axis is swapped with the last one, and back. */
 static void approx_top_k_grad(TfoScope *s, const Backward *b) {
-  TfoOutput rank = rank_of(s, b->x[0]), last = shifted(s, -1, rank);
-  TfoOutput axis = from_front(s, tfo_i64(s, tfo_op_attr(b->op, "reduction_dimension").i), rank);
-  TfoOutput order = tfo_tensor_scatter_update(
-      s, counting(s, rank), with_axis(s, vector_of(s, axis, last), 1), vector_of(s, last, axis));
-  TfoOutput swapped =
-      ungather(s, tfo_transpose(s, b->dy[0], order), tfo_gather(s, shape_of(s, b->x[0]), order),
-               tfo_transpose(s, b->y[1], order), last, last);
-  b->dx[0] = tfo_transpose(s, swapped, order);
+  if (tfo_op_attr(b->op, "reduction_dimension").i == -1) {
+    top_k_grad(s, b);
+  } else {
+    scope_fail(s, TFO_UNIMPLEMENTED, "the gradient needs reduction_dimension = -1");
+  }
 }
 
 static void nth_element_grad(TfoScope *s, const Backward *b) {

@@ -1,6 +1,4 @@
 /* Biases and normalisation: ops that treat each channel apart. */
-#include <string.h>
-
 #include "grad/extent.h"
 #include "grad/tables.h"
 
@@ -82,7 +80,7 @@ static void given_statistics_grad(TfoScope *s, const Backward *b) {
   b->dx[4] = minus(s, b->dy[2], times(s, scaled(s, .5, times(s, gain, r)), b->dx[1]));
 }
 
-/* The CPU's fused kernel for inference takes channels last only. */
+/* The CPU's fused kernel for inference refuses NCDHW. */
 static void unfused_inference_grad(TfoScope *s, const Backward *b) {
   Batch batch = batch_of(s, b, b->x[0], b->x[1]);
   TfoOutput dy = as_dtype_of(s, b->dy[0], batch.x), r = inverse_deviation(s, b, b->x[4]);
@@ -105,7 +103,7 @@ static void fused_kernel_grad(TfoScope *s, const Backward *b, bool training) {
 
 static void fused_batch_norm_grad(TfoScope *s, const Backward *b) {
   bool training = flag_of(b, "is_training");
-  if (training || strcmp(channel_format(b), "NHWC") == 0) {
+  if (training || !attr_is(b, "data_format", "NCDHW")) {
     fused_kernel_grad(s, b, training);
   } else {
     unfused_inference_grad(s, b);
@@ -164,7 +162,20 @@ static void fused_batch_norm_grad_grad(TfoScope *s, const Backward *b) {
   for (int i = 0; i < 2; i++) b->dx[i] = as_dtype_of(s, b->dx[i], b->x[i]);
 }
 
+static void global_normalization_grad(TfoScope *s, const Backward *b) {
+  bool has_scale = flag_of(b, "scale_after_normalization");
+  TfoOutput r = tfo_rsqrt(s, shifted(s, tfo_op_attr(b->op, "variance_epsilon").f, b->x[2]));
+  TfoOutput gain = has_scale ? times(s, r, b->x[4]) : r;
+  TfoOutput overlap = channel_sum(s, b, times(s, b->dy[0], minus(s, b->x[0], b->x[1])));
+  b->dx[0] = times(s, b->dy[0], gain);
+  b->dx[1] = tfo_neg(s, channel_sum(s, b, b->dx[0]));
+  b->dx[2] = times(s, scaled(s, -.5, times(s, gain, tfo_square(s, r))), overlap);
+  b->dx[3] = channel_sum(s, b, b->dy[0]);
+  if (has_scale) b->dx[4] = times(s, r, overlap);
+}
+
 const RuleRow normalization_rules[] = {
+    {"BatchNormWithGlobalNormalization", global_normalization_grad},
     {"BiasAdd", bias_add_grad},
     {"BiasAddGrad", bias_add_grad_grad},
     {"BiasAddV1", bias_add_grad},

@@ -28,15 +28,21 @@ static TfoOutput channel_max_grad(TfoScope *s, const Backward *b, int64_t run) {
   return shaped_like(s, dx, b->x[0]);
 }
 
+static bool pools_channels(const Backward *b, TfoInts window) {
+  return attr_is(b, "data_format", "NHWC") && window.count == 4 && window.data[3] > 1;
+}
+
 static void max_pool_grad(TfoScope *s, const Backward *b) {
   TfoInts window = tfo_op_attr(b->op, "ksize").ints;
-  bool over_channels = attr_is(b, "data_format", "NHWC") && window.count == 4 && window.data[3] > 1;
-  b->dx[0] = over_channels ? channel_max_grad(s, b, window.data[3])
-                           : sibling(s, b, "MaxPoolGrad", b->x[0], b->y[0], b->dy[0]);
+  b->dx[0] = pools_channels(b, window) ? channel_max_grad(s, b, window.data[3])
+                                       : sibling(s, b, "MaxPoolGrad", b->x[0], b->y[0], b->dy[0]);
 }
 
 static void max_pool_v2_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = sibling(s, b, "MaxPoolGradV2", b->x[0], b->y[0], b->dy[0], b->x[1], b->x[2]);
+  KnownInts window = known_ints(b->x[1]);
+  b->dx[0] = window.count > 0 && pools_channels(b, (TfoInts){window.at, (size_t)window.count})
+                 ? channel_max_grad(s, b, window.at[3])
+                 : sibling(s, b, "MaxPoolGradV2", b->x[0], b->y[0], b->dy[0], b->x[1], b->x[2]);
 }
 
 static void max_pool3d_grad(TfoScope *s, const Backward *b) {

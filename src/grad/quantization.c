@@ -1,5 +1,5 @@
 /* Simulated quantisation. The gradient passes straight through the rounding. */
-#include "grad/extent.h"
+#include "grad/formula.h"
 #include "grad/tables.h"
 
 static void fake_quant_with_min_max_args_grad(TfoScope *s, const Backward *b) {
@@ -20,27 +20,18 @@ static void per_channel_grad(TfoScope *s, const Backward *b) {
   ranged_grad(s, b, "FakeQuantWithMinMaxVarsPerChannelGradient");
 }
 
-/* The gradient, where the values lie in the range that the next two inputs give. The engine's own
- * kernel for this refuses a range for each channel. */
-static TfoOutput within_range(TfoScope *s, const Backward *b, size_t values) {
-  TfoOutput x = b->x[values], low = b->x[values + 1], high = b->x[values + 2];
-  int64_t axis = tfo_op_attr(b->op, "axis").i;
-  if (axis >= 0) {
-    TfoOutput shape =
-        tfo_one_hot(s, tfo_i64(s, axis), rank_of(s, x), tfo_i32(s, -1), tfo_i32(s, 1));
-    low = tfo_reshape(s, low, shape);
-    high = tfo_reshape(s, high, shape);
-  }
-  return except_where(s, tfo_logical_or(s, tfo_less(s, x, low), tfo_greater(s, x, high)), b->dy[0]);
-}
-
 /* A range that is not given is taken from the values, and holds them all. */
 static void quantize_and_dequantize_v4_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = flag_of(b, "range_given") ? within_range(s, b, 0) : b->dy[0];
+  if (flag_of(b, "range_given")) {
+    ranged_grad(s, b, "QuantizeAndDequantizeV4Grad");
+  } else {
+    pass_through(s, b);
+  }
 }
 
+/* The op zeroes its first input outside the range. */
 static void quantize_and_dequantize_v4_grad_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = within_range(s, b, 1);
+  b->dx[0] = sibling(s, b, "QuantizeAndDequantizeV4Grad", b->dy[0], b->x[1], b->x[2], b->x[3]);
 }
 
 const RuleRow quantization_rules[] = {

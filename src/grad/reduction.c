@@ -47,20 +47,23 @@ static TfoOutput spread(TfoScope *s, const Backward *b, TfoOutput value) {
 
 static void sum_grad(TfoScope *s, const Backward *b) { b->dx[0] = spread(s, b, b->dy[0]); }
 
-/* How many elements go into each one of the result, in the dtype of the input. */
-static TfoOutput group_size(TfoScope *s, const Backward *b) {
+/* How many elements go into each one of the result, in the dtype of `like`. */
+static TfoOutput group_size(TfoScope *s, const Backward *b, TfoOutput like) {
   TfoOutput x = b->x[0];
   TfoShape shape = tfo_output_shape(x);
   bool reduced[TFO_MAX_RANK];
   double size = mark_axes(b, reduced) ? 1 : -1;
   for (int i = 0; i < shape.rank && size > 0; i++) size *= reduced[i] ? (double)shape.dims[i] : 1;
-  if (size >= 0) return number(s, x, size);
+  if (size >= 0) return number(s, like, size);
   TfoOutput groups = tfo_maximum(s, element_count(s, b->y[0]), tfo_i64(s, 1));
-  return as_dtype_of(s, tfo_floor_div(s, element_count(s, x), groups), x);
+  return as_dtype_of(s, tfo_floor_div(s, element_count(s, x), groups), like);
 }
 
 static void mean_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = spread(s, b, over(s, b->dy[0], group_size(s, b)));
+  /* A half cannot hold a count past 65,504. */
+  TfoOutput dy =
+      tfo_output_dtype(b->dy[0]) == TFO_HALF ? tfo_cast(s, b->dy[0], TFO_FLOAT) : b->dy[0];
+  b->dx[0] = spread(s, b, as_dtype_of(s, over(s, dy, group_size(s, b, dy)), b->x[0]));
 }
 
 /* Ties share the gradient equally. */

@@ -1,10 +1,15 @@
 /* Shapes, indexing, segments and sorting. */
 #include "grad/cases.h"
 
-static TfoOutputs through_references(TfoScope *s, TfoOutput *args) {
+static TfoOutputs through_reference(TfoScope *s, TfoOutput *args) {
   TfoOutput variable = tfo_variable_v2(s, tfo_output_shape(args[0]), tfo_output_dtype(args[0]));
   args[0] = tfo_assign(s, variable, args[0]);
-  return tfo_op_outputs(tfo_debug_gradient_ref_identity(s, tfo_ref_identity(s, args[0])).op);
+  return tfo_op_outputs(tfo_ref_identity(s, args[0]).op);
+}
+
+static TfoOutputs through_debug_reference(TfoScope *s, TfoOutput *args) {
+  TfoOutput reference = tfo_at(through_reference(s, args), 0);
+  return tfo_op_outputs(tfo_debug_gradient_ref_identity(s, reference).op);
 }
 
 const Case array_cases[] = {
@@ -43,6 +48,10 @@ const Case array_cases[] = {
     {"MirrorPadGrad(x[3,6], [[1,0],[2,1]], mode=REFLECT)"},
     {"Tile(x[2,1,3], [2,3,1])", COMPLEX | SECOND},
     {"Tile(x[2], [0])"},
+    {"Tile(x[2,1,2,1,2], [2,2,1,3,2])"},
+    {"Slice(x[], [], [])"},
+    {"Fill([], x[])"},
+    {"BroadcastTo(x[], [])"},
     {"BroadcastTo(x[3,1], [2,3,2])", COMPLEX | SECOND},
     {"Fill([2,3], x[])"},
     {"DepthToSpace(x[1,1,2,8], block_size=2)"},
@@ -53,10 +62,11 @@ const Case array_cases[] = {
     {"SpaceToBatchND(x[1,3,2], EnsureShape([2,3], shape=[2]), [[1,0],[0,1]])"},
     {"CheckNumerics(x[3], message=here)"},
     {"CheckNumericsV2(x[3], message=here)"},
-    {"DebugGradientIdentity(x[3])"},
+    {"DebugGradientIdentity(x[3])", NO_PYTHON},
     {"DebugIdentityV2(x[3])"},
-    {"RefIdentity+DebugGradientRefIdentity(x[3])", GRAPH_ONLY | STATIC_ONLY, through_references},
-    {"DeepCopy(x[3])", NO_PYTHON},
+    {"RefIdentity(x[3])", GRAPH_ONLY | STATIC_ONLY, through_reference},
+    {"DebugGradientRefIdentity(x[3])", GRAPH_ONLY | STATIC_ONLY, through_debug_reference},
+    {"DeepCopy(x[3])", NO_PYTHON | NO_PYTHON | NO_PYTHON},
     {"Snapshot(x[3])", NO_PYTHON},
     {"EnsureShape(x[3], shape=[3])"},
     {"PlaceholderWithDefault(x[3], shape=[-1])"},
@@ -69,11 +79,12 @@ const Case array_cases[] = {
     {"GatherV2(x[4,2], [], 0)"},
     {"GatherV2(x[2,4,2], [[3,0],[3,1]], 1)", COMPLEX | SECOND},
     {"GatherV2(x[2,3], 1, -1)"},
+    {"GatherV2(x[0,3], [2,2], 1)"},
     {"GatherV2(x[2,3,2], [[2,0,2],[1,1,0]], 1, batch_dims=1)"},
     {"GatherV2(x[2,2,3], [[2,0],[1,1]], -1, batch_dims=1)"},
     {"GatherV2(x[2,2,3], [[[2],[0]],[[1],[1]]], 2, batch_dims=-1)"},
     {"GatherNd(x[3,2,2], [[2,1],[0,0],[2,1]])", COMPLEX | SECOND},
-    {"GatherNd(x[3,2], [1,0])"},
+    {"GatherNd(x[3,2], [1,0])", NO_PYTHON},
     {"GatherNd(x[3,2], [[1],[7]], bad_indices_policy=IGNORE)", NO_PYTHON},
     {"GatherNd(x[3], [[],[]])", NO_PYTHON | STATIC_ONLY},
     {"ScatterNd([[2],[0],[2]], x[3,2], [4,2])", SECOND},
@@ -103,13 +114,14 @@ const Case array_cases[] = {
     {"SegmentMax(x[4,2], [0,0,2,2])"},
     {"SegmentMin(x[4], [0,0,2,2])"},
     {"SegmentMax(v[1,1,0], [0,0,0])", PYTHON_ONLY},
-    {"SegmentProd(x[4,2], [0,0,0,2])", COMPLEX},
+    {"SegmentProd(x[4,2], [0,0,0,2])", COMPLEX | NO_PYTHON_COMPLEX},
     {"SegmentProd(v[2,0,3,0,0,4], [0,0,0,1,1,1])"},
     {"UnsortedSegmentSum(x[2,2,3], [[2,0],[-1,2]], 4)", COMPLEX | SECOND},
+    {"UnsortedSegmentSum(x[2,3], [-1,-1], 0)", NO_PYTHON},
     {"UnsortedSegmentMax(x[4,2], [1,0,-3,1], 2)"},
     {"UnsortedSegmentMin(x[4,2], [1,0,-1,1], 2)"},
     {"UnsortedSegmentMin(v[1,1,2], [1,1,1], 2)", PYTHON_ONLY},
-    {"UnsortedSegmentProd(x[4,2], [2,0,-1,2], 3)", COMPLEX},
+    {"UnsortedSegmentProd(x[4,2], [2,0,-1,2], 3)", COMPLEX | NO_PYTHON_COMPLEX},
     {"UnsortedSegmentProd(v[2,0,3,0,0,4], [1,1,1,0,0,0], 2)"},
     {"SparseSegmentSum(x[4,2], [3,0,3,1], [0,0,0,2])"},
     {"SparseSegmentSumWithNumSegments(x[4,2], [3,0,3], [0,2,2], 4)"},

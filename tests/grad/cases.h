@@ -29,17 +29,18 @@ enum {
   NO_PYTHON = 1 << 5,   /* Python fails or disagrees, so finite differences decide */
   NO_PYTHON_COMPLEX = 1 << 6,
   NO_PYTHON_SECOND = 1 << 7,
-  PYTHON_ONLY = 1 << 8, /* a convention, not a derivative: ties, straight-through rules, samples */
-  ONEDNN = 1 << 9,      /* checked in a process of its own that has oneDNN's kernels on */
-  OLD_GRAPH = 1 << 10,  /* a deprecated op, built in a graph of an early version */
+  PYTHON_ONLY = 1 << 8,  /* a convention, not a derivative: ties, straight-through rules, samples */
+  ONEDNN = 1 << 9,       /* checked in a process of its own that has oneDNN's kernels on */
+  OLD_GRAPH = 1 << 10,   /* a deprecated op, built in a graph of an early version */
+  RANKED_ONLY = 1 << 11, /* not with unknown ranks */
 };
 
 /* Builds what no formula can, and returns the values to differentiate, in memory that outlasts the
  * call. It may replace an input in `args` with what stands for it, such as a variable's handle. */
 typedef TfoOutputs (*CaseBuilder)(TfoScope *scope, TfoOutput *args);
 
-/* A case covers the rule of its outermost op. With a builder, the formula is "OpA+OpB(args)": it
- * names the rules that are covered, and the args go to the builder. */
+/* A case covers the rules of the ops that it names. With a builder, the formula is "OpA+OpB(args)":
+ * it names the rules that are covered, and the args go to the builder. */
 typedef struct Case {
   const char *formula;
   unsigned flags;

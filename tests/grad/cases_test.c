@@ -22,8 +22,9 @@ static TfoScope *eager_root;
 static TfoError *open_session(TfoScope *scope, TfoSession **session) {
   /* graph_options { optimizer_options { opt_level: L0 }
    *                 rewrite_options { disable_meta_optimizer: true } } */
-  static const char config[] = "\x52\x12\x1a\x0b\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"
-                               "\x52\x03\x98\x01\x01";
+  static const char config[] =
+      "\x52\x12\x1a\x0b\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"
+      "\x52\x03\x98\x01\x01";
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
   options.config = (TfoBytes){config, sizeof config - 1};
   options.intra_op_threads = 1;
@@ -139,7 +140,8 @@ static TfoError *compare(const Gradient *actual, const Gradient *expected, doubl
   double scale = .05;
   for (size_t i = 0; i < expected->count; i++) scale = fmax(scale, fabs(expected->parts[i]));
   for (size_t i = 0; i < expected->count; i++) {
-    if (isfinite(scale) && fabs(actual->parts[i] - expected->parts[i]) <= tolerance * scale) continue;
+    if (isfinite(scale) && fabs(actual->parts[i] - expected->parts[i]) <= tolerance * scale)
+      continue;
     char text[100];
     snprintf(text, sizeof text, "part %zu is %.9g, not %.9g", i, actual->parts[i],
              expected->parts[i]);
@@ -174,7 +176,7 @@ static size_t check_forms(const Case *source, Form exact) {
   } variations[] = {
       {STATIC_SHAPES, false, TFO_INT32, 0},
       {UNKNOWN_SIZES, true, TFO_INT64, STATIC_ONLY},
-      {UNKNOWN_RANKS, false, TFO_INT32, STATIC_ONLY},
+      {UNKNOWN_RANKS, false, TFO_INT32, STATIC_ONLY | RANKED_ONLY},
       {EAGER, true, TFO_INT64, GRAPH_ONLY | OLD_GRAPH},
   };
   Gradient expected, actual;

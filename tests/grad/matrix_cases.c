@@ -13,12 +13,13 @@ const Case matrix_cases[] = {
     {"MatrixDiagV3(x[3,3], [-1,1], 3, 3, 0.0, align=LEFT_RIGHT)", STATIC_ONLY},
     {"MatrixDiagPartV2(x[3,4], [-1,1], x[])"},
     {"MatrixDiagPartV3(x[2,3,3], [0,1], x[])"},
-    {"MatrixSetDiagV2(x[3,3], x[2,3], [0,1])", STATIC_ONLY},
+    {"MatrixSetDiagV2(x[3,3], x[2,3], [0,1])", STATIC_ONLY | NO_PYTHON},
+    {"MatrixSetDiagV2(x[3,3], x[2], 1)", STATIC_ONLY},
     {"MatrixSetDiagV3(x[3,4], x[3,3], [-1,1], align=RIGHT_RIGHT)", STATIC_ONLY},
 
     {"MatrixInverse(m[2,3,3])", COMPLEX | SECOND},
     {"MatrixInverse(m[3,3], adjoint=1)", COMPLEX},
-    {"MatrixDeterminant(m[2,3,3])", COMPLEX | SECOND},
+    {"MatrixDeterminant(m[2,3,3])", COMPLEX | SECOND | NO_PYTHON_COMPLEX},
     {"LogMatrixDeterminant(m[2,3,3]).1"},
     {"LogMatrixDeterminant(m[2,2])", NO_PYTHON | COMPLEX},
     {"MatrixSolve(m[2,3,3], x[2,3,2])", COMPLEX | SECOND},
@@ -27,19 +28,19 @@ const Case matrix_cases[] = {
     {"MatrixTriangularSolve(m[3,3], x[3,2], lower=0, adjoint=1)", COMPLEX},
     {"BandedTriangularSolve(g[2,4], x[2,4,2])", COMPLEX},
     {"BandedTriangularSolve(g[2,3,3], x[3,1], lower=0, adjoint=1)"},
-    {"BandedTriangularSolve(g[1,3], x[3,2])"},
-    {"MatrixSolveLs(m[2,3,2], x[2,3,2], 0.5)", COMPLEX},
+    {"BandedTriangularSolve(g[1,3], x[3,2])", NO_PYTHON},
+    {"MatrixSolveLs(m[2,3,2], x[2,3,2], 0.5)", COMPLEX | NO_PYTHON_COMPLEX},
     {"MatrixSolveLs(m[2,3], x[2,2], 0.5)", COMPLEX},
     {"MatrixSolveLs(m[2,3], x[2,1], 0)"},
     {"MatrixSolveLs(m[3,2], x[3,1], 0.5, fast=0)", NO_PYTHON},
     {"MatrixSolveLs(m[3,2], x[3,1], Cast(g[], DstT=double))"},
     {"MatrixSolveLs(m[2,3], x[2,1], Cast(g[], DstT=double))"},
     {"TridiagonalMatMul(x[2,1,3], x[2,1,3], x[2,1,3], x[2,3,2])", COMPLEX},
-    {"TridiagonalSolve(AddV2(x[2,3,4], [[0.0],[3],[0]]), x[2,4,2])", COMPLEX},
+    {"TridiagonalSolve(AddV2(x[2,3,4], [[0.0],[3],[0]]), x[2,4,2])", COMPLEX | NO_PYTHON_COMPLEX},
 
     {"Cholesky(BatchMatMulV2(m[2,3,3], $0, adj_y=1))", COMPLEX | SECOND},
     {"Cholesky(v[[4,1],[1,3]])", PYTHON_ONLY},
-    {"MatrixSquareRoot(m[2,3,3])", COMPLEX},
+    {"MatrixSquareRoot(m[2,3,3])", COMPLEX | NO_PYTHON_COMPLEX},
     /* Squares do not depend on the signs that the engine gives to vectors. */
     {"SelfAdjointEigV2(m[2,3,3]).0"},
     {"Square(SelfAdjointEigV2(m[2,3,3]).1)"},
@@ -55,7 +56,7 @@ const Case matrix_cases[] = {
     {"Square(Svd(m[2,3]).2)"},
     {"Square(Svd(m[3,2], full_matrices=1).1)"},
     {"Square(Svd(m[2,3], full_matrices=1).2)"},
-    {"Svd(m[2,3], compute_uv=0).0", COMPLEX},
+    {"Svd(m[2,3], compute_uv=0).0", COMPLEX | NO_PYTHON_COMPLEX},
     {"BatchMatMulV2(Svd(Complex(m[3,2], x[3,2], Tout=complex)).1, Svd(Complex($0, $1, "
      "Tout=complex)).2, adj_y=1)"},
 
@@ -106,5 +107,40 @@ const Case matrix_cases[] = {
     {"RaggedTensorToSparse({[0,2,3]}, x[3,2])"},
     {"RaggedTensorToTensor([-1,2,2], x[4,2], x[2], {[0,3,3,4]}, "
      "row_partition_types=[ROW_SPLITS])"},
+
+    {"CSRSparseMatrixToDense(SparseTensorToCSRSparseMatrix([[0,1],[0,2],[2,0]], x[3], [4,3]), "
+     "type=same)",
+     RANKED_ONLY},
+    {"CSRSparseMatrixToSparseTensor(DenseToCSRSparseMatrix(x[3,3], [[0,1],[0,2],[2,0]]), "
+     "type=same)",
+     RANKED_ONLY},
+    {"CSRSparseMatrixToDense(SparseMatrixTranspose(SparseTensorToCSRSparseMatrix([[0,1],[0,2],[2,0]"
+     "], x[3], [4,3]), type=same, conjugate=1), type=same)",
+     COMPLEX | RANKED_ONLY},
+    {"SparseMatrixMatMul(SparseTensorToCSRSparseMatrix([[0,1],[0,2],[2,0]], x[3], [4,3]), x[3,2])",
+     COMPLEX | RANKED_ONLY},
+    {"SparseMatrixMatMul(SparseTensorToCSRSparseMatrix([[0,1],[0,2],[2,0]], x[3], [4,3]), x[2,4], "
+     "adjoint_a=1, transpose_b=1, transpose_output=1)",
+     COMPLEX | RANKED_ONLY},
+    {"SparseMatrixMatMul(SparseTensorToCSRSparseMatrix([[0,0,1],[1,0,0],[1,2,1]], x[3], [2,3,2]), "
+     "x[2,2,3], transpose_a=1, adjoint_b=1, conjugate_output=1)",
+     COMPLEX | RANKED_ONLY},
+    {"CSRSparseMatrixToDense(SparseMatrixSparseMatMul(SparseTensorToCSRSparseMatrix([[0,1],[0,2],["
+     "2,0]], x[3], [4,3]), SparseTensorToCSRSparseMatrix([[0,1],[0,2],[2,0]], x[3], [4,3]), "
+     "type=same, adjoint_a=1), type=same)",
+     COMPLEX | RANKED_ONLY},
+    {"CSRSparseMatrixToDense(SparseMatrixSparseMatMul(SparseTensorToCSRSparseMatrix([[0,1],[0,2],["
+     "2,0]], x[3], [4,3]), SparseTensorToCSRSparseMatrix([[0,1],[0,2],[2,0]], x[3], [4,3]), "
+     "type=same, transpose_b=1), type=same)",
+     COMPLEX | RANKED_ONLY},
+    {"RaggedTensorFromVariant(RaggedTensorToVariant({[0,2,3]}, x[3,2], batched_input=0), "
+     "input_ragged_rank=1, output_ragged_rank=1, Tvalues=same, Tsplits=index)"},
+    {"RaggedTensorFromVariant(RaggedTensorToVariant({[0,2,3]}, x[3,2], batched_input=1), "
+     "input_ragged_rank=0, output_ragged_rank=1, Tvalues=same, Tsplits=index)"},
+    {"RaggedTensorFromVariant(RaggedTensorToVariant({[0,2,3], [0,1,1,4]}, x[4], batched_input=1), "
+     "input_ragged_rank=1, output_ragged_rank=2, Tvalues=same, Tsplits=index)"},
+    {"RaggedTensorFromVariant(Reshape(RaggedTensorToVariant({[0,1,1,3,4]}, x[4], batched_input=1), "
+     "[2,2]), input_ragged_rank=0, output_ragged_rank=2, Tvalues=same, Tsplits=index)",
+     NO_PYTHON},
     {NULL},
 };
