@@ -9,3 +9,4 @@ set_target_properties(train_kill_test PROPERTIES ENABLE_EXPORTS ON)
 tfops_test(state_test INTERNAL SOURCES runner.c)
 
 tfops_test_program(driver LIBRARIES train_test_support)
+tfops_test(allocation_test STARVED)
