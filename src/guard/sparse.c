@@ -7,10 +7,17 @@
 
 #include "core/op.h"
 #include "core/shape.h"
+#include "core/tensor.h"
 #include "guard/guard.h"
 
 static const char checked_mark[] = "_sparse_checked";
 static const char outside[] = "an index is negative or outside the sparse value's shape";
+
+static bool is_constant(TfoOutput output) {
+  TfoTensor *known = output_constant(output);
+  tfo_tensor_free(known);
+  return known;
+}
 
 /* Nothing can be fed inside a function, so there a value that was checked stays sound. */
 static bool is_checked(TfoSparse sparse) {
@@ -116,10 +123,8 @@ TfoSparse sparse_after(TfoScope *scope, TfoSparse sparse, TfoOp *check) {
                      .control_inputs = TFO_OPS(check));
   if (!scope_ok(scope)) return (TfoSparse){0};
   /* A constant shape was checked above, and as a constant it gives later ops static shapes. */
-  TfoTensor *known = output_constant(sparse.shape);
-  TfoSparse result = {parts.data[0], parts.data[1], known ? sparse.shape : parts.data[2]};
-  tfo_tensor_free(known);
-  return result;
+  return (TfoSparse){parts.data[0], parts.data[1],
+                     is_constant(sparse.shape) ? sparse.shape : parts.data[2]};
 }
 
 bool sparse_check_serialized(TfoScope *scope, TfoOutput serialized, const char *who) {
@@ -162,6 +167,20 @@ static TfoOutput can_stack(TfoScope *s, TfoOutput shapes, TfoOutput serialized) 
   return tfo_logical_and(s, fits, all_of(s, tfo_greater_equal(s, shapes, tfo_i64(s, 0))));
 }
 
+/* The engine computes an op on constants ahead of time, without waiting for its control inputs. So
+ * what guards against an abort is settled now for constant `texts`; if it has no value, they could
+ * not be parsed. */
+static TfoOp *require_now(TfoScope *s, TfoOutput texts, TfoOutput holds, const char *who,
+                          const char *otherwise, TfoOutput shown) {
+  if (scope_ok(s) && is_constant(texts)) {
+    TfoTensor *known = output_constant(holds);
+    if (!known) otherwise = "the indices and shapes are not serialized int64 tensors of one rank";
+    if (!known || !tensor_int(known, 0)) scope_invalid(s, "%s: %s", who, otherwise);
+    tfo_tensor_free(known);
+  }
+  return require(s, holds, who, otherwise, shown);
+}
+
 static TfoOp *require_int64(TfoScope *s, TfoOutput texts, const char *who) {
   TfoOutputs fields = tfo_decode_proto_v2(s, texts, "tensorflow.TensorProto", TFO_STRINGS("dtype"),
                                           TFO_DTYPES(TFO_INT32))
@@ -169,8 +188,8 @@ static TfoOp *require_int64(TfoScope *s, TfoOutput texts, const char *who) {
   TfoOutput dtypes = tfo_at(fields, 0);
   TfoOutput found = tfo_cast(s, tfo_equal(s, dtypes, tfo_i32(s, TFO_INT64)), TFO_INT32);
   TfoOutput count = tfo_sum(s, found, tfo_i32s(s, TFO_INTS(0, 1)));
-  return require(s, tfo_equal(s, count, tfo_size(s, texts)), who,
-                 "the indices of a serialized sparse value are not int64; their dtypes", dtypes);
+  return require_now(s, texts, tfo_equal(s, count, tfo_size(s, texts)), who,
+                     "the indices of a serialized sparse value are not int64", dtypes);
 }
 
 static TfoSparse deserialize(TfoScope *s, TfoOutput serialized, TfoDType dtype, TfoOps after) {
@@ -188,8 +207,8 @@ static TfoOp *read_batch(TfoScope *s, TfoOutput serialized, TfoDType dtype, cons
   TfoUniqueOutputs distinct = tfo_unique(s, tfo_at(columns, 2));
   TfoOutput shapes = parse_vectors(s, distinct.y);
   TfoOp *typed = require_int64(s, tfo_at(columns, 0), who);
-  TfoOp *sized = require(s, can_stack(s, shapes, serialized), who,
-                         "a sparse value's shape is negative, or overflows int64", shapes);
+  TfoOp *sized = require_now(s, rows, can_stack(s, shapes, serialized), who,
+                             "a sparse value's shape is negative, or overflows int64", shapes);
   *flat = deserialize(s, rows, dtype, TFO_OPS(typed, sized));
 
   TfoOutput axis = tfo_i32(s, 1);

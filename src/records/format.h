@@ -6,12 +6,10 @@
 #include <crc32c/crc32c.h>
 #include <endian.h>
 #include <tfops/record.h>
-#include <zlib.h>
 
-enum { LENGTH_BYTES = 8, HEADER_BYTES = 12, BLOCK_BYTES = 1 << 16 };
+#include "records/stream.h"
 
-/* What zlib's window size must be for each container. */
-enum { WINDOW_ZLIB = MAX_WBITS, WINDOW_GZIP = MAX_WBITS + 16 };
+enum { LENGTH_BYTES = 8, HEADER_BYTES = 12 };
 
 /* As it is stored: a CRC-32C, rotated and offset. */
 static inline uint32_t record_checksum(const void *data, size_t size) {

@@ -109,11 +109,12 @@ static TfoError *mark_moment(const KernelCall *call) {
   Pass *pass = pass_find(tensor_int(call->inputs[0], 0));
   if (!pass) return error_new(TFO_FAILED_PRECONDITION, "this pass over a snapshot has ended");
   int64_t moment = tensor_int(call->inputs[1], 0);
-  bool go_on = moment == MOMENT_ASKING && ++pass->undelivered == 1 && !atomic_load(&pass->failure);
-  if (moment == MOMENT_DELIVERED) pass->undelivered--;
   TfoError *error = moment == MOMENT_ENDING ? pass_end(pass) : NULL;
+  if (moment == MOMENT_DELIVERED) pass->undelivered--;
+  if (moment == MOMENT_ASKING && (++pass->undelivered > 1 || atomic_load(&pass->failure)))
+    error = error_new(TFO_OUT_OF_RANGE, "the pass over a snapshot has failed");
   pass_release(pass);
-  return error ? error : tfo_tensor_new(TFO_BOOL, TFO_SCALAR, &go_on, &call->outputs[0]);
+  return error ? error : tfo_tensor_zeros(TFO_BOOL, TFO_SCALAR, &call->outputs[0]);
 }
 
 static void compute_begin(void *state, TF_OpKernelContext *context) {
@@ -138,7 +139,7 @@ static const Kernel begin_kernel = {
 static const Kernel moment_kernel = {
     .type = "_TfopsSnapshotMoment",
     .inputs = {"pass: int64", "moment: int64"},
-    .outputs = {"go_on: bool"},
+    .outputs = {"never: bool"},
     .is_stateful = true,
     .compute = compute_moment,
 };

@@ -16,12 +16,12 @@ Begun build_begin(TfoScope *scope, const Request *request, int64_t report, TfoOu
                   Sources sources);
 
 typedef enum Moment {
-  MOMENT_ASKING,    /* before an element is asked for; gives whether to go on */
+  MOMENT_ASKING,    /* before an element is asked for; OUT_OF_RANGE once something has failed */
   MOMENT_DELIVERED, /* after it has come */
-  MOMENT_ENDING     /* gives false */
+  MOMENT_ENDING     /* reports what has failed, or publishes */
 } Moment;
 
-/* A bool scalar. */
+/* A bool scalar that is always false. */
 TfoOutput build_moment(TfoScope *scope, TfoOutput pass, Moment moment);
 
 #endif

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <tensorflow/c/c_api.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #include "core/file.h"
 #include "core/shape.h"
+#include "records/stream.h"
 #include "snapshot.pb-c.h"
 #include "snapshot/verify.h"
 
@@ -21,46 +21,40 @@ bool snappy_length(const char *input, size_t size,
 bool snappy_expand(const char *input, size_t size,
                    char *output) __asm__("_ZN3tsl4port17Snappy_UncompressEPKcmPc");
 
-enum { BLOCK = 1 << 20, SNAPPY_MOST_RATIO = 32 };
+enum { SNAPPY_MOST_RATIO = 32 };
 
 typedef struct Walk {
-  gzFile zipped; /* one of these two: zlib would take some lengths for gzip's mark */
-  FILE *plain;
+  Stream stream;
   TfoSpecs specs;
   uint8_t *record;
   size_t size;
   size_t capacity;
   bool ended;
-  bool out_of_memory;
+  TfoError *failure; /* of reading or of memory, as opposed to parsing */
 } Walk;
 
-static int read_bytes(Walk *walk, void *bytes, size_t size) {
-  if (walk->zipped) return gzread(walk->zipped, bytes, size);
-  size_t got = fread(bytes, 1, size, walk->plain);
-  return ferror(walk->plain) ? -1 : (int)got;
-}
-
 /* The buffer grows as bytes arrive, so a wrong length costs no more than the file holds. */
-static bool read_record(Walk *walk) {
+static TfoError *take_record(Walk *walk) {
   uint64_t length;
-  int got = read_bytes(walk, &length, sizeof length);
-  walk->ended = got == 0;
-  if (got != sizeof length || (length = le64toh(length)) > MESSAGE_LIMIT) return false;
-  for (walk->size = 0; walk->size < length; walk->size += got) {
-    size_t wanted = length - walk->size < BLOCK ? length - walk->size : BLOCK;
+  TRY(stream_take(&walk->stream, &length, sizeof length, &walk->ended));
+  if (walk->ended) return NULL;
+  if ((length = le64toh(length)) > MESSAGE_LIMIT) return error_new(TFO_DATA_LOSS, "too long");
+  for (walk->size = 0; walk->size < length;) {
+    size_t wanted = length - walk->size < BLOCK_BYTES ? length - walk->size : BLOCK_BYTES;
     if (walk->size + wanted > walk->capacity) {
       size_t capacity = 2 * walk->size + wanted;
       uint8_t *grown = realloc(walk->record, capacity);
-      walk->out_of_memory = !grown;
-      if (!grown) return false;
+      if (!grown) return error_no_memory();
       walk->record = grown;
       walk->capacity = capacity;
     }
-    got = read_bytes(walk, walk->record + walk->size, wanted);
-    if (got <= 0) return false;
+    TRY(stream_take(&walk->stream, walk->record + walk->size, wanted, NULL));
+    walk->size += wanted;
   }
-  return true;
+  return NULL;
 }
+
+static bool read_record(Walk *walk) { return !(walk->failure = take_record(walk)) && !walk->ended; }
 
 static bool tensor_parses(const void *data, size_t size, TfoSpec spec) {
   TF_Status *status = status_clear();
@@ -104,7 +98,7 @@ static bool parts_parse(Walk *walk, const Pb__SnapshotLayout *layout) {
   if (!snappy_length(packed, walk->size, &size) || size / SNAPPY_MOST_RATIO > walk->size)
     return false;
   char *bytes = malloc(size + 1);
-  walk->out_of_memory = !bytes;
+  if (!bytes) walk->failure = error_no_memory();
   bool parses = bytes && snappy_expand(packed, walk->size, bytes);
   for (size_t i = 0; parses && i < layout->n_tensor; i++) {
     const Pb__SnapshotLayout__Tensor *part = layout->tensor[i];
@@ -127,14 +121,14 @@ static bool snappy_element_parses(Walk *walk) {
 
 static TfoError *walk_shard(Walk *walk, const char *path, const char *compression) {
   bool is_snappy = strcmp(compression, "SNAPPY") == 0;
+  if (strcmp(compression, "GZIP") == 0) TRY(stream_inflate(&walk->stream, WINDOW_GZIP));
   size_t count = 0;
-  if (walk->plain || !gzdirect(walk->zipped))
-    while (read_record(walk) && (is_snappy ? snappy_element_parses : plain_element_parses)(walk))
-      count++;
-  int fault = Z_OK;
-  if (walk->zipped) gzerror(walk->zipped, &fault);
-  if (walk->out_of_memory || fault == Z_MEM_ERROR) return error_no_memory();
-  if (walk->ended && fault == Z_OK) return NULL;
+  while (read_record(walk) && (is_snappy ? snappy_element_parses : plain_element_parses)(walk))
+    count++;
+  if (!walk->failure && walk->ended) return NULL;
+  if (walk->failure && tfo_error_code(walk->failure) != TFO_DATA_LOSS)
+    return error_prefix(walk->failure, "%s", path);
+  tfo_error_free(walk->failure);
   return error_new(TFO_DATA_LOSS,
                    "%s is damaged at element %zu, or does not hold these components with "
                    "compression \"%s\"",
@@ -144,18 +138,13 @@ static TfoError *walk_shard(Walk *walk, const char *path, const char *compressio
 TfoError *shard_check(int folder, const char *path, const Request *request) {
   int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return error_from_errno("cannot open %s", path);
-  Walk walk = {.specs = request->specs};
-  if (strcmp(request->compression, "GZIP") == 0)
-    walk.zipped = gzdopen(descriptor, "rb");
-  else
-    walk.plain = fdopen(descriptor, "rb");
-  if (!walk.zipped && !walk.plain) {
+  Walk walk = {.stream.file = fdopen(descriptor, "rb"), .specs = request->specs};
+  if (!walk.stream.file) {
     close(descriptor);
     return error_no_memory();
   }
   TfoError *error = walk_shard(&walk, path, request->compression);
-  if (walk.zipped) gzclose(walk.zipped);
-  if (walk.plain) fclose(walk.plain);
+  stream_close(&walk.stream);
   free(walk.record);
   return error;
 }

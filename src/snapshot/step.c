@@ -27,8 +27,8 @@ typedef struct Step {
 } Step;
 
 static void ask(TfoScope *s, TfoOutputs element, void *user) {
-  (void)element;
-  tfo_function_return(s, TFO_OUTPUTS(build_moment(s, ((Step *)user)->pass, MOMENT_ASKING)));
+  build_moment(s, ((Step *)user)->pass, MOMENT_ASKING);
+  tfo_function_return(s, element);
 }
 
 static void deliver(TfoScope *s, TfoOutputs element, void *user) {
@@ -54,13 +54,24 @@ static TfoData *retype(TfoScope *s, const TfoData *empty, const TfoData *like) {
                                           TFO_NO_OUTPUTS, f, like->dtypes, like->shapes));
 }
 
+/* A map that runs on the reader's thread: a trip to the pool for each element would cost several
+ * times what writing it does. An OUT_OF_RANGE error in the function ends the dataset. */
+static TfoData *map_inline(TfoScope *s, const TfoData *in, TfoBody map, Step *step,
+                           const TfoData *like) {
+  TfoFunction *f = tfo_function(s, "snapshot_watch", tfo_data_specs(in), map, step);
+  return data_finish(
+      s, in, like,
+      tfo_map_dataset(s, tfo_data_handle(in), tfo_function_captures(f), f, tfo_data_dtypes(like),
+                      tfo_data_shapes(like), .use_inter_op_parallelism = false));
+}
+
 /* The engine's Snappy writer and reader both crash on a tensor of no numbers. */
 static bool may_crash_snappy(TfoSpec spec) {
   return tfo_dtype_size(spec.dtype) && shape_count(spec.shape) < 1;
 }
 
 static void refuse_empty(TfoScope *s, TfoOutputs element, void *user) {
-  const TfoData *input = user;
+  const TfoData *input = ((Step *)user)->input;
   for (size_t i = 0; i < element.count; i++) {
     if (!may_crash_snappy(input->specs.data[i])) continue;
     const char *text =
@@ -71,11 +82,11 @@ static void refuse_empty(TfoScope *s, TfoOutputs element, void *user) {
   tfo_function_return(s, element);
 }
 
-static const TfoData *storable(TfoScope *s, const Step *step) {
+static const TfoData *storable(TfoScope *s, Step *step) {
   const TfoData *input = step->input;
   for (size_t i = 0; i < input->specs.count; i++)
     if (strcmp(step->request.compression, "SNAPPY") == 0 && may_crash_snappy(input->specs.data[i]))
-      return tfo_data_map(s, input, refuse_empty, (void *)input);
+      return map_inline(s, input, refuse_empty, step, input);
   return input;
 }
 
@@ -102,8 +113,9 @@ static void build_pass(TfoScope *s, TfoOutputs element, void *user) {
                                             input->shapes, &step->attrs));
 
   /* After an error in its input, the engine's writer would go on without some elements. */
-  const TfoData *askings = tfo_data_take_while(s, tfo_data_range(s, 0, INT64_MAX, 1), ask, step);
-  const TfoData *watched = tfo_data_map(s, tfo_data_zip(s, askings, stored), deliver, step);
+  const TfoData *counter = tfo_data_range(s, 0, INT64_MAX, 1);
+  const TfoData *askings = map_inline(s, counter, ask, step, counter);
+  const TfoData *watched = map_inline(s, tfo_data_zip(s, askings, stored), deliver, step, input);
 
   const TfoData *ending = tfo_data_take_while(s, tfo_data_range(s, 0, 1, 1), end, step);
   tfo_data_return(s, tfo_data_concatenate(s, pick(s, begun.action, stored, watched, input),
@@ -182,6 +194,7 @@ TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *p
   step.attrs.mode = "auto";
   TfoData *passes = tfo_data_flat_map(s, tfo_data_range(s, 0, 1, 1), build_pass, &step);
   TfoData *data = data_finish(s, input, input, tfo_data_handle(passes));
+  if (data) data->has_snapshot = true;
   report_attach(step.report, data);
   return data;
 }

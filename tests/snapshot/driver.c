@@ -22,6 +22,7 @@ static void die_in(long microseconds) {
 
 int main(int argc, char **argv) {
   if (argc != 7 && argc != 9) return 2;
+  jobs_start_quickly = argc == 9;
   Job job = job_new(argv[1], strtoll(argv[5], NULL, 10), .snapshot_name = argv[2], .mode = argv[3],
                     .compression = argv[4]);
   job_start(&job, strtoll(argv[6], NULL, 10));

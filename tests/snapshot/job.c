@@ -3,12 +3,15 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 const char *const compressions[3] = {"", "GZIP", "SNAPPY"};
+bool jobs_start_quickly;
 
 static void make_element(TfoScope *s, TfoOutputs element, void *user) {
   TfoOutput i = element.data[0];
@@ -24,13 +27,18 @@ TfoData *make_elements(TfoScope *s, int64_t count, TfoOutput edition) {
 }
 
 static Job begin_job(void) {
+  tfo_log_quiet();
   TfoScope *s = tfo_scope_new();
   return (Job){.scope = s, .edition = tfo_placeholder(s, TFO_INT64, .shape = TFO_SCALAR)};
 }
 
 static Job finish_job(Job job) {
   job.iterator = tfo_data_iterator(job.scope, job.snapshot);
-  assert_ok(tfo_session_new(job.scope, NULL, &job.session));
+  /* graph_options { rewrite_options { disable_meta_optimizer: true } } */
+  static const uint8_t unoptimized[] = {0x52, 0x05, 0x52, 0x03, 0x98, 0x01, 0x01};
+  TfoSessionOptions options = TFO_SESSION_DEFAULTS;
+  if (jobs_start_quickly) options.config = (TfoBytes){unoptimized, sizeof unoptimized};
+  assert_ok(tfo_session_new(job.scope, &options, &job.session));
   return job;
 }
 
@@ -94,6 +102,16 @@ TfoError *job_read(Job *job, int64_t count) {
 TfoError *job_run(Job *job, int64_t edition) {
   job_start(job, edition);
   return job_read(job, INT64_MAX);
+}
+
+TfoError *job_run_limited(Job *job, int64_t edition, int64_t most_bytes) {
+  struct rlimit usual;
+  assert_int_equal(getrlimit(RLIMIT_FSIZE, &usual), 0);
+  signal(SIGXFSZ, SIG_IGN);
+  assert_int_equal(setrlimit(RLIMIT_FSIZE, &(struct rlimit){most_bytes, usual.rlim_max}), 0);
+  TfoError *error = job_run(job, edition);
+  assert_int_equal(setrlimit(RLIMIT_FSIZE, &usual), 0);
+  return error;
 }
 
 int64_t job_edition(Job *job, int64_t edition, int64_t count) {

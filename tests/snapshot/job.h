@@ -7,6 +7,9 @@
 
 extern const char *const compressions[3];
 
+/* Turns off the graph optimizer, which is most of the cost of starting a pass. */
+extern bool jobs_start_quickly;
+
 TfoData *make_elements(TfoScope *scope, int64_t count, TfoOutput edition);
 
 typedef struct Job {
@@ -45,6 +48,9 @@ TfoError *job_read(Job *job, int64_t count);
 
 /* A whole pass. */
 TfoError *job_run(Job *job, int64_t edition);
+
+/* The same while no file can grow past `most_bytes`. */
+TfoError *job_run_limited(Job *job, int64_t edition, int64_t most_bytes);
 
 /* A whole pass that must succeed and give `count` elements in order. Returns their edition. */
 int64_t job_edition(Job *job, int64_t edition, int64_t count);

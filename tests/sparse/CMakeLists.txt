@@ -1,0 +1,3 @@
+tfops_test(sparse_test)
+tfops_test(guard_test)
+tfops_test(misuse_test)
