@@ -83,8 +83,10 @@ Sources sources_find(TfoScope *scope, TfoOutput dataset, TfoStrings more_pattern
         push_once(scope, &search.datasets, function_origin(op->inputs[k]));
   }
   if (!search.reads_files) search.names.count = search.patterns.count = 0;
-  return (Sources){join(scope, search.names, TFO_NO_STRINGS),
-                   join(scope, search.patterns, more_patterns), search.has_callback};
+  return (Sources){{search.datasets.data, search.datasets.count},
+                   join(scope, search.names, TFO_NO_STRINGS),
+                   join(scope, search.patterns, more_patterns),
+                   search.has_callback};
 }
 
 static bool copy_path(TfoBytes text, char path[PATH_MAX]) {

@@ -7,6 +7,7 @@
 #include "snapshot/inventory.h"
 
 typedef struct Sources {
+  TfoOutputs steps;   /* the dataset, and every variant that leads to it */
   TfoOutput names;    /* a string vector, of which those that name files count */
   TfoOutput patterns; /* a string vector */
   bool has_callback;  /* some elements come from C code */

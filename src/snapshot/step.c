@@ -10,6 +10,7 @@
 #include "core/shape.h"
 #include "data/data.h"
 #include "guard/snapshot.h"
+#include "snapshot/identity.h"
 #include "snapshot/kernels.h"
 #include "snapshot/report.h"
 
@@ -183,10 +184,7 @@ TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *p
   step.request = make_request(s, input, path, options);
   step.sources =
       sources_find(s, input->handle, options->sources.count ? options->sources : TFO_NO_STRINGS);
-  bool is_named = *step.request.name;
-  if (!is_named && step.sources.has_callback)
-    scope_invalid(s, "snapshot: no hash covers what a C callback makes, so it needs snapshot_name");
-  step.hash = is_named ? tfo_scalar(s, TFO_UINT64, 0) : tfo_dataset_fingerprint(s, input->handle);
+  step.hash = *step.request.name ? tfo_scalar(s, TFO_UINT64, 0) : identity_hash(s, step.sources);
   step.report = report_new(s);
 
   /* The engine sees a folder that holds this pass's snapshot, or none, and so reads or writes. */

@@ -61,3 +61,8 @@ def test_python_writing_over_ours_is_seen_as_damage(run, tmp_path):
     refused = run(DRIVER, tmp_path, "shared", "read", "", COUNT, 3, check=False)
     assert "00000000.snapshot has changed" in refused.stderr
     assert c_pass(run, tmp_path, 3, "auto", "") == [COUNT, 3, 0, 1]
+
+
+def test_another_process_finds_an_unnamed_snapshot(run, tmp_path):
+    outputs = [run(DRIVER, tmp_path, "", "auto", "", COUNT, 1).stdout.split() for _ in range(3)]
+    assert [output[2:] for output in outputs] == [["0", "1"], ["1", "0"], ["1", "0"]]

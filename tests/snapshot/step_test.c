@@ -82,6 +82,45 @@ static void without_a_name_the_steps_tell_snapshots_apart(void **state) {
   assert_counts(again, 1, 0, 0, 0);
 }
 
+static void subtract(TfoScope *s, TfoOutputs n, void *user) {
+  const TfoOutput *pair = user;
+  TfoOutput difference = tfo_sub(s, pair[0], pair[1]);
+  tfo_function_return(s, TFO_OUTPUTS(tfo_add_v2(s, difference, n.data[0])));
+}
+
+static void without_a_name_functions_and_their_captures_count(void **state) {
+  TfoScope *s = *state;
+  const char *path = scratch_path("functions%d", tfo_eager_is_on(s));
+  TfoOutput pairs[][2] = {{tfo_i64(s, 5), tfo_i64(s, 3)}, {tfo_i64(s, 3), tfo_i64(s, 5)}};
+  for (int i = 0; i < 3; i++) {
+    TfoData *input = tfo_data_map(s, tfo_data_range(s, 0, 1, 1), subtract, pairs[i % 2]);
+    TfoData *kept = tfo_data_snapshot(s, tfo_data_shuffle(s, input, 4), path);
+    assert_pass(s, kept, i % 2 ? "int64[1] [-2]" : "int64[1] [2]");
+    assert_int_equal(tfo_data_snapshot_count(kept, TFO_SNAPSHOT_READ), i == 2);
+  }
+}
+
+static void add_constant(TfoScope *s, TfoOutputs n, void *user) {
+  tfo_function_return(s, TFO_OUTPUTS(tfo_add_v2(s, n.data[0], tfo_i64(s, *(int *)user))));
+}
+
+static void without_a_name_a_constant_in_a_callback_counts(void **state) {
+  TfoScope *s = *state;
+  for (int i = 0; i < 2; i++) {
+    TfoData *input = tfo_data_map(s, tfo_data_range(s, 0, 1, 1), add_constant, &i);
+    assert_pass(s, tfo_data_snapshot(s, input, scratch_path("bodies")),
+                i ? "int64[1] [1]" : "int64[1] [0]");
+  }
+}
+
+static void without_a_name_fed_values_count(void **state) {
+  (void)state;
+  Job job = job_new(scratch_path("fed"), 5, .snapshot_name = NULL);
+  for (int i = 0; i < 3; i++) assert_int_equal(job_edition(&job, i % 2, 5), i % 2);
+  assert_counts(job.snapshot, 1, 2, 0, 0);
+  job_free(&job);
+}
+
 static void a_snapshot_can_feed_another(void **state) {
   (void)state;
   for (int run = 0; run < 2; run++) {
@@ -350,6 +389,9 @@ int main(void) {
       cmocka_unit_test(the_first_pass_writes_and_the_second_reads),
       both_modes_test(a_repeat_writes_once_and_then_reads),
       graph_test(without_a_name_the_steps_tell_snapshots_apart),
+      both_modes_test(without_a_name_functions_and_their_captures_count),
+      graph_test(without_a_name_a_constant_in_a_callback_counts),
+      cmocka_unit_test(without_a_name_fed_values_count),
       cmocka_unit_test(a_snapshot_can_feed_another),
       cmocka_unit_test(an_empty_dataset_is_kept_too),
       cmocka_unit_test(passthrough_leaves_the_disk_alone),
