@@ -36,14 +36,17 @@ static bool differentiate(TfoScope *s, Choice *choice) {
   return true;
 }
 
-/* What a branch returns in the place of another's value. */
-static TfoOutput filler(TfoScope *s, TfoDType dtype) {
+/* What a branch returns in the place of another's value. XLA wants it to have the same shape. */
+static TfoOutput filler(TfoScope *s, TfoOutput like) {
+  TfoDType dtype = tfo_output_dtype(like);
   if (dtype == TFO_VARIANT || dtype == TFO_RESOURCE) return tfo_optional_none(s);
   TfoTensor *zero = NULL;
   if (!scope_check(s, tfo_tensor_zeros(dtype, TFO_SCALAR, &zero))) return FAILED_OUTPUT;
   TfoOutput value = constant_from_tensor(s, zero);
   tfo_tensor_free(zero);
-  return value;
+  TfoShape shape = tfo_output_shape(like);
+  bool is_known = shape.rank > 0 && shape_count(shape) >= 0;
+  return is_known ? tfo_fill(s, tfo_i64s(s, (TfoInts){shape.dims, shape.rank}), value) : value;
 }
 
 static TfoFunction *taped_function(TfoScope *s, const Choice *choice, size_t index) {
@@ -57,7 +60,7 @@ static TfoFunction *taped_function(TfoScope *s, const Choice *choice, size_t ind
       if (sketch_tape_position(sketch, value) < (int)sketch->result_count) continue;
       output_vector_push(s, &results,
                          k == index ? tape_wrap(copier.scope, copier_value(&copier, value))
-                                    : filler(copier.scope, tfo_output_dtype(value)));
+                                    : filler(copier.scope, value));
     }
   }
   copier_end(&copier);

@@ -26,7 +26,8 @@ static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
 }
 
 void copier_begin(Copier *copier, TfoScope *scope) {
-  *copier = (Copier){scope, .walk = {.scope = scope, .edge = needed_edge, .user = copier}};
+  *copier = (Copier){scope, .clone = op_clone,
+                     .walk = {.scope = scope, .edge = needed_edge, .user = copier}};
 }
 
 void copier_end(Copier *copier) {
@@ -70,9 +71,7 @@ static bool expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoO
   copier.inline_depth = depth;
   for (size_t i = 0; i < args.count; i++)
     copier_bind(&copier, records->parameters.data[i], args.data[i]);
-  copier_op(&copier, records->last_write);
-  for (size_t i = 0; i < records->results.count; i++)
-    results[i] = copier_value(&copier, records->results.data[i]);
+  copier_body(&copier, records, results);
   copier_end(&copier);
   return scope_ok(scope);
 }
@@ -125,7 +124,7 @@ static void copy_op(Copier *copier, TfoOp *op) {
   bool is_inlined = copier->inline_depth && is_plain_call(op);
   TfoOutput *results = values + op->input_count;
   TfoOp *copy = is_inlined ? inline_call(copier, op, inputs, controls, results)
-                           : op_clone(s, op, inputs, controls);
+                           : copier->clone(s, op, inputs, controls);
   if (!copy) return;
   if (!is_inlined) keep_shapes(s, op, copy);
   output_map_put(s, &copier->copies, whole(op), whole(copy));
@@ -143,3 +142,9 @@ TfoOutput copier_value(Copier *copier, TfoOutput value) {
 }
 
 TfoOp *copier_op(Copier *copier, TfoOp *op) { return copier_value(copier, whole(op)).op; }
+
+void copier_body(Copier *copier, const TfoFunction *records, TfoOutput *results) {
+  copier_op(copier, records->last_write);
+  for (size_t i = 0; i < records->results.count; i++)
+    results[i] = copier_value(copier, records->results.data[i]);
+}

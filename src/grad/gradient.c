@@ -122,8 +122,7 @@ static TfoOutput fit_seed(TfoScope *scope, TfoOutput seed, TfoOutput y, size_t p
 bool gradients_sparse(TfoScope *scope, TfoOutputs ys, TfoOutputs xs, TfoOutputs seeds,
                       Gradient *gradients) {
   if (!scope_ok(scope) || !check_ends(scope, ys, xs)) return false;
-  if ((seeds.data || seeds.count) && !scope_check_outputs(scope, seeds, "tfo_gradients: seeds"))
-    return false;
+  if (!scope_check_outputs(scope, seeds, "tfo_gradients: seeds")) return false;
   if (seeds.count && seeds.count != ys.count)
     return scope_invalid(scope, "tfo_gradients: there are %zu ys, but %zu seeds", ys.count,
                          seeds.count);

@@ -14,9 +14,7 @@ static bool op_repeats(TfoScope *scope, const TfoOp *op, int depth) {
   if (!op->def->has_functions) return !op->def->is_stateful;
   TfoAttrs attrs = tfo_op_attrs(op);
   for (size_t i = 0; i < attrs.count; i++) {
-    const TfoAttr *attr = &attrs.data[i];
-    TfoFunctions functions = {&attr->function, attr->kind == TFO_ATTR_FUNCTION};
-    if (attr->kind == TFO_ATTR_FUNCTIONS) functions = attr->functions;
+    TfoFunctions functions = attr_functions(&attrs.data[i]);
     for (size_t k = 0; k < functions.count; k++)
       if (!function_repeats(scope, functions.data[k], depth + 1)) return false;
   }

@@ -47,7 +47,7 @@ void output_map_free(OutputMap *map) {
 /* Makes room for the item at `count`. */
 static bool reserve(TfoScope *scope, void **items, size_t *capacity, size_t count, size_t size) {
   if (count < *capacity) return true;
-  void *larger = reallocarray(*items, count * 2 + 64, size);
+  void *larger = realloc(*items, (count * 2 + 64) * size);
   if (!larger) return scope_check(scope, error_no_memory());
   *items = larger;
   *capacity = count * 2 + 64;

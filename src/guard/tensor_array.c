@@ -82,7 +82,10 @@ static const TfoOp *later_write(Draft *draft, TfoOutput flow, int64_t index) {
   for (size_t i = 0; i < flows.count; i++) {
     int count = TF_OperationOutputNumConsumers(output_node(flows.data[i]));
     TF_Input *consumers = arena_alloc(&draft->scratch, count, sizeof(TF_Input));
-    if (!draft_check(draft, consumers ? NULL : error_no_memory())) return NULL;
+    if (!consumers) {
+      draft_check(draft, error_no_memory());
+      return NULL;
+    }
     TF_OperationOutputConsumers(output_node(flows.data[i]), consumers, count);
     for (int k = 0; k < count; k++) {
       if (strcmp(TF_OperationOpType(consumers[k].oper), draft->def->type) == 0) continue;

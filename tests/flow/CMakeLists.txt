@@ -1,3 +1,4 @@
+tfops_test(allocation_test STARVED)
 tfops_test(array_test)
 tfops_test(branch_test)
 tfops_test(loop_test)

@@ -152,6 +152,30 @@ static void a_compiled_call_stays_as_it_is(void **state) {
   assert_int_equal(tfo_op_outputs(y.op).count, 1);
 }
 
+BODY(scaled, tfo_mul(s, a[0], tfo_var_read(s, outer[0])))
+BODY(scaled_thrice, run_through(s, LOOP, a[0], scaled, outer[0]))
+
+static void xla_compiles_branches_and_loops(void **state) {
+  TfoScope *s = *state;
+  TfoOutput v = tfo_var_from(s, "v", tfo_f64(s, 2));
+  TfoFunction *f = tfo_function(s, "f", TFO_SPECS({TFO_DOUBLE, TFO_SCALAR}), scaled_thrice, &v);
+  TfoOutput y = last_of(tfo_function_call_xla(s, f, TFO_OUTPUTS(tfo_f64(s, 5))));
+  TfoOutput both = tfo_pack(s, TFO_OUTPUTS(y, gradient_of(s, y, v)));
+  TfoSession *session = open_session(s);
+  assert_tensor(fetch(session, both), "double[2] [40, 60]");
+  tfo_session_free(session);
+}
+
+BODY(branch_gradient, gradient_of(s, run_through(s, COND, a[0], quartic, a[0]), a[0]))
+
+static void xla_compiles_the_gradient_of_a_branch(void **state) {
+  TfoScope *s = *state;
+  TfoFunction *f =
+      tfo_function(s, "f", TFO_SPECS({TFO_FLOAT, TFO_SHAPE(2)}), branch_gradient, NULL);
+  TfoOutputs dx = tfo_function_call_xla(s, f, TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(1, 2))));
+  assert_value(s, last_of(dx), "float[2] [4, 32]");
+}
+
 static void a_prepared_call_runs_a_loop_that_has_grown(void **state) {
   TfoScope *s = *state;
   TfoOutput x = tfo_placeholder(s, TFO_DOUBLE, .shape = TFO_SCALAR);
@@ -178,6 +202,8 @@ int main(void) {
       graph_test(a_second_gradient_reuses_the_tape),
       both_modes_test(what_cannot_be_repeated_is_refused),
       both_modes_test(a_compiled_call_stays_as_it_is),
+      both_modes_test(xla_compiles_branches_and_loops),
+      eager_test(xla_compiles_the_gradient_of_a_branch),
       graph_test(a_prepared_call_runs_a_loop_that_has_grown),
       both_modes_test(a_repeat_leaves_out_side_effects),
       both_modes_test(a_variable_is_read_again_before_it_is_updated),
