@@ -6,8 +6,10 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   set_source_files_properties(math/path_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
   set_source_files_properties(math/path_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
 endif()
-# A fused multiply-add would round differently from path to path.
-target_compile_options(tfops_embedding_math PRIVATE -ffp-contract=off -fno-math-errno)
+# A fused multiply-add would round differently from path to path. Sums stay in registers only if
+# their loops are unrolled, which -O2 does not do.
+target_compile_options(tfops_embedding_math PRIVATE -ffp-contract=off -fno-math-errno
+                       $<$<NOT:$<CONFIG:Debug>>:-O3>)
 target_include_directories(tfops_embedding_math PUBLIC .)
 target_link_libraries(tfops_embedding_math PUBLIC Threads::Threads m)
 

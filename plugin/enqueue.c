@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel.h"
+#include "tfops_embedding.h"
 
 typedef enum Form {
   FORM_INTEGER,       /* ids for each table */
@@ -217,7 +218,7 @@ static bool read_features(const Reader *r, Batch *batch) {
   return true;
 }
 
-static bool read_mode(const Reader *r, const TF_Tensor *tensor, Mode *mode) {
+static bool read_mode(const Reader *r, ProtobufCBinaryData text, Mode *mode) {
   static const struct {
     const char *name;
     Mode mode;
@@ -227,11 +228,6 @@ static bool read_mode(const Reader *r, const TF_Tensor *tensor, Mode *mode) {
                {"training", MODE_TRAINING},
                {"backward_pass_only", MODE_BACKWARD}};
   enum { MODE_COUNT = sizeof modes / sizeof modes[0], SHOWN = 40 };
-  if (TF_TensorElementCount(tensor) != 1)
-    return fault_invalid(r->fault, "mode_override is not one string");
-  const TF_TString *string = TF_TensorData(tensor);
-  ProtobufCBinaryData text = {TF_TString_GetSize(string),
-                              (uint8_t *)TF_TString_GetDataPointer(string)};
   size_t i = 0;
   while (i < MODE_COUNT && !text_is(text, modes[i].name)) i++;
   if (i == MODE_COUNT)
@@ -260,7 +256,7 @@ static bool check_ordinal(const Reader *r, const TF_Tensor *input) {
                    "device_ordinal is %" PRId64 ", but the CPU runs graphs for one core", ordinal);
 }
 
-static bool read_batch(Call *call, Batch *batch) {
+static bool read_batch(Call *call, ProtobufCBinaryData mode, Batch *batch) {
   size_t count = batch->count;
   bool ids_only = call->row->variant == FORM_INTEGER;
   Reader reader = {.call = call,
@@ -276,18 +272,27 @@ static bool read_batch(Call *call, Batch *batch) {
                    .widths = call_list(call, "num_features"),
                    .filled = calloc(call->system->config.table_count, sizeof(size_t)),
                    .fault = call->fault};
-  TF_Tensor *const *rest = reader.weights + count;
   bool ok = (reader.filled || fault_no_memory(call->fault)) &&
-            read_mode(&reader, rest[0], &batch->mode) && check_ordinal(&reader, rest[1]) &&
-            check_lists(&reader) && read_features(&reader, batch);
+            read_mode(&reader, mode, &batch->mode) &&
+            check_ordinal(&reader, reader.weights[count + 1]) && check_lists(&reader) &&
+            read_features(&reader, batch);
   free(reader.filled);
   return ok;
 }
 
 static bool enqueue(Call *call) {
+  size_t count = call_attr(call, "N")->i;
+  const TF_Tensor *given = call->inputs[call->row->variant == FORM_INTEGER ? count : 3 * count];
+  if (TF_TensorElementCount(given) != 1)
+    return fault_invalid(call->fault, "mode_override is not one string");
+  const TF_TString *string = TF_TensorData(given);
+  ProtobufCBinaryData mode = {TF_TString_GetSize(string),
+                              (uint8_t *)TF_TString_GetDataPointer(string)};
+  if (text_is(mode, EMBEDDING_MODE_DONE)) return true;
+
   Queues *queues = &call->system->queues;
-  Batch *batch = batch_new(call_attr(call, "N")->i);
-  if (!(batch ? read_batch(call, batch) : fault_no_memory(call->fault))) {
+  Batch *batch = batch_new(count);
+  if (!(batch ? read_batch(call, mode, batch) : fault_no_memory(call->fault))) {
     queues_refuse(queues, call->ticket.step, call->fault);
     batch_free(batch);
     return false;

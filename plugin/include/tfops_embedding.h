@@ -14,6 +14,9 @@
  * has it, in the same name scope and the same run, which must wait for the Enqueue op. */
 #define EMBEDDING_PAIRED_ATTR "_tfops_paired"
 
+/* With this mode_override an Enqueue op does nothing. */
+#define EMBEDDING_MODE_DONE "_tfops_done"
+
 #define EMBEDDING_API __attribute__((visibility("default")))
 
 /* Frees the tables of the session or context of this name, if it has any. */

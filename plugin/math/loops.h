@@ -8,19 +8,12 @@
 #include "math/path.h"
 #include "math/rules.h"
 
-enum { LINE_FLOATS = 16, LOOKUP_VECTORS = 8, UPDATE_VECTORS = 4 };
+/* A lookup takes two cache lines of each row in a pass, which measures a third faster than whole
+ * rows. */
+enum { LINE_FLOATS = 16, LOOKUP_VECTORS = 2 * LINE_FLOATS / LANES, UPDATE_VECTORS = 4 };
 
 /* How far ahead of their use rows are asked for. */
-#ifndef LF
-#define LF 1024
-#endif
-#ifndef UF
-#define UF 1024
-#endif
-#ifndef HINT
-#define HINT 3
-#endif
-enum { LOOKUP_LEAD_FLOATS = LF, UPDATE_LEAD_FLOATS = UF };
+enum { LOOKUP_LEAD_FLOATS = 8192, UPDATE_LEAD_FLOATS = 2048 };
 
 static size_t look_ahead(size_t lead, size_t floats_per_id) {
   size_t ids = lead / floats_per_id;
@@ -34,10 +27,13 @@ typedef struct Block {
   size_t lanes;
 } Block;
 
+/* The second-level cache can wait for many more lines at once than the first. */
+enum { INTO_L2 = 2 };
+
 SPECIALIZED void prefetch(const float *start, Block block) {
   for (int i = 0; i < block.vectors * LANES; i += LINE_FLOATS)
-    __builtin_prefetch(start + i, 0, HINT);
-  if (block.lanes < LANES) __builtin_prefetch(start + block.lanes - 1, 0, HINT);
+    __builtin_prefetch(start + i, 0, INTO_L2);
+  if (block.lanes < LANES) __builtin_prefetch(start + block.lanes - 1, 0, INTO_L2);
 }
 
 typedef struct Bag {
@@ -74,9 +70,9 @@ SPECIALIZED void combine(const Bag *bag, bool weighted) {
   size_t done = 0;
   while (width - done >= (size_t)LOOKUP_VECTORS * LANES)
     done = combine_block(bag, (Block){done, LOOKUP_VECTORS, LANES}, weighted);
-  if (width - done >= (size_t)4 * LANES)
+  if (LOOKUP_VECTORS > 4 && width - done >= (size_t)4 * LANES)
     done = combine_block(bag, (Block){done, 4, LANES}, weighted);
-  if (width - done >= (size_t)2 * LANES)
+  if (LOOKUP_VECTORS > 2 && width - done >= (size_t)2 * LANES)
     done = combine_block(bag, (Block){done, 2, LANES}, weighted);
   if (width - done >= LANES) done = combine_block(bag, (Block){done, 1, LANES}, weighted);
   if (width > done) combine_block(bag, (Block){done, 1, width % LANES}, weighted);
@@ -119,9 +115,7 @@ SPECIALIZED size_t step_block(const Run *run, Block block, bool plain) {
     size_t later = hit[run->ahead].id * table->width + block.column;
     for (int plane = 0; plane < (plain ? 1 : run->planes); plane++)
       prefetch(table->planes[plane] + later, block);
-#ifndef NOGP
     prefetch(run->gradients[hit[run->ahead / 2].bag] + block.column, block);
-#endif
     const float *gradient = run->gradients[hit->bag] + block.column;
     for (int v = 0; v < block.vectors; v++)
       sums[v] += load(gradient + v * LANES, block.lanes) * hit->weight;

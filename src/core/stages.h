@@ -13,7 +13,8 @@ void graph_note_tpu_op(Graph *graph, const TfoOp *op);
 /* Sets plan->stages, if the run needs splitting and can be split. */
 TFO_MUST_USE TfoError *stages_plan(Arena *arena, RunPlan *plan, TfoOutputs fetches, TfoOps targets);
 
-/* TF_SessionRun for a plan that has stages. The metadata is that of the second. */
+/* TF_SessionRun for a plan that has stages. The metadata is that of the second. There may be
+ * results to delete after an error. */
 void stages_run(const RunPlan *plan, TF_Tensor *const *inputs, TF_Tensor **results,
                 TF_Buffer *metadata, TF_Status *status);
 
