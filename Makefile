@@ -46,7 +46,8 @@ test-package:
 bench: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target benchmarks
 	@$(WITH_ORACLE) onnx=$$(scripts/environment bench/onnx/environment.yml) && \
-	  "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --onnx "$$onnx" $(ONLY)
+	  pytorch=$$(scripts/environment bench/environment.yml) && \
+	  "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --onnx "$$onnx" --pytorch "$$pytorch" $(ONLY)
 
 install: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product && \

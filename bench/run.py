@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from contest import Contender, Contest, hold
+from embedding.contests import embedding_contests
 from report import HEADER, chart, table_line
 
 HERE = Path(__file__).parent
@@ -120,6 +121,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="the CMake build folder")
     parser.add_argument("--onnx", type=Path, required=True, help="ONNX Runtime's environment")
+    parser.add_argument("--pytorch", type=Path, required=True, help="PyTorch's environment")
     parser.add_argument("only", nargs="*", help="keys of the contests to hold; by default all")
     arguments = parser.parse_args()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
@@ -129,7 +131,7 @@ def main() -> None:
 
     rows = []
     print(HEADER)
-    for contest in contests(build, folder):
+    for contest in contests(build, folder) + embedding_contests(build, folder, arguments.pytorch):
         if not arguments.only or contest.key in arguments.only:
             for row in hold(contest):
                 print(table_line(row), flush=True)

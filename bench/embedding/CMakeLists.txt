@@ -1,0 +1,3 @@
+add_executable(embedding_tfops EXCLUDE_FROM_ALL embedding_tfops.c)
+target_link_libraries(embedding_tfops PRIVATE tfops::tfops)
+add_dependencies(benchmarks embedding_tfops)
