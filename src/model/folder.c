@@ -46,7 +46,7 @@ static TfoError *explain_file(const char *path) {
 }
 
 static TfoError *explain_folder(const char *path) {
-  if (path_has(path, MODEL_FILE "txt"))
+  if (path_has(path, TEXT_MODEL_FILE))
     return error_new(TFO_UNIMPLEMENTED, "%s is a SavedModel in text form; save it as binary", path);
   if (path_has(path, "config.json"))
     return error_invalid(

@@ -7,6 +7,7 @@
 #include <tfops/types.h>
 
 #define MODEL_FILE "saved_model.pb"
+#define TEXT_MODEL_FILE "saved_model.pbtxt"
 #define ASSETS_FOLDER "assets"
 #define VARIABLES_FOLDER "variables"
 #define VARIABLES_PREFIX VARIABLES_FOLDER "/variables"

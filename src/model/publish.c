@@ -12,8 +12,8 @@
 #include "model/folder.h"
 
 static bool is_part_of_model(const char *name) {
-  static const char *const parts[] = {MODEL_FILE,          MODEL_FILE "txt", VARIABLES_FOLDER,
-                                      ASSETS_FOLDER,       "assets.extra",   "fingerprint.pb",
+  static const char *const parts[] = {MODEL_FILE,          TEXT_MODEL_FILE, VARIABLES_FOLDER,
+                                      ASSETS_FOLDER,       "assets.extra",  "fingerprint.pb",
                                       "keras_metadata.pb", "debug"};
   for (size_t i = 0; i < COUNT_OF(parts); i++)
     if (strcmp(name, parts[i]) == 0) return true;
@@ -26,7 +26,7 @@ static TfoError *check_replaceable(const char *path) {
   if (!folder && errno == ENOTDIR)
     return error_new(TFO_ALREADY_EXISTS, "%s is a file, and a model is a folder", path);
   if (!folder) return errno == ENOENT ? NULL : error_from_errno("%s", path);
-  bool is_model = path_has(path, MODEL_FILE) || path_has(path, MODEL_FILE "txt");
+  bool is_model = path_has(path, MODEL_FILE) || path_has(path, TEXT_MODEL_FILE);
   TfoError *error = NULL;
   for (const struct dirent *entry; !error && (entry = readdir(folder));) {
     const char *name = entry->d_name;

@@ -9,3 +9,7 @@ add_dependencies(model_command_test tfops_cli)
 tfops_test_program(call_driver)
 tfops_test_program(export_driver SOURCES sample.c)
 tfops_test_program(tune_driver)
+
+if(TFOPS_SANITIZE MATCHES fuzzer-no-link)
+  tfops_test_program(npy_fuzz LIBRARIES -fsanitize=fuzzer)
+endif()

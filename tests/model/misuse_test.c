@@ -93,7 +93,7 @@ static void building_and_exporting_survive_anything(void **state) {
 
 static void loading_survives_anything(void **state) {
   (void)state;
-  const char *const paths[] = {NULL, "", STORED_MODEL, SOURCE_DIR, scratch_path("%0300d", 0)};
+  const char *const paths[] = {NULL, "", (STORED_MODEL), SOURCE_DIR, scratch_path("%0300d", 0)};
   TfoSessionOptions session = TFO_SESSION_DEFAULTS;
   session.intra_op_threads = -3;
   for (int round = 0; round < 200; round++) {
