@@ -89,7 +89,7 @@ struct TfoOp {
   Graph *graph;
   const OpDef *def;
   const char *name;
-  uint64_t id; /* grows in building order, so inputs have lower ids, but for imported cycles */
+  uint64_t id; /* in building order; inputs have lower ids, but for imported cycles and tapes */
   TfoOp *next;
   TfoOutput *inputs;
   TfoOutput *outputs; /* with one more item, which lets an empty list name its op */
