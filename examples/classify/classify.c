@@ -29,7 +29,7 @@ typedef struct Classifier {
   const Corpus *corpus;
   TfoScope *scope;
   TfoSession *session;
-  TfoData *lines;
+  TfoData *training, *held_out;
   TfoEmbedding *embedding;
   TfoOutput weights, bias;
 } Classifier;
@@ -48,7 +48,7 @@ static float *total_by_file(Classifier *c, Batch batch, TfoOutput rows, int widt
     TfoTensor *results[2];
     check(tfo_data_run(batch.iterator, c->session, TFO_NO_FEEDS, fetches, TFO_NO_OPS, results,
                        &more));
-    const int32_t *files = tfo_tensor_data(results[0]);
+    const int64_t *files = tfo_tensor_data(results[0]);
     const float *sums = tfo_tensor_data(results[1]);
     for (size_t i = 0; i < tfo_tensor_count(results[1]); i++)
       totals[files[i / width] * width + i % width] += sums[i];
@@ -61,16 +61,16 @@ static float *total_by_file(Classifier *c, Batch batch, TfoOutput rows, int widt
 static void print_statistics(Classifier *c, const char *cache) {
   TfoScope *s = c->scope;
   const Corpus *corpus = c->corpus;
-  Batch batch = batch_lines(s, c->lines);
+  Batch batch = batch_lines(s, tfo_data_concatenate(s, c->training, c->held_out));
   TfoOutput ones = tfo_ones_like(s, tfo_cast(s, batch.words.values, TFO_FLOAT));
   TfoOutput words =
       tfo_sparse_reduce_sum(s, batch.words.indices, ones, batch.words.shape, tfo_i32(s, 1));
   TfoOutput rows = tfo_pack(s, TFO_OUTPUTS(tfo_ones_like(s, words), words), .axis = 1);
   printf("Reading %d files\n", corpus->file_count);
   float *counts = total_by_file(c, batch, rows, 2);
-  if (tfo_data_snapshot_count(c->lines, TFO_SNAPSHOT_READ))
+  if (tfo_data_snapshot_count(c->training, TFO_SNAPSHOT_READ))
     printf("Read the snapshot in %s\n", cache);
-  if (tfo_data_snapshot_count(c->lines, TFO_SNAPSHOT_WRITTEN))
+  if (tfo_data_snapshot_count(c->training, TFO_SNAPSHOT_WRITTEN))
     printf("Wrote a snapshot in %s, for the next run to read\n", cache);
 
   printf("\n%7s %9s %11s  class\n", "files", "lines", "words/line");
@@ -115,8 +115,7 @@ static TfoOutput logits(Classifier *c, TfoSparse words) {
 
 static void train(Classifier *c, int epochs) {
   TfoScope *s = c->scope;
-  TfoData *lines = select_lines(s, c->lines, c->corpus, false);
-  Batch batch = batch_lines(s, tfo_data_shuffle(s, lines, SHUFFLE_BUFFER, .seed = 1));
+  Batch batch = batch_lines(s, tfo_data_shuffle(s, c->training, SHUFFLE_BUFFER, .seed = 1));
   TfoOutput labels =
       tfo_constant(s, TFO_INT32, TFO_SHAPE(c->corpus->file_count), c->corpus->labels);
   TfoOutput losses = tfo_sparse_softmax_cross_entropy_with_logits(
@@ -148,7 +147,7 @@ static void train(Classifier *c, int epochs) {
 static void evaluate(Classifier *c) {
   const Corpus *corpus = c->corpus;
   int classes = corpus->class_count;
-  Batch batch = batch_lines(c->scope, select_lines(c->scope, c->lines, corpus, true));
+  Batch batch = batch_lines(c->scope, c->held_out);
   float *scores =
       total_by_file(c, batch, tfo_log_softmax(c->scope, logits(c, batch.words)), classes);
   int tested = 0, right = 0, sizes[MAX_CLASSES] = {0}, largest = 0;
@@ -217,7 +216,8 @@ int main(int argc, char **argv) {
   Corpus corpus = {0};
   Options options = parse_arguments(argc, argv, &corpus);
   Classifier c = {.corpus = &corpus, .scope = tfo_scope_new()};
-  c.lines = corpus_lines(c.scope, &corpus, options.cache);
+  c.training = corpus_lines(c.scope, &corpus, false, options.cache);
+  c.held_out = corpus_lines(c.scope, &corpus, true, options.cache);
   make_variables(&c);
   check(tfo_session_new(c.scope, NULL, &c.session));
 

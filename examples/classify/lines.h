@@ -11,12 +11,9 @@ enum { BUCKETS = 1 << 16, LINES_PER_FILE = 100, BATCH_SIZE = 256 };
 /* The bucket of each word and punctuation mark in a vector of lines, a row a line. */
 TfoSparse hash_words(TfoScope *s, TfoOutput lines);
 
-/* An element for each line, file after file: its serialized words, and the number of its file.
- * They are kept in a snapshot under `cache`. */
-TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, const char *cache);
-
-/* Those lines whose file is held out, or those whose file is not. */
-TfoData *select_lines(TfoScope *s, TfoData *lines, const Corpus *corpus, bool held_out);
+/* An element for each line of the held-out files, or of the others, file after file: its serialized
+ * words, and the number of its file. They are kept in a snapshot under `cache`. */
+TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out, const char *cache);
 
 typedef struct Batch {
   TfoDataIterator *iterator;

@@ -3,3 +3,8 @@ foreach(name source_test step_test iterator_test position_test text_test csv_tes
   tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
 endforeach()
 tfops_test_program(pipeline_driver SOURCES reader.c)
+
+if(TARGET classify)
+  tfops_test(classify_test)
+  add_dependencies(data_classify_test classify)
+endif()
