@@ -23,10 +23,10 @@ static char *failure;
 void tool_fail(const char *format, ...) {
   va_list args;
   va_start(args, format);
-  if (vasprintf(&failure, format, args) < 0) failure = "out of memory";
+  if (vasprintf(&failure, format, args) < 0) failure = NULL;
   va_end(args);
-  if (catcher) longjmp(*catcher, 1);
-  fprintf(stderr, "%s: %s\n", program_invocation_short_name, failure);
+  if (catcher && failure) longjmp(*catcher, 1);
+  fprintf(stderr, "%s: %s\n", program_invocation_short_name, failure ? failure : "out of memory");
   exit(EXIT_FAILURE);
 }
 
@@ -36,7 +36,10 @@ const char *tool_try(void (*work)(const void *), const void *user) {
   failure = NULL;
   if (!setjmp(point)) work(user);
   catcher = NULL;
-  return failure;
+  if (!failure) return NULL;
+  const char *message = tool_text("%s", failure);
+  free(failure);
+  return message;
 }
 
 void *tool_allocate(size_t count, size_t size) {

@@ -11,9 +11,9 @@
 #define FIRST "127.0.0.1:2223"
 #define SECOND "127.0.0.1:2224"
 #define CLUSTER TFO_CLUSTER({"ps", TFO_STRINGS(PS)}, {"worker", TFO_STRINGS(FIRST, SECOND)})
-#define WORKER TOOL, "worker", "--cluster", "ps=" PS, "--cluster", "worker=" FIRST "," SECOND
-#define EXAMPLE BUILD_DIR "/examples/parameter_server/parameter_server", PS, FIRST, SECOND
-#define OPS BUILD_DIR "/tests/runtime/libscale_ops.so"
+#define WORKER TOOL, "worker", "--cluster", ("ps=" PS), "--cluster", ("worker=" FIRST "," SECOND)
+#define EXAMPLE (BUILD_DIR "/examples/parameter_server/parameter_server"), PS, FIRST, SECOND
+#define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
 
 /* A test that takes this long has hung, and the alarm ends the program. */
 enum { HUNG_SECONDS = 150 };

@@ -6,7 +6,7 @@
 #include "process.h"
 #include "support/support.h"
 
-#define OPS BUILD_DIR "/tests/runtime/libscale_ops.so"
+#define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
 #define succeeds(...) process_run(ARGS(TOOL, __VA_ARGS__), 0)
 #define fails(...) process_run(ARGS(TOOL, __VA_ARGS__), 1)
 
@@ -86,7 +86,7 @@ static void gen_names_the_cause_of_a_failure(void **state) {
   (void)state;
   const char *stem = scratch_path("x");
   assert_has(fails("gen", scratch_path("absent.so")), "No such file");
-  assert_has(fails("gen", BUILD_DIR "/lib/libtfops.so", "--output", stem),
+  assert_has(fails("gen", (BUILD_DIR "/lib/libtfops.so"), "--output", stem),
              "registers no public op");
   assert_has(fails("gen", OPS, "--output", stem, "--prefix", "a b"), "--prefix");
   assert_has(fails("gen", OPS, "--output", scratch_path("no/folder")), "No such file");

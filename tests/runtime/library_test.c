@@ -4,7 +4,7 @@
 #include "scale_ops_builders.h"
 #include "support/support.h"
 
-#define OPS BUILD_DIR "/tests/runtime/libscale_ops.so"
+#define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
 #define PLUGIN BUILD_DIR "/tests/runtime/libscale_plugin.so"
 
 static void an_op_that_is_not_loaded_is_named_in_the_error(void **state) {

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#define TOOL BUILD_DIR "/bin/tfops"
+#define TOOL (BUILD_DIR "/bin/tfops")
 #define ARGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 typedef struct Process {
