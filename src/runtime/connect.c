@@ -27,9 +27,12 @@ static int64_t now_ms(void) {
 }
 
 static bool ready(int peer, short event, int64_t deadline) {
-  for (int64_t left; (left = deadline - now_ms()) > 0;) {
-    if (poll(&(struct pollfd){.fd = peer, .events = event}, 1, (int)left) > 0) return true;
-  }
+  int64_t left;
+  do {
+    left = deadline - now_ms();
+    struct pollfd watched = {.fd = peer, .events = event};
+    if (poll(&watched, 1, left > 0 ? (int)left : 0) > 0) return true;
+  } while (left > 0);
   errno = ETIMEDOUT;
   return false;
 }

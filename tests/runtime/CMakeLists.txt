@@ -31,6 +31,7 @@ tfops_test(commands_test SOURCES process.c LIBRARIES deps::jansson)
 add_dependencies(runtime_commands_test tfops_cli runtime_scale_ops)
 
 tfops_test(misuse_test SOURCES process.c)
+tfops_test(allocation_test STARVED SOURCES process.c)
 
 if(TFOPS_BUILD_EXAMPLES)
   tfops_test(cluster_test SOURCES process.c)

@@ -11,6 +11,7 @@
 #define FIRST "127.0.0.1:2223"
 #define SECOND "127.0.0.1:2224"
 #define CLUSTER TFO_CLUSTER({"ps", TFO_STRINGS(PS)}, {"worker", TFO_STRINGS(FIRST, SECOND)})
+#define LAST_ALONE TFO_CLUSTER({"worker", TFO_STRINGS(SECOND)})
 #define WORKER TOOL, "worker", "--cluster", ("ps=" PS), "--cluster", ("worker=" FIRST "," SECOND)
 #define EXAMPLE (BUILD_DIR "/examples/parameter_server/parameter_server"), PS, FIRST, SECOND
 #define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
@@ -50,13 +51,11 @@ static void killing_a_worker_ends_the_example_with_an_error(void **state) {
   assert_has(process_finish(&example, 1), "/job:worker/replica:0/task:1");
 }
 
-static TfoSession *connect_within(TfoScope *s, int64_t timeout_ms) {
-  TfoSessionOptions limited = TFO_SESSION_DEFAULTS;
-  limited.timeout_ms = timeout_ms;
+static TfoSession *connect_patiently(TfoScope *s, TfoCluster cluster) {
   TfoConnectOptions options = TFO_CONNECT_DEFAULTS;
-  options.session = &limited;
+  options.wait_ms = 1000 * HUNG_SECONDS;
   TfoSession *session;
-  assert_ok(tfo_cluster_connect(s, CLUSTER, &options, &session));
+  assert_ok(tfo_cluster_connect(s, cluster, &options, &session));
   return session;
 }
 
@@ -74,7 +73,7 @@ static void tasks_run_custom_ops_and_keep_variables(void **state) {
   TfoOutput doubled = tfo_at(tfo_op_outputs(scale), 0);
   TfoOp *keep = tfo_var_assign(ps, variable, doubled);
   for (const char *const *expected = ARGS("float[1] [2]", "float[1] [4]"); *expected; expected++) {
-    TfoSession *session = connect_within(s, 0);
+    TfoSession *session = connect_patiently(s, CLUSTER);
     TfoTensor *value;
     assert_int_equal(tfo_session_devices(session).count, 3);
     assert_ok(tfo_var_initialize(session));
@@ -89,8 +88,8 @@ static void an_absent_task_is_named_and_a_late_one_is_waited_for(void **state) {
   TfoConnectOptions options = TFO_CONNECT_DEFAULTS;
   options.wait_ms = 1000;
   TfoSession *session;
-  assert_fails(tfo_cluster_connect(*state, CLUSTER, &options, &session), TFO_UNAVAILABLE,
-               "/job:worker/task:1 at " SECOND
+  assert_fails(tfo_cluster_connect(*state, LAST_ALONE, &options, &session), TFO_UNAVAILABLE,
+               "/job:worker/task:0 at " SECOND
                " did not answer within 1000 ms: Connection refused");
   assert_null(session);
 
@@ -100,22 +99,23 @@ static void an_absent_task_is_named_and_a_late_one_is_waited_for(void **state) {
   assert_fails(tfo_session_new(*state, &direct, &session), TFO_DEADLINE_EXCEEDED, "");
 
   start_task(2);
-  options.wait_ms = 1000 * HUNG_SECONDS;
-  assert_ok(tfo_cluster_connect(*state, CLUSTER, &options, &session));
-  tfo_session_free(session);
+  tfo_session_free(connect_patiently(*state, CLUSTER));
 }
 
 /* Runs an op on the last worker, sends a task a signal, and runs the op again. */
 static TfoError *run_after_signal(TfoScope *s, int task, int signal) {
   TfoScope *worker = tfo_cluster_scope(s, CLUSTER, "worker", 1);
   TfoOutput number = tfo_random_uniform(worker, tfo_i32s(worker, TFO_NO_INTS), TFO_FLOAT);
-  TfoSession *session = connect_within(s, 2000);
+  TfoSession *session = connect_patiently(s, CLUSTER);
   TfoTensor *value;
   assert_ok(fetch(session, number, &value));
   tfo_tensor_free(value);
   kill(tasks[task].id, signal);
   waitid(P_PID, tasks[task].id, &(siginfo_t){0}, WEXITED | WSTOPPED | WNOWAIT);
-  TfoError *error = fetch(session, number, &value);
+  TfoRunOptions brief = TFO_RUN_DEFAULTS;
+  brief.timeout_ms = 1000;
+  TfoError *error =
+      tfo_session_run_with(session, TFO_NO_FEEDS, TFO_OUTPUTS(number), TFO_NO_OPS, &brief, &value);
   tfo_session_free(session);
   return error;
 }
@@ -126,7 +126,7 @@ static void losing_the_directing_task_is_an_error(void **state) {
 
 static void a_frozen_task_is_an_error(void **state) {
   assert_fails(run_after_signal(*state, 2, SIGSTOP), TFO_DEADLINE_EXCEEDED, "");
-  assert_fails(tfo_cluster_wait(CLUSTER, 1000), TFO_UNAVAILABLE, "open, but silent");
+  assert_fails(tfo_cluster_wait(LAST_ALONE, 300), TFO_UNAVAILABLE, "open, but silent");
 }
 
 static void a_worker_says_why_it_cannot_start(void **state) {
@@ -151,9 +151,8 @@ static void a_program_can_serve_the_task_that_it_uses(void **state) {
   assert_ok(tfo_cluster_serve(alone, "only", 0, &options));
 
   TfoOutput y = tfo_square(tfo_cluster_scope(s, alone, "only", 0), tfo_i32(s, 7));
-  TfoSession *session;
+  TfoSession *session = connect_patiently(s, alone);
   TfoTensor *value;
-  assert_ok(tfo_cluster_connect(s, alone, NULL, &session));
   assert_ok(fetch(session, y, &value));
   assert_tensor(value, "int32[] 49");
   tfo_session_free(session);
