@@ -1,3 +1,4 @@
+tfops_test(allocation_test STARVED)
 tfops_test(graphs_test)
 tfops_test(kernels_test INTERNAL)
 tfops_test(layer_test)
