@@ -1,5 +1,6 @@
 #include "model/listing.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,10 +16,14 @@ const char *const sparse_suffixes[SPARSE_PARTS] = {".dense_shape", ".indices", "
 
 static void message_release(void *message) { protobuf_c_message_free_unpacked(message, NULL); }
 
-void *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
-                     ProtobufCBinaryData data) {
-  ProtobufCMessage *message = protobuf_c_message_unpack(type, NULL, data.len, data.data);
-  return message && arena_defer(arena, message_release, message) ? message : NULL;
+TfoError *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
+                         ProtobufCBinaryData data, const char *fault, void *message) {
+  errno = 0;
+  ProtobufCMessage *parsed = protobuf_c_message_unpack(type, NULL, data.len, data.data);
+  if (!parsed) return errno == ENOMEM ? error_no_memory() : damaged("%s", fault);
+  if (!arena_defer(arena, message_release, parsed)) return error_no_memory();
+  memcpy(message, (const void *)&parsed, sizeof parsed);
+  return NULL;
 }
 
 TfoError *model_file_write(const char *folder, Pb__MetaGraph *graph) {
@@ -154,9 +159,10 @@ static TfoError *read_assets(Arena *arena, ListedGraph *graph) {
   graph->asset_tensors = arena_alloc(arena, count, sizeof *names);
   if (!names || !graph->asset_tensors) return error_no_memory();
   for (size_t i = 0; i < count; i++) {
-    const Pb__AssetFile *asset =
-        packed ? message_unpack(arena, &pb__asset_file__descriptor, packed->value[i]->value)
-               : message->assets[i];
+    const Pb__AssetFile *asset = packed ? NULL : message->assets[i];
+    if (packed)
+      TRY(message_unpack(arena, &pb__asset_file__descriptor, packed->value[i]->value,
+                         "an asset cannot be read", (void *)&asset));
     if (!asset || !asset->tensor || !asset->tensor->name) return damaged("an asset has no tensor");
     names[i] = asset->filename;
     graph->asset_tensors[i] = asset->tensor->name;
@@ -181,15 +187,17 @@ static TfoError *read_model(TfoListing *listing) {
   TfoBytes bytes;
   TRY(path_of(listing->folder.text, MODEL_FILE, &path));
   TRY(file_read(path.text, MESSAGE_LIMIT, &bytes));
-  Pb__SavedModel *message =
-      message_unpack(&listing->arena, &pb__saved_model__descriptor,
-                     (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data});
   static const char pointer[] = "version https://git-lfs";
-  bool is_pointer = strncmp(bytes.data, pointer, strlen(pointer)) == 0;
+  const char *fault = strncmp(bytes.data, pointer, strlen(pointer)) == 0
+                          ? "it is a Git LFS pointer; run `git lfs pull`"
+                          : "it is cut short, or is no SavedModel";
+  TfoError *error = message_unpack(&listing->arena, &pb__saved_model__descriptor,
+                                   (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data}, fault,
+                                   (void *)&listing->message);
   tfo_bytes_free(&bytes);
-  if (is_pointer) return damaged("it is a Git LFS pointer; run `git lfs pull`");
-  if (!message || !message->n_graphs) return damaged("it is cut short, or is no SavedModel");
-  listing->message = message;
+  if (error) return error;
+  const Pb__SavedModel *message = listing->message;
+  if (!message->n_graphs) return damaged("%s", fault);
   listing->graphs = arena_alloc(&listing->arena, message->n_graphs, sizeof *listing->graphs);
   if (!listing->graphs) return error_no_memory();
   for (size_t i = 0; i < message->n_graphs; i++)

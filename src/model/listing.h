@@ -31,9 +31,10 @@ struct TfoListing {
 /* A collection, or NULL. */
 const Pb__Collection *collection_find(const Pb__MetaGraph *graph, const char *key);
 
-/* Parses a message, which lasts as long as the arena. NULL if it is damaged. */
-void *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
-                     ProtobufCBinaryData data);
+/* Parses a part of saved_model.pb, which lasts as long as the arena, into the pointer that
+ * `message` points to. `fault` says what is wrong if it is damaged. */
+TFO_MUST_USE TfoError *message_unpack(Arena *arena, const ProtobufCMessageDescriptor *type,
+                                      ProtobufCBinaryData data, const char *fault, void *message);
 
 /* Writes saved_model.pb, with one graph. */
 TFO_MUST_USE TfoError *model_file_write(const char *folder, Pb__MetaGraph *graph);

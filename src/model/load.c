@@ -57,7 +57,8 @@ static TfoError *choose_graph(TfoModel *model, TfoStrings tags) {
 static TfoOutput find_named(TfoModel *model, const char *name) {
   if (!scope_ok(model->scope)) return FAILED_OUTPUT;
   TfoOutput found = tfo_scope_find(model->scope, name);
-  if (found.op) return found;
+  if (tfo_error_code(tfo_scope_error(model->scope)) == TFO_RESOURCE_EXHAUSTED || found.op)
+    return found;
   tfo_error_free(tfo_scope_take_error(model->scope));
   scope_fail(model->scope, TFO_DATA_LOSS, MODEL_FILE " is damaged: its graph lacks '%s'", name);
   return FAILED_OUTPUT;

@@ -106,9 +106,9 @@ static TfoError *adopt_bound(Survey *survey, const Pb__ObjectGraph *objects, con
 }
 
 static TfoError *adopt_from_objects(Survey *survey, ProtobufCBinaryData bytes) {
-  const Pb__ObjectGraph *objects =
-      message_unpack(&survey->arena, &pb__object_graph__descriptor, bytes);
-  if (!objects) return error_new(TFO_DATA_LOSS, MODEL_FILE " is damaged in its list of objects");
+  const Pb__ObjectGraph *objects;
+  TRY(message_unpack(&survey->arena, &pb__object_graph__descriptor, bytes,
+                     "its objects cannot be read", (void *)&objects));
   TRY(find_mirrors(survey));
   for (size_t i = 0; i < survey->served.count; i++)
     TRY(adopt_bound(survey, objects, survey->served.ops[i]));
@@ -118,9 +118,10 @@ static TfoError *adopt_from_objects(Survey *survey, ProtobufCBinaryData bytes) {
 static TfoError *adopt_from_collection(Survey *survey, const char *key, bool trainable) {
   const Pb__Collection *collection = collection_find(survey->model->graph->message, key);
   for (size_t i = 0; collection && collection->messages && i < collection->messages->n_value; i++) {
-    Pb__VariableDef *variable = message_unpack(&survey->arena, &pb__variable_def__descriptor,
-                                               collection->messages->value[i]);
-    if (!variable) return error_new(TFO_DATA_LOSS, MODEL_FILE " is damaged in its list '%s'", key);
+    const Pb__VariableDef *variable;
+    TRY(message_unpack(&survey->arena, &pb__variable_def__descriptor,
+                       collection->messages->value[i], "its variables cannot be read",
+                       (void *)&variable));
     const char *name = arena_text(&survey->arena, variable->name, strcspn(variable->name, ":"));
     if (!name) return error_no_memory();
     TfoOp *handle = map_get(&survey->served.by_name, name);
