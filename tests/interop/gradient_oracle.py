@@ -34,6 +34,8 @@ def compare(path, *names):
 
 
 def main():
+    # Python differentiates TensorArray ops only in this mode.
+    tf.compat.v1.disable_control_flow_v2()
     agreed = 0
     for line in sys.stdin:
         path, title, *names = line.rstrip("\n").split("\t")
