@@ -38,6 +38,11 @@ static void check(TfoError *error) {
   if (error) errx(EXIT_FAILURE, "%s", tfo_error_message(error));
 }
 
+static TfoData *cached_lines(Classifier *c, bool held_out, const char *cache) {
+  TfoData *lines = corpus_lines(c->scope, c->corpus, held_out);
+  return tfo_data_snapshot(c->scope, lines, cache, .compression = "SNAPPY");
+}
+
 /* Makes one pass, and returns for each file the sum of its lines' `rows`. The caller frees it. */
 static float *total_by_file(Classifier *c, Batch batch, TfoOutput rows, int width) {
   TfoOutputs fetches = sum_by_file(c->scope, batch, rows, width);
@@ -201,13 +206,15 @@ static Options parse_arguments(int argc, char **argv, Corpus *corpus) {
       default: errx(2, "see --help");
     }
   }
-  if (argc - optind == 1) errx(2, "give at least two folders, one for each class");
   for (int i = optind; i < argc; i++) corpus_add(corpus, argv[i], argv[i], "");
+#ifdef CMAKE_FOLDER
   if (optind == argc) {
     corpus_add(corpus, "C++", HEADER_FOLDER, ".h");
     corpus_add(corpus, "CMake", CMAKE_FOLDER "/Modules", ".cmake");
     corpus_add(corpus, "reStructuredText", CMAKE_FOLDER "/Help", ".rst");
   }
+#endif
+  if (corpus->class_count < 2) errx(2, "give at least two folders, one for each class");
   return options;
 }
 
@@ -216,8 +223,8 @@ int main(int argc, char **argv) {
   Corpus corpus = {0};
   Options options = parse_arguments(argc, argv, &corpus);
   Classifier c = {.corpus = &corpus, .scope = tfo_scope_new()};
-  c.training = corpus_lines(c.scope, &corpus, false, options.cache);
-  c.held_out = corpus_lines(c.scope, &corpus, true, options.cache);
+  c.training = cached_lines(&c, false, options.cache);
+  c.held_out = cached_lines(&c, true, options.cache);
   make_variables(&c);
   check(tfo_session_new(c.scope, NULL, &c.session));
 

@@ -1,3 +1,4 @@
+#define _DEFAULT_SOURCE
 #include "corpus.h"
 
 #include <err.h>

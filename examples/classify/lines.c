@@ -22,7 +22,7 @@ static void read_file(TfoScope *s, TfoOutputs path_and_number, void *user) {
   tfo_data_return(s, tfo_data_unbatch(s, d));
 }
 
-TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out, const char *cache) {
+TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out) {
   TfoOutput paths = tfo_constant(s, TFO_STRING, TFO_SHAPE(corpus->file_count), corpus->paths);
   TfoOutput flags = tfo_constant(s, TFO_BOOL, TFO_SHAPE(corpus->file_count), corpus->held_out);
   TfoOutput numbers = tfo_squeeze(s, tfo_where(s, tfo_equal(s, flags, tfo_bool(s, held_out))),
@@ -30,9 +30,8 @@ TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out, const ch
   TfoData *d = tfo_data_slices(s, TFO_OUTPUTS(tfo_gather(s, paths, numbers), numbers));
   d = tfo_data_shuffle(s, d, TFO_DATA_ALL, .seed = 1, .reshuffle = false);
   /* Blocks that never fill keep each file's lines together. */
-  d = tfo_data_parallel_interleave(s, d, read_file, NULL, 4, .block_length = TFO_DATA_MAX_BUFFER,
-                                   .buffer_output_elements = LINES_PER_FILE);
-  return tfo_data_snapshot(s, d, cache, .compression = "SNAPPY");
+  return tfo_data_parallel_interleave(s, d, read_file, NULL, 4, .block_length = TFO_DATA_MAX_BUFFER,
+                                      .buffer_output_elements = LINES_PER_FILE);
 }
 
 Batch batch_lines(TfoScope *s, TfoData *lines) {

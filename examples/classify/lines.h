@@ -12,8 +12,8 @@ enum { BUCKETS = 1 << 16, LINES_PER_FILE = 100, BATCH_SIZE = 256 };
 TfoSparse hash_words(TfoScope *s, TfoOutput lines);
 
 /* An element for each line of the held-out files, or of the others, file after file: its serialized
- * words, and the number of its file. They are kept in a snapshot under `cache`. */
-TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out, const char *cache);
+ * words, and the number of its file. */
+TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out);
 
 typedef struct Batch {
   TfoDataIterator *iterator;

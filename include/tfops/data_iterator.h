@@ -30,7 +30,7 @@ TFO_API TFO_MUST_USE TfoError *tfo_data_restart(TfoDataIterator *iterator, TfoSe
 TFO_API TFO_MUST_USE TfoError *tfo_data_next(TfoDataIterator *iterator, TfoSession *session,
                                              TfoTensor **values, bool *more);
 
-/* Placeholders for the components of an element, on which to build a model in a graph. */
+/* Stand-ins for the components of an element, on which to build a model in a graph. */
 TFO_API TfoOutputs tfo_data_inputs(TfoDataIterator *iterator);
 
 /* tfo_session_run with the next element fed to tfo_data_inputs, which copies no data. At the end

@@ -3,6 +3,7 @@
 #define DATA_DATA_H
 
 #include <tfops/data.h>
+#include <tfops/function.h>
 
 #include "core/scope.h"
 
@@ -12,7 +13,7 @@ struct TfoData {
   TfoSpecs specs;
   TfoDTypes dtypes;
   TfoShapes shapes;
-  uint32_t lineage; /* a hash of the op types that lead here, which a saved position must match */
+  uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
   bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
 };
 
@@ -37,6 +38,10 @@ TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like,
 
 /* The paths in a string scalar or vector, as a dataset. */
 TfoData *data_of_paths(TfoScope *scope, TfoOutput files, const char *step);
+
+/* A map whose ops run one by one on the thread that asks, which saves most of the cost of a call.
+ * They may not be control flow or asynchronous. */
+TfoData *data_map_lightly(TfoScope *scope, const TfoData *input, TfoBody map, void *user);
 
 /* A source of string scalars. */
 TfoData *data_of_strings(TfoScope *scope, TfoOutput handle);

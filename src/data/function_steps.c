@@ -30,13 +30,10 @@ static bool check_parallel(TfoScope *s, const char *step, int64_t parallel, bool
 
 static const char *determinism(bool unordered) { return unordered ? "false" : "true"; }
 
-TfoData *tfo_data_map_with(TfoScope *s, const TfoData *in, TfoBody map, void *user,
-                           const TfoDataMapOptions *options) {
-  if (!check_callback(s, in, map, "map") ||
-      !scope_check(s, options_check(options, 3, "TfoDataMapOptions")))
+static TfoData *map_elements(TfoScope *s, const TfoData *in, TfoBody map, void *user,
+                             TfoDataMapOptions o, bool use_pool) {
+  if (!check_callback(s, in, map, "map") || !check_parallel(s, "map", o.parallel, o.unordered))
     return NULL;
-  TfoDataMapOptions o = options ? *options : (TfoDataMapOptions){0};
-  if (!check_parallel(s, "map", o.parallel, o.unordered)) return NULL;
   TfoFunction *f = tfo_function(s, "map", in->specs, map, user);
   if (f && !f->result_dtypes.count)
     scope_invalid(s, "map: the callback gave nothing to tfo_function_return");
@@ -47,14 +44,25 @@ TfoData *tfo_data_map_with(TfoScope *s, const TfoData *in, TfoBody map, void *us
   /* Without preserve_cardinality, an OUT_OF_RANGE error in the function would end the dataset. */
   TfoOutputs captures = tfo_function_captures(f);
   if (!o.parallel)
-    return data_finish(s, in, like,
-                       tfo_map_dataset(s, in->handle, captures, f, like->dtypes, like->shapes,
-                                       .preserve_cardinality = true));
+    return data_finish(
+        s, in, like,
+        tfo_map_dataset(s, in->handle, captures, f, like->dtypes, like->shapes,
+                        .use_inter_op_parallelism = use_pool, .preserve_cardinality = true));
   return data_finish(
       s, in, like,
       tfo_parallel_map_dataset_v2(s, in->handle, captures, tfo_i64(s, o.parallel), f, like->dtypes,
                                   like->shapes, .deterministic = determinism(o.unordered),
                                   .preserve_cardinality = true));
+}
+
+TfoData *tfo_data_map_with(TfoScope *s, const TfoData *in, TfoBody map, void *user,
+                           const TfoDataMapOptions *options) {
+  if (!scope_check(s, options_check(options, 3, "TfoDataMapOptions"))) return NULL;
+  return map_elements(s, in, map, user, options ? *options : (TfoDataMapOptions){0}, true);
+}
+
+TfoData *data_map_lightly(TfoScope *s, const TfoData *in, TfoBody map, void *user) {
+  return map_elements(s, in, map, user, (TfoDataMapOptions){0}, false);
 }
 
 static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void *user,

@@ -160,6 +160,6 @@ TfoData *tfo_data_generate(TfoScope *s, TfoSpecs specs, TfoDataGenerator generat
   Generator *generator =
       enlist(s, (Generator){.specs = like->specs, .dtypes = like->dtypes, generate, user});
   if (!generator) return NULL;
-  TfoData *calls = tfo_data_map(s, tfo_data_range(s, 0, INT64_MAX, 1), build_call, generator);
+  TfoData *calls = data_map_lightly(s, tfo_data_range(s, 0, INT64_MAX, 1), build_call, generator);
   return tfo_data_map(s, tfo_data_take_while(s, calls, is_present, NULL), keep_values, generator);
 }

@@ -159,9 +159,13 @@ TfoOutputs tfo_data_inputs(TfoDataIterator *it) {
   TfoScope *s = tfo_scope_with_op_name(it->scope, "element");
   TfoSpecs specs = it->data->specs;
   TfoOutput *inputs = scope_alloc(s, specs.count, sizeof *inputs);
-  for (size_t i = 0; inputs && i < specs.count; i++)
-    inputs[i] = tfo_placeholder(s, specs.data[i].dtype, .shape = specs.data[i].shape);
+  TfoOutput *fed = scope_alloc(s, specs.count, sizeof *fed);
+  for (size_t i = 0; fed && i < specs.count; i++) {
+    fed[i] = tfo_placeholder(s, specs.data[i].dtype, .shape = specs.data[i].shape);
+    inputs[i] = tfo_identity(s, fed[i]);
+  }
   if (!scope_ok(s)) return failed_outputs();
+  it->fed = fed;
   it->inputs = (TfoOutputs){inputs, specs.count};
   return it->inputs;
 }

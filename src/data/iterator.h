@@ -23,6 +23,8 @@ struct TfoDataIterator {
   /* Only in the root's graph. An eager scope builds a plan each time that it is needed. */
   TfoOutput kept;     /* the variable that holds the dataset from start to restart */
   TfoOutput position; /* the placeholder that RESTORE reads */
+  const TfoOutput
+      *fed; /* a placeholder for each of `inputs`, since what is fed cannot be fetched */
   TfoOutputs inputs;
   Plan plans[REQUEST_COUNT];
 };

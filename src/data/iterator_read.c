@@ -57,8 +57,7 @@ TfoError *tfo_data_run(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds,
   TfoError *error = values && all ? tfo_data_next(it, session, values, more) : error_no_memory();
   if (!error && *more) {
     for (size_t i = 0; i < feeds.count; i++) all[i] = feeds.data[i];
-    for (size_t i = 0; i < count; i++)
-      all[feeds.count + i] = (TfoFeed){it->inputs.data[i], values[i]};
+    for (size_t i = 0; i < count; i++) all[feeds.count + i] = (TfoFeed){it->fed[i], values[i]};
     error =
         tfo_session_run(session, (TfoFeeds){all, count + feeds.count}, fetches, targets, results);
     for (size_t i = 0; i < count; i++) tfo_tensor_free(values[i]);

@@ -13,7 +13,7 @@
 
 #include "data/kernel.h"
 
-enum { HEAD_BYTES = 1 << 16, BUFFER_BYTES = 1 << 18 };
+enum { HEAD_BYTES = 1 << 16, BUFFER_BYTES = 1 << 18, GZIP_WINDOW = 16 + MAX_WBITS };
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 static bool starts_with(TfoBytes text, const char *prefix) {
@@ -30,20 +30,43 @@ static TfoError *head_check(TfoBytes head) {
   return NULL;
 }
 
-static TfoError *inspect_stream(gzFile file, char *buffer, TfoTensor **outputs) {
-  int size = gzread(file, buffer, HEAD_BYTES);
-  TfoBytes head = {buffer, size > 0 ? size : 0};
+typedef struct Buffers {
+  unsigned char stored[HEAD_BYTES]; /* as in the file */
+  unsigned char head[HEAD_BYTES];   /* the start of a gzip file's text */
+  unsigned char rest[HEAD_BYTES];
+} Buffers;
+
+/* Inflates every member of a gzip file, whose first bytes are `head`, and points that at the start
+ * of the text. gzread would miss a cut that falls where one of its buffers fills. */
+static TfoError *inflate_whole(FILE *file, Buffers *buffers, TfoBytes *head) {
+  z_stream z = {.next_in = buffers->stored,
+                .avail_in = head->size,
+                .next_out = buffers->head,
+                .avail_out = HEAD_BYTES};
+  if (inflateInit2(&z, GZIP_WINDOW) != Z_OK) return error_no_memory();
+  bool head_is_full = false;
+  int code = Z_OK;
+  while (code == Z_OK || code == Z_STREAM_END) {
+    if (!z.avail_in) z.avail_in = fread(z.next_in = buffers->stored, 1, HEAD_BYTES, file);
+    if (code == Z_STREAM_END && !z.avail_in) break;
+    if (code == Z_STREAM_END) inflateReset(&z);
+    if (!z.avail_out) z.next_out = buffers->rest, z.avail_out = HEAD_BYTES, head_is_full = true;
+    code = inflate(&z, Z_NO_FLUSH);
+  }
+  *head = (TfoBytes){buffers->head, head_is_full ? HEAD_BYTES : HEAD_BYTES - z.avail_out};
+  inflateEnd(&z);
+  if (code == Z_MEM_ERROR) return error_no_memory();
+  if (code == Z_STREAM_END || ferror(file)) return NULL;
+  return error_new(TFO_DATA_LOSS, "the gzip data is damaged or cut short");
+}
+
+static TfoError *inspect_stream(FILE *file, Buffers *buffers, TfoTensor **outputs) {
+  TfoBytes head = {buffers->stored, fread(buffers->stored, 1, HEAD_BYTES, file)};
+  const char *compression = starts_with(head, "\x1F\x8B") ? "GZIP" : "";
+  if (*compression) TRY(inflate_whole(file, buffers, &head));
+  if (ferror(file)) return error_from_errno("cannot read the file");
   TRY(head_check(head));
   int64_t marked_lines = starts_with(head, byte_order_mark);
-  const char *compression = gzdirect(file) ? "" : "GZIP";
-  int code;
-  gzerror(file, &code);
-  while (*compression && code == Z_OK && size > 0) {
-    size = gzread(file, buffer, HEAD_BYTES);
-    gzerror(file, &code); /* now, since the next read forgets that the input ran out */
-  }
-  if (code == Z_ERRNO) return error_from_errno("cannot read the file");
-  if (code != Z_OK) return error_new(TFO_DATA_LOSS, "the gzip data is damaged or cut short");
   TRY(tfo_tensor_new(TFO_STRING, TFO_SCALAR, &compression, &outputs[0]));
   return tfo_tensor_new(TFO_INT64, TFO_SCALAR, &marked_lines, &outputs[1]);
 }
@@ -53,12 +76,12 @@ static TfoError *inspect_file(const char *path, TfoTensor **outputs) {
   if (stat(path, &status) != 0) return error_from_errno("cannot open the file");
   if (!S_ISREG(status.st_mode))
     return error_invalid(S_ISDIR(status.st_mode) ? "is a folder" : "is not a regular file");
-  gzFile file = gzopen(path, "rbe");
+  FILE *file = fopen(path, "rbe");
   if (!file) return error_from_errno("cannot open the file");
-  char *buffer = malloc(HEAD_BYTES);
-  TfoError *error = buffer ? inspect_stream(file, buffer, outputs) : error_no_memory();
-  free(buffer);
-  gzclose(file);
+  Buffers *buffers = malloc(sizeof *buffers);
+  TfoError *error = buffers ? inspect_stream(file, buffers, outputs) : error_no_memory();
+  free(buffers);
+  fclose(file);
   return error;
 }
 
@@ -106,7 +129,7 @@ TfoData *text_lines(TfoScope *s, TfoOutput path, int64_t skip) {
       data_finish(s, all, all, tfo_take_dataset(s, all->handle, marked, all->dtypes, all->shapes));
   TfoData *rest =
       data_finish(s, all, all, tfo_skip_dataset(s, all->handle, marked, all->dtypes, all->shapes));
-  return tfo_data_concatenate(s, tfo_data_map(s, first, drop_mark, NULL), rest);
+  return tfo_data_concatenate(s, data_map_lightly(s, first, drop_mark, NULL), rest);
 }
 
 static void drop_blank(TfoScope *s, TfoOutputs batch, void *user) {
@@ -121,7 +144,7 @@ static void read_lines(TfoScope *s, TfoOutputs path, void *user) {
   TfoData *lines = text_lines(s, path.data[0], options->skip_lines);
   if (options->skip_blank) {
     TfoData *batches = tfo_data_batch(s, lines, LINES_AT_ONCE);
-    lines = tfo_data_unbatch(s, tfo_data_map(s, batches, drop_blank, NULL));
+    lines = tfo_data_unbatch(s, data_map_lightly(s, batches, drop_blank, NULL));
   }
   tfo_data_return(s, lines);
 }

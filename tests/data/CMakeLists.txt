@@ -2,6 +2,7 @@ foreach(name source_test step_test iterator_test position_test text_test csv_tes
         memory_test misuse_test)
   tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
 endforeach()
+tfops_test(allocation_test STARVED SOURCES reader.c)
 tfops_test_program(pipeline_driver SOURCES reader.c)
 
 if(TARGET classify)

@@ -43,6 +43,24 @@ static void gzip_is_read_whole_or_not_at_all(void **state) {
   assert_pass_fails(s, lines, "", TFO_DATA_LOSS, "lines.gz: the gzip data is damaged or cut short");
 }
 
+static void no_cut_in_a_long_gzip_file_goes_unnoticed(void **state) {
+  TfoScope *s = *state;
+  const char *path = scratch_path("long.gz");
+  gzFile file = gzopen(path, "wb");
+  for (int i = 0; i < 40000; i++) gzprintf(file, "line %d\n", i);
+  gzclose(file);
+  Reader r = reader_start(s, tfo_data_lines(s, tfo_str(s, path), .skip_lines = 39999));
+  assert_next(r, EVERYTHING, "\"line 39999\"");
+  struct stat status;
+  assert_int_equal(stat(path, &status), 0);
+  for (off_t size = status.st_size - 1; size > 2; size = size * 9 / 10) {
+    assert_int_equal(truncate(path, size), 0);
+    assert_ok(tfo_data_restart(r.iterator, r.session));
+    assert_next_fails(r, "", TFO_DATA_LOSS, "cut short");
+  }
+  tfo_session_free(r.session);
+}
+
 static void what_is_not_text_is_named(void **state) {
   TfoScope *s = *state;
   const struct {
@@ -74,6 +92,7 @@ int main(void) {
       both_modes_test(every_way_of_saving_gives_the_same_lines),
       both_modes_test(each_file_loses_its_mark_and_header),
       both_modes_test(gzip_is_read_whole_or_not_at_all),
+      graph_test(no_cut_in_a_long_gzip_file_goes_unnoticed),
       both_modes_test(what_is_not_text_is_named),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,48 @@
+/* Passes over the demo's pipeline, from the files or from a snapshot. peer.py does the same. */
+#include "../check.h"
+#include "../worker.h"
+#include "lines.h"
+
+static TfoScope *scope;
+static TfoSession *session;
+static Batch batch;
+
+static void set_up(const char *folder, bool cached) {
+  char text[4096], cache[4096];
+  snprintf(text, sizeof text, "%s/text", folder);
+  snprintf(cache, sizeof cache, "%s/snapshot_tfops", folder);
+  Corpus corpus = {0};
+  corpus_add(&corpus, "text", text, "");
+  scope = tfo_scope_new();
+  TfoData *lines = corpus_lines(scope, &corpus, false);
+  if (cached) lines = tfo_data_snapshot(scope, lines, cache, .compression = "SNAPPY");
+  batch = batch_lines(scope, lines);
+  corpus_free(&corpus);
+  check(tfo_session_new(scope, NULL, &session));
+  check(tfo_data_start(batch.iterator, session, TFO_NO_FEEDS));
+}
+
+static void set_up_files(const char *folder) { set_up(folder, false); }
+static void set_up_snapshot(const char *folder) { set_up(folder, true); }
+
+/* The checksum is the number of words. */
+static Sample run(long count) {
+  double start = now(), words = 0;
+  for (long pass = 0; pass < count; pass++) {
+    check(tfo_data_restart(batch.iterator, session));
+    for (bool more = true; more;) {
+      TfoTensor *ids;
+      check(tfo_data_run(batch.iterator, session, TFO_NO_FEEDS, TFO_OUTPUTS(batch.words.values),
+                         TFO_NO_OPS, &ids, &more));
+      words += (double)tfo_tensor_count(ids);
+      tfo_tensor_free(ids);
+    }
+  }
+  return (Sample){now() - start, words};
+}
+
+int main(int argc, char **argv) {
+  static const Work works[] = {
+      {"files", set_up_files, run}, {"snapshot", set_up_snapshot, run}, {0}};
+  return serve(works, argc, argv);
+}

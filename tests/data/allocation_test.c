@@ -1,0 +1,47 @@
+#include "data/reader.h"
+#include "support/starve.h"
+
+/* Builds a pipeline of most kinds of source and step, and reads its first element. */
+static TfoError *build_and_read(void) {
+  TfoScope *s = tfo_scope_new();
+  TfoData *d = tfo_data_flat_map(s, tfo_data_range(s, 2, 4, 1), copies, NULL);
+  d = tfo_data_padded_batch(s, tfo_data_map(s, tfo_data_zip(s, d, d), square, NULL), 3);
+  TfoDataIterator *iterator = tfo_data_iterator(s, tfo_data_concatenate(s, d, d));
+  TfoOutput input = tfo_at(tfo_data_inputs(iterator), 0);
+  TfoSession *session;
+  TfoTensor *batch = NULL;
+  bool more;
+  TfoError *error = tfo_session_new(s, NULL, &session);
+  if (!error) error = tfo_data_start(iterator, session, TFO_NO_FEEDS);
+  if (!error)
+    error = tfo_data_run(iterator, session, TFO_NO_FEEDS, TFO_OUTPUTS(input), TFO_NO_OPS, &batch,
+                         &more);
+  if (!error) assert_true(more && element(batch, 0) == 4 && element(batch, 2) == 9);
+  tfo_tensor_free(batch);
+  tfo_session_free(session);
+  tfo_scope_free(s);
+  return error;
+}
+
+static TfoError *build_file_sources(void) {
+  static int64_t count = 1;
+  TfoScope *s = tfo_scope_new();
+  tfo_data_csv(s, tfo_str(s, "a.csv"), TFO_DTYPES(TFO_INT32), .names = TFO_STRINGS("n"));
+  tfo_data_files(s, TFO_STRINGS("a", "b"));
+  TfoData *last = tfo_data_generate(s, TFO_SPECS({TFO_INT64, TFO_SCALAR}), tens, &count);
+  TfoError *error = tfo_scope_take_error(s);
+  assert_true(!last != !error);
+  tfo_scope_free(s);
+  return error;
+}
+
+static void each_failed_allocation_is_an_error(void **state) {
+  (void)state;
+  starve(build_and_read);
+  starve(build_file_sources);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {cmocka_unit_test(each_failed_allocation_is_an_error)};
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
