@@ -11,6 +11,7 @@ from pathlib import Path
 
 from contest import Contender, Contest, hold
 from embedding.contests import embedding_contests
+from pipeline.contests import pipeline_contests
 from report import HEADER, chart, table_line
 
 HERE = Path(__file__).parent
@@ -113,6 +114,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
         against_python("train_mlp", "an MLP's training step", 200, 9),
         against_python("train_convnet", "a convnet's training step", 30, 15),
         against_python("large", "ResNet50, batch 4", 2, 15),
+        *pipeline_contests(build, folder, TENSORFLOW / "include/tensorflow/core/kernels"),
         Contest("compile", "compiling the header", 1, compiling, 3, whole_process=True),
     ]
 
