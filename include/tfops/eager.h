@@ -9,8 +9,9 @@
  *   tfo_eager_release(total);
  *   total = next;
  *
- * Freeing a sub-scope frees its values, functions and derived scopes. Gradients do not pass through
- * a value that was kept, released or freed. */
+ * Freeing a sub-scope frees its values, functions and derived scopes; ops and functions elsewhere
+ * that use them already stay valid. Gradients do not pass through a value that was kept, released
+ * or freed. */
 #ifndef TFOPS_EAGER_H
 #define TFOPS_EAGER_H
 

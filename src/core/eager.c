@@ -255,6 +255,8 @@ TfoOp *draft_execute(Draft *draft) {
   record_fill(&record->op, tail, draft);
   record->op.effect = effect_of_op(def, draft->attrs, def->attr_count);
   TfoError *error = keep_attrs(draft, record);
+  if (!error && def->has_functions)
+    error = functions_hold(draft->scope->region, &record->arena, &record->op);
   if (!error) error = execute(draft, record);
   if (!error) return adopt(draft->scope->region, record);
   arena_free(&record->arena);

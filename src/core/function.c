@@ -49,18 +49,20 @@ TfoFunction *function_begin(TfoScope *scope, const char *name) {
   if (depth_of(scope->graph) >= TFO_MAX_FUNCTION_DEPTH)
     scope_invalid(scope, "function '%s' is nested past the limit of %d", name,
                   TFO_MAX_FUNCTION_DEPTH);
-  TfoFunction *function = scope_alloc(scope, 1, sizeof *function);
-  TfoScope *body = scope_alloc(scope, 1, sizeof *body);
-  const char *kept_name = scope_format(scope, "%s", name);
-  if (!scope_ok(scope)) return NULL;
   Root *root = scope->root;
+  TfoScope home = {.root = root, .region = function_region(scope), .prefix = ""};
+  TfoFunction *function = scope_alloc(&home, 1, sizeof *function);
+  TfoScope *body = scope_alloc(&home, 1, sizeof *body);
+  const char *kept_name = scope_format(&home, "%s", name);
+  home.path = scope->path ? scope_format(&home, "%s", scope->path) : NULL;
+  if (!scope_ok(scope)) return NULL;
   *function = (TfoFunction){.root = root, .name = kept_name, .scope = body};
   function->body =
       (Graph){.root = root, .parent = scope->graph, .function = function, .engine = TF_NewGraph()};
   TF_SetRequireShapeInferenceFns(function->body.engine, false);
-  *body = (TfoScope){.root = root, .graph = &function->body, .region = scope->region, .prefix = ""};
-  body->path = scope->path;
-  return scope_defer(scope, release_function, function) ? function : NULL;
+  *body = home;
+  body->graph = &function->body;
+  return scope_defer(body, release_function, function) ? function : NULL;
 }
 
 static TfoOutput placeholder(TfoFunction *function, const char *name, TfoSpec spec) {

@@ -30,6 +30,13 @@ TfoOutput function_capture(TfoFunction *function, TfoOutput outer);
  * `captures` and `stand_ins` alike first. */
 bool function_finish(TfoFunction *function, TfoOutputs results);
 
+/* Keeps the functions among the attrs of an op in `user` alive until `arena` is freed. Only an
+ * eager root needs this. */
+TFO_MUST_USE TfoError *functions_hold(const Region *user, Arena *arena, const TfoOp *op);
+
+/* Where a function that is defined in the scope keeps its memory. NULL after an error. */
+Region *function_region(TfoScope *scope);
+
 /* The value that a stand-in was captured from, through any depth; otherwise `output` itself. */
 TfoOutput function_origin(TfoOutput output);
 

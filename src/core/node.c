@@ -161,7 +161,7 @@ static TfoError *keep_functions(TfoOp *op, const Draft *draft) {
     TRY(attr_own(arena, &attr));
     op->attrs[op->attr_count++] = attr;
   }
-  return NULL;
+  return functions_hold(draft->scope->region, arena, op);
 }
 
 static TfoError *add_op(Draft *draft, TfoOp **result) {

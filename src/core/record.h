@@ -33,7 +33,8 @@ typedef struct Graph {
   atomic_bool awaits_enqueue; /* see stages.h */
 } Graph;
 
-/* What owns memory. A graph has only the root's; each eager sub-scope has its own. */
+/* What owns memory. A graph has only the root's. Each eager sub-scope has its own, and so has each
+ * function that is defined in an eager scope, since its users may outlive that scope. */
 typedef struct Region {
   Arena arena;
   struct Region *parent;
@@ -42,6 +43,7 @@ typedef struct Region {
   struct Region *previous;
   TfoOp *first; /* eager ops */
   TfoOp *last;
+  size_t holds; /* on a function's region, which is not among its parent's children */
 } Region;
 
 struct TfoScope {
