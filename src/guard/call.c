@@ -51,11 +51,43 @@ static bool check_shapes(Draft *draft, const char *attr, const TfoFunction *func
   return true;
 }
 
+/* The engine believes `output_shapes`, and folds the shapes of the op's outputs from it. */
+static bool check_promised(Draft *draft, const char *attr, const TfoFunction *function) {
+  TfoShapes promised = draft_attr(draft, "output_shapes").shapes, made = function->result_shapes;
+  for (size_t i = 0; i < promised.count && i < made.count; i++)
+    if (!shape_is_compatible(made.data[i], promised.data[i]))
+      return draft_invalid(
+          draft, "function '%s' returns shape %s as value %zu, but output_shapes has %s", attr,
+          shape_text(made.data[i]).text, i, shape_text(promised.data[i]).text);
+  return true;
+}
+
+/* A body's results are its next arguments. Without `output_shapes`, a graph also takes each value
+ * to keep the shape that it enters with. */
+static bool check_next_pass(Draft *draft, const TfoFunction *body, TfoOutputs inputs) {
+  bool keeps = draft->scope->graph->engine && !draft_attr(draft, "output_shapes").shapes.count;
+  for (size_t i = 0; i < body->result_shapes.count && i < body->parameters.count; i++) {
+    TfoShape made = body->result_shapes.data[i];
+    TfoShape taken = tfo_output_shape(body->parameters.data[i]);
+    if (!shape_is_compatible(made, taken))
+      return draft_invalid(draft, "function 'body' takes shape %s as value %zu, but returns %s",
+                           shape_text(taken).text, i, shape_text(made).text);
+    TfoShape first = keeps ? tfo_output_shape(inputs.data[i]) : TFO_UNKNOWN_SHAPE;
+    if (!shape_is_compatible(made, first))
+      return draft_invalid(draft,
+                           "value %zu enters with shape %s, but function 'body' returns %s: give "
+                           "output_shapes that fit both",
+                           i, shape_text(first).text, shape_text(made).text);
+  }
+  return check_promised(draft, "body", body);
+}
+
 static bool check_call(Draft *draft, const char *attr, const TfoFunction *function,
                        const char *input) {
   return guard_parameters(draft, attr, function, draft_attr(draft, "Tin").dtypes) &&
          check_shapes(draft, attr, function, draft_inputs(draft, input)) &&
-         guard_results(draft, attr, function, draft_attr(draft, "Tout").dtypes, "Tout");
+         guard_results(draft, attr, function, draft_attr(draft, "Tout").dtypes, "Tout") &&
+         check_promised(draft, attr, function);
 }
 
 static void guard_call(TfoScope *scope, Draft *draft) {
@@ -86,7 +118,8 @@ static void guard_while(TfoScope *scope, Draft *draft) {
   TfoOutputs inputs = draft_inputs(draft, "input");
   if (guard_parameters(draft, "cond", cond, values) && check_shapes(draft, "cond", cond, inputs) &&
       guard_parameters(draft, "body", body, values) && check_shapes(draft, "body", body, inputs) &&
-      guard_results(draft, "body", body, values, "the loop") && cond->result_dtypes.count != 1)
+      guard_results(draft, "body", body, values, "the loop") &&
+      check_next_pass(draft, body, inputs) && cond->result_dtypes.count != 1)
     draft_invalid(draft, "function 'cond' returns %zu values, but must return one",
                   cond->result_dtypes.count);
 }

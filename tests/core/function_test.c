@@ -165,12 +165,61 @@ static void one_body_for_two_shapes_makes_two_functions(void **state) {
   assert_value(s, call(s, of_scalar, tfo_f32(s, 3)), "float[1] [3]");
 }
 
+static void three_ones(TfoScope *s, TfoOutputs args, void *user) {
+  (void)args, (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(1, 1, 1))));
+}
+
+static void is_short(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_less(s, tfo_size(s, args.data[0]), tfo_i32(s, 3))));
+}
+
+static void results_must_have_the_shapes_that_the_graph_assumes(void **state) {
+  TfoScope *s = *state;
+  TfoSpecs vector = TFO_SPECS({TFO_FLOAT, TFO_SHAPE(-1)});
+  TfoFunction *more = tfo_function(s, "more", vector, is_short, NULL);
+  TfoFunction *grow = tfo_function(s, "grow", vector, three_ones, NULL);
+  TfoFunction *narrow =
+      tfo_function(s, "narrow", TFO_SPECS({TFO_FLOAT, TFO_SHAPE(1)}), three_ones, NULL);
+  TfoOutputs one = TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(1)));
+  tfo_while(s, one, more, grow);
+  assert_refused("value 0 enters with shape [1], but function 'body' returns [3]");
+  tfo_while(s, one, more, narrow);
+  assert_refused("function 'body' takes shape [1] as value 0, but returns [3]");
+  tfo_if(s, tfo_bool(s, true), one, TFO_DTYPES(TFO_FLOAT), grow, grow,
+         .output_shapes = TFO_SHAPES(TFO_SHAPE(4)));
+  assert_refused("returns shape [3] as value 0, but output_shapes has [4]");
+  TfoOutputs grown = tfo_while(s, one, more, grow, .output_shapes = TFO_SHAPES(TFO_SHAPE(-1)));
+  assert_value(s, tfo_size(s, tfo_at(grown, 0)), "int32[] 3");
+}
+
+static void forward(TfoScope *s, TfoOutputs args, void *function) {
+  tfo_function_return(s, tfo_function_call(s, function, args));
+}
+
+static void a_function_lasts_while_ops_outside_its_scope_use_it(void **state) {
+  TfoScope *s = *state, *pass = tfo_scope_sub(s, "pass");
+  TfoOutput three = tfo_f32(pass, 3), x = tfo_f32(s, 2);
+  TfoOutput y = call(s, tfo_function(pass, "called", FLOAT_PARAMETER, twice, NULL), x);
+  TfoFunction *inner = tfo_function(pass, "nested", FLOAT_PARAMETER, scale, &three);
+  TfoFunction *outer = tfo_function(s, "outer", FLOAT_PARAMETER, forward, inner);
+  tfo_scope_free(pass);
+  assert_memory_equal(tfo_function_name(tfo_op_attr(y.op, "f").function), "called", 6);
+  TfoOutput z = call(s, outer, y);
+  assert_value(s, z, "float[] 36");
+  TfoOutputs slopes = tfo_gradients(s, TFO_OUTPUTS(z), TFO_OUTPUTS(x), TFO_NO_OUTPUTS);
+  assert_value(s, tfo_at(slopes, 0), "float[] 18");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(outer_values_are_captured_once),
       both_modes_test(functions_nest_up_to_the_limit),
       both_modes_test(side_effects_run_in_order_without_a_result),
       both_modes_test(one_body_for_two_shapes_makes_two_functions),
+      graph_test(results_must_have_the_shapes_that_the_graph_assumes),
+      both_modes_test(a_function_lasts_while_ops_outside_its_scope_use_it),
       both_modes_test(functions_serve_as_attrs),
       both_modes_test(signatures_are_checked_when_built),
       both_modes_test(only_values_cross_into_a_body_and_none_out),
