@@ -3,8 +3,8 @@
 #include <string.h>
 
 static const GuardRow *const tables[] = {
-    call_guards,    snapshot_guards, sparse_guards,           tensor_array_guards,
-    dataset_guards, variable_guards, sequence_example_guards, embedding_guards,
+    call_guards,     snapshot_guards,         sparse_guards,    tensor_array_guards, dataset_guards,
+    variable_guards, sequence_example_guards, embedding_guards, operand_guards,
 };
 
 Guard guard_find(const char *type) {

@@ -12,6 +12,7 @@ typedef struct GuardRow {
 
 /* Each table ends with a NULL type. An op type has one row in all. */
 extern const GuardRow call_guards[];
+extern const GuardRow operand_guards[];
 extern const GuardRow sequence_example_guards[];
 extern const GuardRow snapshot_guards[];
 extern const GuardRow sparse_guards[];

@@ -1,4 +1,4 @@
-foreach(name tensor constant scope build op function graph session eager memory)
+foreach(name tensor constant scope build op function graph session eager memory operand)
   tfops_test(${name}_test)
 endforeach()
 tfops_test(engine_test LIBRARIES tfops::engine)
