@@ -39,7 +39,8 @@ TFO_API TFO_MUST_USE TfoError *tfo_session_new(TfoScope *scope, const TfoSession
 
 TFO_API void tfo_session_free(TfoSession *session);
 
-/* A value for an output, usually a placeholder's. It must fit its dtype and static shape. */
+/* A value for an output, usually a placeholder's. It must fit its dtype and static shape. A
+ * resource handle cannot be fed. */
 typedef struct TfoFeed {
   TfoOutput output;
   const TfoTensor *tensor;

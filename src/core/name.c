@@ -16,6 +16,10 @@ TfoError *name_check(const char *name) {
         "the name '%.200s' is invalid: a name starts with a letter, a digit or '.', and goes on "
         "with those or '_', '/', '-' and '>'",
         name);
+  for (const char *arrow = name; (arrow = strchr(arrow, '>')); arrow++)
+    if (!arrow[1] || !strchr(NAME_START, arrow[1]))
+      return error_invalid("the name '%.200s' is invalid: a letter, a digit or '.' must follow '>'",
+                           name);
   return NULL;
 }
 

@@ -107,26 +107,24 @@ TfoSpec output_handle_spec(TfoScope *scope, TfoOutput handle) {
   return spec;
 }
 
-/* Keeps the `capacity` earliest of the inputs that are offered to it, in order. */
-typedef struct Earliest {
+typedef struct Consumers {
   TfoInput *inputs;
   size_t capacity;
-  size_t count;
-} Earliest;
+  size_t count; /* may pass the capacity */
+} Consumers;
 
-static bool is_before(TfoInput a, TfoInput b) {
-  return a.op->id != b.op->id ? a.op->id < b.op->id : a.index < b.index;
+static void offer(Consumers *found, TfoInput input) {
+  if (found->count < found->capacity) found->inputs[found->count] = input;
+  found->count++;
 }
 
-static void offer(Earliest *earliest, TfoInput input) {
-  size_t place = earliest->count < earliest->capacity ? earliest->count : earliest->capacity;
-  earliest->count++;
-  for (; place && is_before(input, earliest->inputs[place - 1]); place--)
-    if (place < earliest->capacity) earliest->inputs[place] = earliest->inputs[place - 1];
-  if (place < earliest->capacity) earliest->inputs[place] = input;
+static int compare_inputs(const void *left, const void *right) {
+  const TfoInput *a = left, *b = right;
+  if (a->op == b->op) return a->index - b->index;
+  return a->op->id < b->op->id ? -1 : 1;
 }
 
-static void offer_node_consumers(TfoOutput output, Earliest *earliest) {
+static void offer_node_consumers(TfoOutput output, Consumers *found) {
   Graph *graph = output.op->graph;
   int count = TF_OperationOutputNumConsumers(output_node(output));
   TF_Input *inputs = calloc(count + 1, sizeof *inputs);
@@ -137,7 +135,7 @@ static void offer_node_consumers(TfoOutput output, Earliest *earliest) {
   TF_OperationOutputConsumers(output_node(output), inputs, count);
   for (int i = 0; i < count; i++) {
     TfoOp *op = map_get(&graph->ops, TF_OperationName(inputs[i].oper));
-    if (op) offer(earliest, (TfoInput){op, inputs[i].index});
+    if (op) offer(found, (TfoInput){op, inputs[i].index});
   }
   free(inputs);
 }
@@ -148,21 +146,37 @@ static const Region *next_region(const Region *region) {
   return region ? region->next : NULL;
 }
 
-static void offer_eager_consumers(TfoOutput output, Earliest *earliest) {
+static void offer_eager_consumers(TfoOutput output, Consumers *found) {
   for (const Region *at = &output.op->graph->root->region; at; at = next_region(at))
     for (TfoOp *op = at->first; op; op = op->next)
       for (int i = 0; i < op->input_count; i++)
-        if (output_equal(op->inputs[i], output)) offer(earliest, (TfoInput){op, i});
+        if (output_equal(op->inputs[i], output)) offer(found, (TfoInput){op, i});
+}
+
+static size_t find_consumers(TfoOutput output, TfoInput *inputs, size_t capacity) {
+  Consumers found = {inputs, capacity, 0};
+  if (output.op->node)
+    offer_node_consumers(output, &found);
+  else
+    offer_eager_consumers(output, &found);
+  if (found.count && found.count <= capacity)
+    qsort(inputs, found.count, sizeof *inputs, compare_inputs);
+  return found.count;
 }
 
 size_t tfo_output_consumers(TfoOutput output, TfoInput *consumers, size_t capacity) {
   if (!output_is_valid(output)) return 0;
-  Earliest earliest = {consumers, consumers ? capacity : 0, 0};
-  if (output.op->node)
-    offer_node_consumers(output, &earliest);
+  if (!consumers) capacity = 0;
+  size_t count = find_consumers(output, consumers, capacity);
+  if (count <= capacity || !capacity) return count;
+  /* They are found in no order, so the first few are known only when all are. */
+  TfoInput *all = calloc(count, sizeof *all);
+  if (all && find_consumers(output, all, count) == count)
+    memcpy(consumers, all, capacity * sizeof *all);
   else
-    offer_eager_consumers(output, &earliest);
-  return earliest.count;
+    tfo_scope_fail(&output.op->graph->root->scope, error_no_memory());
+  free(all);
+  return count;
 }
 
 /* Leaves *value NULL if the output is no constant. */

@@ -83,6 +83,10 @@ TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
     TfoOutput feed = feeds.data[i];
     plan->feed_specs[i] = (TfoSpec){tfo_output_dtype(feed), tfo_output_shape(feed)};
     plan->feed_nodes[i] = output_node(feed);
+    if (plan->feed_specs[i].dtype == TFO_RESOURCE)
+      return error_invalid(
+          "'%s' is a resource handle, which cannot be fed: use the op that makes it",
+          feed.op->name);
   }
   for (size_t i = 0; i < fetches.count; i++) TRY(plan_fetch(plan, fetches.data[i]));
   for (size_t i = 0; i < targets.count; i++) {

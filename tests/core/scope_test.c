@@ -26,7 +26,7 @@ static void a_duplicate_or_invalid_name_is_refused_and_the_graph_still_runs(void
   TfoOutput x = tfo_identity(s, tfo_i32(s, 1), .name = "x");
   assert_null(tfo_neg(s, x, .name = "x").op);
   assert_scope_fails(s, TFO_ALREADY_EXISTS, "x (Neg): there is already an op named 'x'");
-  const char *invalid[] = {"", "a b", "_x", "x:0", "caf\xc3\xa9"};
+  const char *invalid[] = {"", "a b", "_x", "x:0", "x>", "x>_y", "caf\xc3\xa9"};
   for (size_t i = 0; i < sizeof invalid / sizeof *invalid; i++) {
     tfo_neg(s, x, .name = invalid[i]);
     assert_scope_fails(s, TFO_INVALID_ARGUMENT, "the name");

@@ -250,6 +250,17 @@ static void a_forked_child_gets_an_error_and_does_not_hang(void **state) {
   tfo_session_free(session);
 }
 
+static void a_resource_handle_cannot_be_fed(void **state) {
+  TfoScope *s = *state;
+  TfoOutput handle = tfo_placeholder(s, TFO_RESOURCE, .name = "handle");
+  TfoSession *session = NULL;
+  TfoCall *call = NULL;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_fails(tfo_call_new(session, TFO_OUTPUTS(handle), TFO_NO_OUTPUTS, TFO_NO_OPS, &call),
+               TFO_INVALID_ARGUMENT, "'handle' is a resource handle, which cannot be fed");
+  tfo_session_free(session);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(feeds_and_fetches_are_checked),
@@ -257,6 +268,7 @@ int main(void) {
       graph_test(a_fetched_reference_keeps_its_value),
       graph_test(an_op_that_cannot_be_placed_stops_only_what_needs_it),
       graph_test(each_session_gets_the_threads_that_it_asks_for),
+      graph_test(a_resource_handle_cannot_be_fed),
       graph_test(bad_options_are_refused),
       graph_test(typed_options_and_raw_config_hold_together),
       graph_test(a_deadline_ends_a_blocked_run),
