@@ -274,7 +274,7 @@ TfoFunction *tfo_function(TfoScope *scope, const char *name, TfoSpecs parameters
   if (parameters.count > OP_MAX_PORTS || (parameters.count && !parameters.data))
     scope_invalid(scope, "tfo_function: the list of parameters is NULL or too long");
   TfoFunction *function = function_begin(scope, name);
-  for (size_t i = 0; scope_ok(scope) && i < parameters.count; i++)
+  for (size_t i = 0; parameters.data && scope_ok(scope) && i < parameters.count; i++)
     function_parameter(function, parameters.data[i]);
   if (!function_run_body(function, build, user)) return NULL;
   return function_finish(function, function->results) ? function : NULL;
