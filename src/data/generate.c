@@ -83,7 +83,7 @@ static TfoError *call_generator(const Generator *generator, int64_t index, const
     if (!present) TRY(tfo_tensor_zeros(specs.data[i].dtype, TFO_SHAPE(0), &values[i]));
     if (present) TRY(error_prefix(value_check(values[i], specs.data[i]), "component %zu", i));
     /* Wrapped memory is the callback's, which may rewrite it as soon as it is called again. */
-    if (values[i]->exposed) TRY(tensor_detach(values[i]));
+    if (values[i] && values[i]->exposed) TRY(tensor_detach(values[i]));
   }
   return tfo_tensor_new(TFO_BOOL, TFO_SCALAR, &present, &values[specs.count]);
 }

@@ -36,10 +36,9 @@ TfoError *tfo_data_next(TfoDataIterator *it, TfoSession *session, TfoTensor **va
   return error;
 }
 
-static TfoError *run_check(const TfoDataIterator *it, TfoFeeds feeds, const bool *more) {
+static TfoError *run_check(const TfoDataIterator *it, TfoFeeds feeds) {
   if (!it->inputs.data)
     return error_new(TFO_FAILED_PRECONDITION, "tfo_data_run: nothing is built on tfo_data_inputs");
-  if (!more) return error_invalid("tfo_data_run: more is NULL");
   if (feeds.count > OP_MAX_PORTS || (feeds.count && !feeds.data))
     return error_invalid("tfo_data_run: feeds is not a list");
   return NULL;
@@ -50,7 +49,8 @@ TfoError *tfo_data_run(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds,
   clear(results, fetches.count);
   if (more) *more = false;
   TRY(iterator_check(it, session));
-  TRY(run_check(it, feeds, more));
+  TRY(run_check(it, feeds));
+  if (!more) return error_invalid("tfo_data_run: more is NULL");
   size_t count = it->inputs.count;
   TfoTensor **values = calloc(count, sizeof *values);
   TfoFeed *all = calloc(count + feeds.count, sizeof *all);

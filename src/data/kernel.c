@@ -53,7 +53,7 @@ void kernel_run(TF_OpKernelContext *context, TfoError *(*compute)(const KernelCa
   TfoDType *dtypes = calloc(count, sizeof *dtypes);
   KernelCall call = {.outputs = calloc(count, sizeof *call.outputs), dtypes, count};
   TfoError *error = dtypes && call.outputs ? get_inputs(context, &call) : error_no_memory();
-  for (size_t i = 0; !error && i < count; i++)
+  for (size_t i = 0; dtypes && i < count; i++)
     dtypes[i] = (TfoDType)TF_ExpectedOutputDataType(context, i);
   if (!error) error = compute(&call);
   if (!error) error = set_outputs(context, &call);

@@ -87,7 +87,10 @@ static TfoOutput matching_paths(TfoScope *s, const char *text) {
 }
 
 TfoData *tfo_data_files(TfoScope *s, TfoStrings patterns) {
-  if (!patterns.data || !patterns.count) scope_invalid(s, "files: there are no patterns");
+  if (!patterns.data || !patterns.count) {
+    scope_invalid(s, "files: there are no patterns");
+    return NULL;
+  }
   TfoOutput *lists = scope_alloc(s, patterns.count, sizeof *lists);
   if (!lists) return NULL;
   for (size_t i = 0; i < patterns.count && scope_ok(s); i++) {

@@ -43,9 +43,9 @@ void check_pass(TfoScope *scope, const TfoData *data, const char *expected, TfoC
 TfoData *numbers(TfoScope *scope, int64_t count);
 
 /* Callbacks on an int64 scalar n: n * n; whether n is odd; the dataset of n copies of n. */
-void square(TfoScope *body, TfoOutputs element, void *user);
-void is_odd(TfoScope *body, TfoOutputs element, void *user);
-void copies(TfoScope *body, TfoOutputs element, void *user);
+void square(TfoScope *scope, TfoOutputs element, void *user);
+void is_odd(TfoScope *scope, TfoOutputs element, void *user);
+void copies(TfoScope *scope, TfoOutputs element, void *user);
 
 /* Generates 0, 10, 20 and so on: as many as the int64_t at `count`. */
 TfoError *tens(int64_t index, TfoTensor **values, void *count);
