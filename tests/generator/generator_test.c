@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -77,7 +78,9 @@ static void names_are_snake_case_as_people_write_it(void **state) {
 
 static void the_manifest_has_all_that_the_engine_has(void **state) {
   (void)state;
-  if (strncmp(TF_Version(), "2.19.", 5) != 0) skip();
+  /* The manifest comes from this engine. libtensorflow_cc has a few more ops. */
+  bool is_source = dlopen("libtensorflow.so.2", RTLD_LAZY | RTLD_NOLOAD);
+  if (!is_source || strncmp(TF_Version(), "2.19.", 5) != 0) skip();
   TF_Buffer *list = TF_GetAllOpList();
   json_t *manifest = builtin_manifest();
   refresh_manifest(manifest, registry_read(list->data, list->length), "tfo", names_in(""));
