@@ -64,20 +64,15 @@ TfoOutput places_of(TfoScope *s, TfoOutput x) {
 
 TfoOutput product_of(TfoScope *s, TfoOutput vector) { return tfo_prod(s, vector, tfo_i32(s, 0)); }
 
+/* An ellipsis would be shorter, but Grappler misreads one that stands for no axes. */
 TfoOutput span_between(TfoScope *s, TfoOutput x, int axis, TfoOutput from, TfoOutput to) {
-  /* The slice has an entry for each axis before this one, or an ellipsis and those after it. */
-  int count = axis < 0 ? 1 - axis : axis + 1;
-  int place = axis < 0 ? 1 : axis;
-  int64_t marks[TFO_MAX_RANK], steps[TFO_MAX_RANK];
-  for (int i = 0; i < count; i++) {
-    marks[i] = i == place;
-    steps[i] = 1;
+  if (axis == 0) {
+    return tfo_strided_slice(s, x, vector_of(s, from), vector_of(s, to), tfo_i32s(s, TFO_INTS(1)));
   }
-  TfoOutput mark = tfo_i32s(s, (TfoInts){marks, (size_t)count});
-  int64_t whole = ((INT64_C(1) << count) - 1) & ~(INT64_C(1) << place);
-  return tfo_strided_slice(s, x, times(s, mark, from), times(s, mark, to),
-                           tfo_i32s(s, (TfoInts){steps, (size_t)count}), .begin_mask = whole,
-                           .end_mask = whole, .ellipsis_mask = axis < 0);
+  TfoOutput rank = rank_of(s, x), place = from_front(s, tfo_i32(s, axis), rank);
+  TfoOutput begin = tfo_one_hot(s, place, rank, from, tfo_i32(s, 0));
+  TfoOutput end = tfo_one_hot(s, place, rank, to, tfo_i32(s, TO_THE_END));
+  return tfo_strided_slice(s, x, begin, end, tfo_ones_like(s, begin));
 }
 
 TfoOutput span_of(TfoScope *s, TfoOutput x, int axis, int from, int to) {

@@ -2,18 +2,19 @@
 #include "grad/extent.h"
 #include "grad/tables.h"
 
-/* BiasAdd's name for the op's layout, whatever its rank. */
-static const char *channel_format(const Backward *b) {
-  return attr_is(b, "data_format", "NCHW") || attr_is(b, "data_format", "NCDHW") ? "NCHW" : "NHWC";
+static bool channels_first(const Backward *b) {
+  return attr_is(b, "data_format", "NCHW") || attr_is(b, "data_format", "NCDHW");
 }
 
 static TfoOutput channel_sum(TfoScope *s, const Backward *b, TfoOutput x) {
-  return tfo_bias_add_grad(s, x, .data_format = channel_format(b));
+  return tfo_bias_add_grad(s, x, .data_format = channels_first(b) ? "NCHW" : "NHWC");
 }
 
-/* Repeats a value for each channel to the shape of `like`. */
+/* Repeats a value for each channel to the shape of `like`. BiasAdd on zeros would do, but Grappler
+ * rewrites that as if the channels always came last. */
 static TfoOutput by_channel(TfoScope *s, const Backward *b, TfoOutput values, TfoOutput like) {
-  return tfo_bias_add(s, tfo_zeros_like(s, like), values, .data_format = channel_format(b));
+  if (channels_first(b)) values = aligned_left(s, with_axis(s, values, 0), like);
+  return tfo_broadcast_to(s, values, shape_of(s, like));
 }
 
 static void bias_add_grad(TfoScope *s, const Backward *b) {

@@ -1,5 +1,5 @@
-/* Saves each case that Python is to check as a GraphDef, and prints a line for it, with tabs between
- * the path, a title, and the names of its xs, ys, seeds and gradients.
+/* Saves each case that Python is to check as a GraphDef, and prints a line for it, with tabs
+ * between the path, a title, and the names of its xs, ys, seeds and gradients.
  *
  *   cases_driver FOLDER [--onednn] */
 #include <stdio.h>

@@ -18,21 +18,29 @@ typedef struct Gradient {
 
 static TfoScope *eager_root;
 
-/* Grappler would take most of the time, and could hide an op that a rule built wrongly. */
-static TfoError *open_session(TfoScope *scope, TfoSession **session) {
+/* Grappler takes most of the time, so it runs only on gradients with static shapes, where it has
+ * most to rewrite. */
+static TfoError *open_session(TfoScope *scope, bool optimised, TfoSession **session) {
   /* graph_options { optimizer_options { opt_level: L0 }
    *                 rewrite_options { disable_meta_optimizer: true } } */
   static const char config[] =
       "\x52\x12\x1a\x0b\x18\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01"
       "\x52\x03\x98\x01\x01";
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
-  options.config = (TfoBytes){config, sizeof config - 1};
+  if (!optimised) options.config = (TfoBytes){config, sizeof config - 1};
   options.intra_op_threads = 1;
   return tfo_session_new(scope, &options, session);
 }
 
 static TfoScope *scope_for(Form form) {
   return form.knowledge == EAGER ? tfo_scope_sub(eager_root, "case") : tfo_scope_new();
+}
+
+static TfoFeeds feeds_of(const Trial *trial, TfoFeed feeds[MAX_VALUES]) {
+  for (size_t i = 0; i < trial->inputs.count; i++) {
+    feeds[i] = (TfoFeed){trial->inputs.at[i], trial->tensors[i]};
+  }
+  return (TfoFeeds){feeds, trial->inputs.count};
 }
 
 /* The sum of Re(conj(seed) y), in double, whose gradient tfo_gradients is to give. */
@@ -74,15 +82,14 @@ static TfoError *finite_differences(const Case *source, Form form, Gradient *gra
   trial_build(&trial, tfo_scope_new(), source, form);
   TfoOutput loss = loss_of(&trial);
   TfoFeed feeds[MAX_VALUES];
-  size_t count = trial.inputs.count;
-  for (size_t i = 0; i < count; i++) feeds[i] = (TfoFeed){trial.inputs.at[i], trial.tensors[i]};
+  TfoFeeds fed = feeds_of(&trial, feeds);
   TfoSession *session;
-  TfoError *error = open_session(trial.scope, &session);
+  TfoError *error = open_session(trial.scope, false, &session);
   gradient->count = 0;
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; i < fed.count; i++) {
     for (size_t part = 0; part < part_count(trial.tensors[i]) && !error; part++) {
       assert_true(gradient->count < MAX_PARTS);
-      error = central_difference(session, (TfoFeeds){feeds, count}, loss, trial.tensors[i], part,
+      error = central_difference(session, fed, loss, trial.tensors[i], part,
                                  &gradient->parts[gradient->count++]);
     }
   }
@@ -101,8 +108,10 @@ static TfoError *fetch(const Trial *trial, TfoOutputs values, TfoTensor **result
     return error;
   }
   TfoSession *session = NULL;
-  if (!error) error = open_session(trial->scope, &session);
-  if (!error) error = tfo_session_run(session, TFO_NO_FEEDS, values, TFO_NO_OPS, results);
+  bool optimised = trial->form.knowledge == STATIC_SHAPES;
+  if (!error) error = open_session(trial->scope, optimised, &session);
+  TfoFeed feeds[MAX_VALUES];
+  if (!error) error = tfo_session_run(session, feeds_of(trial, feeds), values, TFO_NO_OPS, results);
   tfo_session_free(session);
   return error;
 }

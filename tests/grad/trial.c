@@ -33,13 +33,15 @@ static TfoOutput weights_for(TfoScope *s, TfoOutput y, size_t which) {
   TfoDType dtype = tfo_output_dtype(y);
   TfoTensor *pool;
   bool is_complex = is_complex_dtype(dtype);
-  tfo_scope_fail(s, tfo_tensor_zeros(is_complex ? dtype : real_dtype(dtype), TFO_SHAPE(MOST), &pool));
+  tfo_scope_fail(s,
+                 tfo_tensor_zeros(is_complex ? dtype : real_dtype(dtype), TFO_SHAPE(MOST), &pool));
   for (size_t i = 0; i < part_count(pool); i++) {
     set_part(pool, i, (double)((i * i * 31 + i * 101 + which * 57 + 40) % 257) / 128 - 1);
   }
   TfoOutput all = tfo_const(s, pool, tfo_tensor_dtype(pool));
   tfo_tensor_free(pool);
-  TfoOutput some = tfo_slice(s, all, tfo_i32s(s, TFO_INTS(0)), tfo_pack(s, TFO_OUTPUTS(tfo_size(s, y))));
+  TfoOutput some =
+      tfo_slice(s, all, tfo_i32s(s, TFO_INTS(0)), tfo_pack(s, TFO_OUTPUTS(tfo_size(s, y))));
   return tfo_reshape(s, some, tfo_shape(s, y));
 }
 

@@ -24,7 +24,8 @@ def compare(path, *names):
         xs, ys, seeds, ours = ([*map(graph.get_tensor_by_name, line.split())] for line in names)
         theirs = tf.gradients(ys, xs, seeds)
         # Python gives nothing for some inputs, such as a padding value; finite differences decide.
-        pairs = [(a, tf.convert_to_tensor(b)) for a, b in zip(ours, theirs) if b is not None]
+        both = zip(ours, theirs, strict=True)
+        pairs = [(a, tf.convert_to_tensor(b)) for a, b in both if b is not None]
         assert pairs, "Python has no gradient"
         with tf.compat.v1.Session(config=session_config()) as session:
             values = session.run(pairs)
