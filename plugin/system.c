@@ -195,7 +195,9 @@ static bool note_shard(Loading *loading, Shard shard) {
     bool *shards = calloc(shard.count, sizeof *shards);
     if (!shards) return false;
     free(loading->shards);
-    *loading = (Loading){.shards = shards, .shard_count = shard.count};
+    loading->shards = shards;
+    loading->shard_count = shard.count;
+    loading->loaded = 0;
   }
   loading->loaded += !loading->shards[shard.index];
   loading->shards[shard.index] = true;

@@ -24,7 +24,8 @@ RULES = {
     "sgd": "stochastic_gradient_descent {}",
     "momentum": "momentum { momentum: 0.7 use_nesterov: true }",
     "adagrad": "adagrad {}",
-    "adagrad_momentum": "adagrad_momentum { momentum: 0.7 use_nesterov: true exponent: 2 beta2: 1 epsilon: 0.01 }",
+    "adagrad_momentum": """adagrad_momentum {
+        momentum: 0.7 use_nesterov: true exponent: 2 beta2: 1 epsilon: 0.01 }""",
     "proximal_adagrad": "proximal_adagrad { l1: 0.02 l2: 0.03 }",
     "adadelta": "adadelta { rho: 0.85 epsilon: 0.01 }",
     "rms_prop": "rms_prop { rho: 0.85 momentum: 0.7 epsilon: 0.01 }",

@@ -170,7 +170,7 @@ class Case:
             self.emit(results, [plane for _, planes, _ in shards for plane in planes.values()])
 
     def draw_input(self, feature):
-        """Returns the ids and the weights of each example, and whether they are to go without indices."""
+        """Returns each example's ids and weights, and whether they go without indices."""
         r = self.random
         dense = self.form == "Integer" or (not feature.length and r.random() < 0.2)
         most = r.choice([0, 5, 5, 5, 5])
