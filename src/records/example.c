@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
@@ -171,7 +172,9 @@ static int compare_places(const void *a, const void *b) {
 /* Of entries with one name the last counts, as when serialized examples are joined. */
 static TfoError *decode(TfoExample *example, TfoBytes serialized) {
   Arena *arena = &example->arena;
+  errno = 0;
   Pb__Example *message = pb__example__unpack(NULL, serialized.size, serialized.data);
+  if (!message && errno == ENOMEM) return error_no_memory();
   if (!message) return error_new(TFO_DATA_LOSS, "these bytes are not a tf.train.Example");
   if (!arena_defer(arena, free_message, message)) return error_no_memory();
   size_t count = message->features ? message->features->n_entry : 0, kept = 0;

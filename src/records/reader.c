@@ -35,7 +35,8 @@ TfoError *tfo_record_reader_new(const char *path, TfoRecordReader **result) {
   if (result) *result = NULL;
   if (!path || !result) return error_invalid("tfo_record_reader_new: an argument is NULL");
   TfoRecordReader *reader = calloc(1, sizeof *reader);
-  TfoError *error = reader && (reader->path = strdup(path)) ? NULL : error_no_memory();
+  if (!reader) return error_no_memory();
+  TfoError *error = (reader->path = strdup(path)) ? NULL : error_no_memory();
   if (!error && !(reader->stream.file = fopen(path, "rbe")))
     error = error_from_errno("cannot open it");
   if (!error) error = detect(reader);

@@ -54,7 +54,8 @@ TfoError *tfo_record_writer_new(const char *path, const char *compression,
   if (!path || !result) return error_invalid("tfo_record_writer_new: an argument is NULL");
   if (!*path) return error_invalid("tfo_record_writer_new: the path is empty");
   TfoRecordWriter *writer = calloc(1, sizeof *writer);
-  TfoError *error = writer && (writer->path = strdup(path)) ? NULL : error_no_memory();
+  if (!writer) return error_no_memory();
+  TfoError *error = (writer->path = strdup(path)) ? NULL : error_no_memory();
   if (!error) error = start_compressing(writer, compression);
   if (!error) error = open_beside(writer);
   if (error)

@@ -126,7 +126,9 @@ static TfoError *check_contents(Arena *arena, int folder, int64_t *latest) {
 /* The engine's own writers take no lock, so only a long silence shows that one has gone. */
 static TfoError *check_no_writer(int folder, const Request *request, int64_t latest) {
   Metadata metadata = {.is_finished = true};
-  tfo_error_free(metadata_read(folder, request, &metadata));
+  TfoError *error = metadata_read(folder, request, &metadata);
+  if (error && tfo_error_code(error) != TFO_DATA_LOSS) return error;
+  tfo_error_free(error);
   if (metadata.is_finished || metadata.is_ours || time(NULL) - latest > request->expiry_seconds)
     return NULL;
   return error_new(TFO_ABORTED, METADATA_FILE

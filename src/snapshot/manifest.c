@@ -52,6 +52,7 @@ TfoError *manifest_read(int folder, json_t **manifest) {
   json_error_t fault;
   json_t *parsed = json_loadf(file, 0, &fault);
   fclose(file);
+  if (!parsed && json_error_code(&fault) == json_error_out_of_memory) return error_no_memory();
   if (!parsed)
     return error_new(TFO_DATA_LOSS, MANIFEST_FILE " is not JSON, at line %d", fault.line);
   TfoError *error = check_manifest(parsed);
@@ -152,10 +153,12 @@ TfoError *metadata_read(int folder, const Request *request, Metadata *metadata) 
   if (file < 0 && errno == ENOENT) return error_new(TFO_DATA_LOSS, METADATA_FILE " is missing");
   if (file < 0) return error_from_errno("cannot open " METADATA_FILE);
   uint8_t bytes[METADATA_LIMIT];
+  errno = 0;
   ssize_t size = read(file, bytes, sizeof bytes);
   close(file);
   Pb__SnapshotMetadata *message =
       size > 0 ? pb__snapshot_metadata__unpack(NULL, size, bytes) : NULL;
+  if (!message && errno) return error_from_errno("cannot read " METADATA_FILE);
   if (!message) return error_new(TFO_DATA_LOSS, METADATA_FILE " cannot be parsed");
   *metadata = (Metadata){
       .is_ours = message->graph_hash && strcmp(message->graph_hash, our_mark) == 0,

@@ -9,11 +9,11 @@
 int64_t report_new(TfoScope *scope);
 
 /* Makes it the one that the public calls give for `data`. */
-void report_attach(int64_t report, const TfoData *data);
+void report_attach(int64_t number, const TfoData *data);
 
-void report_event(int64_t report, TfoSnapshotEvent event);
+void report_event(int64_t number, TfoSnapshotEvent event);
 
 /* Takes the error over. */
-void report_miss(int64_t report, TfoError *miss);
+void report_miss(int64_t number, TfoError *miss);
 
 #endif

@@ -13,9 +13,10 @@
 #include "snapshot/job.h"
 
 static void die_in(long microseconds) {
+  if (!microseconds) raise(SIGKILL);
   timer_t timer;
   struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = SIGKILL};
-  struct itimerspec delay = {.it_value.tv_nsec = 1000 * microseconds + 1};
+  struct itimerspec delay = {.it_value.tv_nsec = 1000 * microseconds};
   if (timer_create(CLOCK_MONOTONIC, &event, &timer) || timer_settime(timer, 0, &delay, NULL))
     abort();
 }

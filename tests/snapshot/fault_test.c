@@ -106,16 +106,9 @@ static void kill_a_writer(Site *site) {
   snprintf(numbers[1], sizeof numbers[1], "%" PRId64, edition);
   snprintf(numbers[2], sizeof numbers[2], "%" PRId64, is_late ? COUNT : 1 + below(site, COUNT / 2));
   snprintf(numbers[3], sizeof numbers[3], "%" PRId64, is_late ? below(site, 20000) : 0);
-  const char *args[] = {BUILD_DIR "/tests/snapshot/driver",
-                        site->root,
-                        "n",
-                        "write",
-                        site->compression,
-                        numbers[0],
-                        numbers[1],
-                        numbers[2],
-                        numbers[3],
-                        NULL};
+  const char *driver = BUILD_DIR "/tests/snapshot/driver";
+  const char *args[] = {driver,     site->root, "n",        "write",    site->compression,
+                        numbers[0], numbers[1], numbers[2], numbers[3], NULL};
   pid_t child;
   int status;
   assert_int_equal(posix_spawn(&child, args[0], NULL, NULL, (char *const *)args, environ), 0);

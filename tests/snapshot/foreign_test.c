@@ -67,7 +67,7 @@ static void another_compression_a_cut_or_text_is_refused(void **state) {
 
 static int set_back(const char *path, const struct stat *info, int kind, struct FTW *walk) {
   (void)kind, (void)walk;
-  struct timespec earlier = {.tv_sec = info->st_mtime - 120};
+  struct timespec earlier = {.tv_sec = info->st_mtime - 7200};
   return utimensat(AT_FDCWD, path, (struct timespec[]){earlier, earlier}, 0);
 }
 
@@ -75,7 +75,7 @@ static void an_unfinished_one_is_left_to_its_writer_until_the_expiry(void **stat
   (void)state;
   const char *root = scratch_path("pending");
   Job bare = bare_job_new(root, COUNT, "");
-  Job job = job_new(root, COUNT, .pending_snapshot_expiry_seconds = 60);
+  Job job = job_new(root, COUNT, .pending_snapshot_expiry_seconds = 3600);
   Job reader = job_new(root, COUNT, .mode = "read"), writer = job_new(root, COUNT, .mode = "write");
   job_start(&bare, 1);
   assert_ok(job_read(&bare, 30));

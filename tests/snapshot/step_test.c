@@ -266,6 +266,18 @@ static void an_edited_source_makes_it_stale(void **state) {
   assert_counts(kept, 0, 2, 0, 0);
 }
 
+static void a_source_that_has_long_been_unchanged_is_known_by_its_stamp(void **state) {
+  (void)state;
+  Job job = job_new(scratch_path("stamped"), 5, .sources = TFO_STRINGS("/bin/sh"));
+  for (int edition = 1; edition <= 2; edition++) assert_int_equal(job_edition(&job, edition, 5), 1);
+  char text[2048] = "";
+  FILE *manifest = fopen(scratch_path("stamped/custom-n/manifest.json"), "r");
+  assert_true(fread(text, 1, sizeof text - 1, manifest) > 0);
+  fclose(manifest);
+  assert_non_null(strstr(text, "\"stamp\""));
+  job_free(&job);
+}
+
 static void read_computed_name(TfoScope *s, TfoOutputs number, void *user) {
   TfoOutput name =
       tfo_string_join(s, TFO_OUTPUTS(tfo_str(s, user), tfo_as_string(s, number.data[0])));
@@ -402,6 +414,7 @@ int main(void) {
       cmocka_unit_test(path_prefixes_choose_where_to_look_and_where_to_write),
       graph_test(paths_and_names_may_hold_any_bytes),
       both_modes_test(an_edited_source_makes_it_stale),
+      cmocka_unit_test(a_source_that_has_long_been_unchanged_is_known_by_its_stamp),
       graph_test(sources_cover_names_that_a_callback_computes),
       graph_test(an_error_in_the_input_keeps_nothing_even_if_reading_goes_on),
       graph_test(an_empty_tensor_is_an_error_with_snappy_alone),

@@ -8,7 +8,8 @@
 static void version_1_opens_whole_in_each_compression(void **state) {
   (void)state;
   const char *root = scratch_path("copy");
-  const char *args[] = {"cp", "-R", SOURCE_DIR "/tests/stored/snapshot-v1", root, NULL};
+  const char *stored = SOURCE_DIR "/tests/stored/snapshot-v1";
+  const char *args[] = {"cp", "-R", stored, root, NULL};
   pid_t child;
   int status;
   assert_int_equal(posix_spawnp(&child, args[0], NULL, NULL, (char *const *)args, environ), 0);
