@@ -51,8 +51,8 @@ typedef struct TfoFeatureSpec {
   const char *name TFO_INIT_();
   TfoDType dtype TFO_INIT_(); /* TFO_INT64, TFO_FLOAT or TFO_STRING */
   TfoShape shape TFO_INIT_(); /* a first size of -1 takes any length, padded within a batch */
-  TfoOutput fill
-  TFO_INIT_();             /* for a missing feature, which is otherwise an error; or the padding */
+  /* for a missing feature, which is otherwise an error; or the padding */
+  TfoOutput fill TFO_INIT_();
   bool sparse TFO_INIT_(); /* a list of any length as a sparse vector, without shape or fill */
 } TfoFeatureSpec;
 

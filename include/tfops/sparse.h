@@ -27,10 +27,15 @@ TFO_API TfoSparse tfo_sparse(TfoScope *scope, TfoOutput indices, TfoOutput value
 /* The elements that are not zero, false or the empty string, in row-major order. */
 TFO_API TfoSparse tfo_sparse_from_dense(TfoScope *scope, TfoOutput dense);
 
+/* The ids that are not negative, so that 0 counts and -1 pads, as a sparse value of shape [n, k].
+ * `ids` is int32 or int64, of shape [n, k], or [n] for one id in each row; its rank must be known.
+ */
+TFO_API TfoSparse tfo_sparse_from_ids(TfoScope *scope, TfoOutput ids);
+
 typedef struct TfoSparseDensifyOptions {
   int field_count TFO_INIT_(2);
-  TfoOutput fill
-  TFO_INIT_(); /* a scalar for the elements that are not set; zero or "" if omitted */
+  /* a scalar for the elements that are not set; zero or "" if omitted */
+  TfoOutput fill TFO_INIT_();
 } TfoSparseDensifyOptions;
 
 #define TFO_SPARSE_DENSIFY_FIELDS_ (.field_count = 2, .fill = {0})

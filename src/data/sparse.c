@@ -40,18 +40,37 @@ TfoSparse tfo_sparse(TfoScope *scope, TfoOutput indices, TfoOutput values, TfoOu
   return checked(scope, (TfoSparse){indices, values, shape}, "sparse");
 }
 
+static TfoOutput shape_of(TfoScope *s, TfoOutput dense) {
+  TfoShape known = tfo_output_shape(dense);
+  if (shape_count(known) < 0 || known.rank < 1) return tfo_shape(s, dense, .out_type = TFO_INT64);
+  return tfo_i64s(s, (TfoInts){known.dims, known.rank});
+}
+
 TfoSparse tfo_sparse_from_dense(TfoScope *s, TfoOutput dense) {
   if (!scope_check_output(s, dense, "sparse_from_dense: dense")) return (TfoSparse){0};
-  TfoShape known = tfo_output_shape(dense);
-  TfoOutput shape = shape_count(known) >= 0 && known.rank > 0
-                        ? tfo_i64s(s, (TfoInts){known.dims, known.rank})
-                        : tfo_shape(s, dense, .out_type = TFO_INT64);
+  TfoOutput shape = shape_of(s, dense);
   /* GatherNd refuses a scalar, so what may be one gets a dimension for the while. */
-  if (known.rank < 1) dense = tfo_expand_dims(s, dense, tfo_i32(s, 0));
+  bool may_be_scalar = tfo_output_shape(dense).rank < 1;
+  if (may_be_scalar) dense = tfo_expand_dims(s, dense, tfo_i32(s, 0));
   TfoOutput indices = tfo_where(s, tfo_not_equal(s, dense, zero_like(s, dense)));
   TfoOutput values = tfo_gather_nd(s, dense, indices);
-  if (known.rank < 1)
+  if (may_be_scalar)
     indices = tfo_slice(s, indices, tfo_i32s(s, TFO_INTS(0, 1)), tfo_i32s(s, TFO_INTS(-1, -1)));
+  return scope_ok(s) ? (TfoSparse){indices, values, shape} : (TfoSparse){0};
+}
+
+TfoSparse tfo_sparse_from_ids(TfoScope *s, TfoOutput ids) {
+  if (!scope_check_output(s, ids, "sparse_from_ids: ids")) return (TfoSparse){0};
+  TfoDType dtype = tfo_output_dtype(ids);
+  TfoShape known = tfo_output_shape(ids);
+  if ((dtype != TFO_INT32 && dtype != TFO_INT64) || known.rank < 1 || known.rank > 2) {
+    scope_invalid(s, "sparse_from_ids: ids must be an int32 or int64 vector or matrix, not %s%s",
+                  tfo_dtype_name(dtype), shape_text(known).text);
+    return (TfoSparse){0};
+  }
+  if (known.rank == 1) ids = tfo_expand_dims(s, ids, tfo_i32(s, 1));
+  TfoOutput indices = tfo_where(s, tfo_greater_equal(s, ids, tfo_scalar(s, dtype, 0)));
+  TfoOutput values = tfo_gather_nd(s, ids, indices), shape = shape_of(s, ids);
   return scope_ok(s) ? (TfoSparse){indices, values, shape} : (TfoSparse){0};
 }
 

@@ -10,7 +10,6 @@
 
 #include "snapshot/filesystem_abi.h"
 #include "snapshot/manifest.h"
-#include "snapshot/pass.h"
 
 enum { BUFFER_SIZE = 1 << 18, PATH_SIZE = 64 };
 
@@ -181,24 +180,34 @@ static int64_t size_of(const Slot *system, const char *uri, TF_Status *status) {
   return found ? info.st_size : 0;
 }
 
+/* Done beforehand, since the engine crashes if it reads on after a listing has failed. */
+TfoError *filesystem_list_shards(Pass *pass) {
+  size_t count = pass->action == ACTION_READ ? json_array_size(pass->verified.files) - 1 : 0;
+  pass->shard_uris = arena_alloc(&pass->arena, count, sizeof *pass->shard_uris);
+  char *texts = arena_alloc(&pass->arena, count, PATH_SIZE);
+  if (!pass->shard_uris || !texts) return error_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    pass->shard_uris[i] = texts + i * PATH_SIZE;
+    snprintf(pass->shard_uris[i], PATH_SIZE, PASS_SCHEME "://%" PRId64 "/" SHARD_FORMAT, pass->id,
+             i);
+  }
+  pass->shard_count = count;
+  return NULL;
+}
+
 static int list_shards(const Slot *system, const char *pattern, char ***uris, TF_Status *status) {
   (void)system;
   Pass *pass = find_pass(pattern, status);
   if (!pass) return -1;
-  size_t count = pass->action == ACTION_READ ? json_array_size(pass->verified.files) - 1 : 0;
-  size_t made = 0;
-  *uris = calloc(count + 1, sizeof **uris);
-  while (*uris && made < count &&
-         asprintf(&(*uris)[made], PASS_SCHEME "://%" PRId64 "/" SHARD_FORMAT, pass->id, made) >= 0)
-    made++;
-  if (made < count) pass_fail(pass, error_no_memory());
+  *uris = pass->shard_uris;
+  int count = (int)pass->shard_count;
   pass_release(pass);
-  return (int)made;
+  return count;
 }
 
 static char *keep_whole(const Slot *system, const char *uri) {
   (void)system;
-  return strdup(uri);
+  return (char *)uri;
 }
 
 static void skip_init(Slot *system, TF_Status *status) { (void)system, (void)status; }
@@ -235,13 +244,8 @@ static Scheme scheme = {
     .writer = {.size = sizeof writer_table, .table = &writer_table},
 };
 
-/* The engine hands back the tables above as well as the paths that it was given. */
-static void release(void *memory) {
-  const void *const fixed[] = {scheme_name, &reader_table, &writer_table, &system_table, &scheme};
-  for (size_t i = 0; i < COUNT_OF(fixed); i++)
-    if (memory == fixed[i]) return;
-  free(memory);
-}
+/* The engine copies whatever it is given, and all of that is static or belongs to a pass. */
+static void release(void *memory) { (void)memory; }
 
 /* If this fails, the engine says of the first pass that it does not know the scheme. */
 static void register_once(void) { register_plugin(&(Plugin){1, &scheme, malloc, release}); }

@@ -6,9 +6,14 @@
 #ifndef SNAPSHOT_FILESYSTEM_H
 #define SNAPSHOT_FILESYSTEM_H
 
+#include "snapshot/pass.h"
+
 #define PASS_SCHEME "tfops"
 
 /* Registers the scheme the first time. Any thread may call this. */
 void filesystem_register(void);
+
+/* Comes after pass_begin, and before the engine sees the pass. */
+TFO_MUST_USE TfoError *filesystem_list_shards(Pass *pass);
 
 #endif

@@ -93,6 +93,7 @@ static TfoError *begin(const KernelCall *call) {
   TRY(sources_resolve(&pass->arena, call->inputs[IN_NAMES], call->inputs[IN_PATTERNS],
                       &pass->sources));
   TRY(pass_begin(pass));
+  TRY(filesystem_list_shards(pass));
   char text[64];
   const char *uri = text;
   int32_t action = pass->action;

@@ -28,6 +28,8 @@ typedef struct Pass {
   const char *path; /* of the snapshot's folder */
   TfoBytes metadata;
   Verified verified; /* when reading */
+  char **shard_uris;
+  size_t shard_count;
   Workshop workshop; /* when writing */
   int draft;
   json_t *fingerprints;

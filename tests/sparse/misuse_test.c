@@ -12,6 +12,7 @@ static TfoOutput call_one(TfoScope *s, int which, TfoSparse x, TfoOutput any, Tf
     case 3: return tfo_sparse_densify_with(s, x, &(TfoSparseDensifyOptions){.field_count = dtype});
     case 4: return tfo_sparse_serialize(s, x, dtype);
     case 5: return tfo_sparse_serialize_rows(s, x, dtype);
+    case 6: return tfo_sparse_from_ids(s, any).indices;
     default: return tfo_sparse_deserialize(s, any, dtype).indices;
   }
 }
@@ -41,7 +42,7 @@ static void bad_arguments_are_errors(void **state) {
     if (i % 3) *part = PICK(pool);
     TfoScope *scope = PICK(scopes);
     TfoOutput any = PICK(pool);
-    TfoOutput result = call_one(scope, i % 7, x, any, PICK(dtypes));
+    TfoOutput result = call_one(scope, i % 8, x, any, PICK(dtypes));
     TfoError *error = tfo_scope_take_error(s);
     assert_true(result.op ? !error : error || !scope);
     tfo_error_free(error);

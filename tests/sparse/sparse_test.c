@@ -43,6 +43,22 @@ static void from_dense_keeps_what_is_not_zero(void **state) {
   assert_value(s, tfo_sparse_densify(s, flags), "bool[2] [false, true]");
 }
 
+static void from_ids_keeps_zero_and_drops_padding(void **state) {
+  TfoScope *s = *state;
+  TfoSparse bags = tfo_sparse_from_ids(s, INT64S(s, TFO_SHAPE(3, 2), 0, 7, -1, -1, -1, 4));
+  assert_value(s, bags.indices, "int64[3,2] [[0, 0], [0, 1], [2, 1]]");
+  assert_value(s, bags.values, "int64[3] [0, 7, 4]");
+  assert_value(s, bags.shape, "int64[2] [3, 2]");
+  TfoSparse single = tfo_sparse_from_ids(s, tfo_i32s(s, TFO_INTS(5, -1, 0)));
+  assert_value(s, single.indices, "int64[2,2] [[0, 0], [2, 0]]");
+  assert_value(s, single.values, "int32[2] [5, 0]");
+  assert_value(s, single.shape, "int64[2] [3, 1]");
+  tfo_sparse_from_ids(s, tfo_f32s(s, TFO_FLOATS(1)));
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "vector or matrix, not float[1]");
+  tfo_sparse_from_ids(s, tfo_i64(s, 1));
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "not int64[]");
+}
+
 static void a_scalar_can_be_sparse(void **state) {
   TfoScope *s = *state;
   assert_value(s, tfo_sparse_from_dense(s, tfo_i32(s, 5)).values, "int32[1] [5]");
@@ -127,6 +143,7 @@ int main(void) {
       both_modes_test(densify_takes_indices_in_any_order),
       both_modes_test(a_repeated_index_cannot_be_densified),
       both_modes_test(from_dense_keeps_what_is_not_zero),
+      both_modes_test(from_ids_keeps_zero_and_drops_padding),
       both_modes_test(a_scalar_can_be_sparse),
       both_modes_test(serializing_goes_both_ways_in_each_form),
       both_modes_test(a_batch_of_elements_takes_the_largest_shape),
