@@ -23,7 +23,7 @@ static TfoError *find_checkpoint(const char *path, bool is_folder, char **prefix
   if (is_folder && exists(path, "/saved_model.pb")) return NULL;
   if (is_folder && exists(path, "/variables.index"))
     return asprintf(prefix, "%s/variables", path) < 0 ? cli_no_memory() : NULL;
-  if (is_folder && !exists(path, ".index")) return tfo_checkpoint_latest(path, prefix);
+  if (is_folder && !exists(path, ".index")) return tfo_checkpoint_latest(path, prefix, NULL);
   const char *dot = strrchr(path, '.');
   size_t size = strlen(path);
   if (!exists(path, ".index")) {

@@ -21,34 +21,34 @@ static void print_entry(const char *title, const char *key, TfoSpec spec) {
 static void print_listed(const TfoListedGraph *graph) {
   print_texts("tags:", graph->tags);
   if (graph->assets.count) print_texts("assets:", graph->assets);
-  if (!graph->signature_count) puts("no signatures");
-  for (size_t i = 0; i < graph->signature_count; i++) {
-    const TfoListedSignature *signature = &graph->signatures[i];
+  if (!graph->signatures.count) puts("no signatures");
+  for (size_t i = 0; i < graph->signatures.count; i++) {
+    const TfoListedSignature *signature = &graph->signatures.data[i];
     print_texts("signature", (TfoStrings){&signature->key, 1});
-    for (size_t j = 0; j < signature->input_count; j++)
-      print_entry("  input  ", signature->inputs[j].key, signature->inputs[j].spec);
-    for (size_t j = 0; j < signature->output_count; j++)
-      print_entry("  output ", signature->outputs[j].key, signature->outputs[j].spec);
+    for (size_t j = 0; j < signature->inputs.count; j++)
+      print_entry("  input  ", signature->inputs.data[j].key, signature->inputs.data[j].spec);
+    for (size_t j = 0; j < signature->outputs.count; j++)
+      print_entry("  output ", signature->outputs.data[j].key, signature->outputs.data[j].spec);
   }
 }
 
-static json_t *json_ports(const TfoListedPort *ports, size_t count) {
+static json_t *json_ports(TfoListedPorts ports) {
   json_t *object = json_object();
-  for (size_t i = 0; i < count; i++)
-    object = json_put(object, ports[i].key,
-                      json_put(json_spec(ports[i].spec), "tensor", json_text(ports[i].tensor)));
+  for (size_t i = 0; i < ports.count; i++)
+    object = json_put(
+        object, ports.data[i].key,
+        json_put(json_spec(ports.data[i].spec), "tensor", json_text(ports.data[i].tensor)));
   return object;
 }
 
 static json_t *json_listed(const TfoListedGraph *graph) {
   json_t *signatures = json_object();
-  for (size_t i = 0; i < graph->signature_count; i++) {
-    const TfoListedSignature *signature = &graph->signatures[i];
-    signatures =
-        json_put(signatures, signature->key,
-                 json_pack("{s:o,s:o,s:o}", "method", json_text(signature->method), "inputs",
-                           json_ports(signature->inputs, signature->input_count), "outputs",
-                           json_ports(signature->outputs, signature->output_count)));
+  for (size_t i = 0; i < graph->signatures.count; i++) {
+    const TfoListedSignature *signature = &graph->signatures.data[i];
+    signatures = json_put(
+        signatures, signature->key,
+        json_pack("{s:o,s:o,s:o}", "method", json_text(signature->method), "inputs",
+                  json_ports(signature->inputs), "outputs", json_ports(signature->outputs)));
   }
   return json_pack("{s:o,s:o,s:o}", "tags", json_texts(graph->tags), "assets",
                    json_texts(graph->assets), "signatures", signatures);

@@ -139,7 +139,7 @@ static TfoError *prepare(Trainer *trainer) {
 
 static TfoError *resume(const Trainer *trainer, int *epochs_done) {
   char *prefix;
-  TfoError *error = tfo_checkpoint_latest(trainer->checkpoints, &prefix);
+  TfoError *error = tfo_checkpoint_latest(trainer->checkpoints, &prefix, NULL);
   if (!prefix) return error;
   TfoTensor *steps = NULL;
   error = tfo_checkpoint_restore(trainer->scope, trainer->session, prefix, NULL);

@@ -45,8 +45,10 @@ TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_save_numbered(TfoScope *scope, Tfo
                                                             const TfoCheckpointOptions *options);
 
 /* The prefix that the folder records as its latest, or NULL, with no error, if it records none or
- * does not exist. Release it with free(). */
-TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_latest(const char *folder, char **prefix);
+ * does not exist. Release it with free(). `number`, which may be NULL, gets the number after the
+ * prefix's last "-", or 0 if there is none. */
+TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_latest(const char *folder, char **prefix,
+                                                     int64_t *number);
 
 /* A checkpoint that is open for reading, by one thread at a time. */
 typedef struct TfoCheckpoint TfoCheckpoint;

@@ -7,27 +7,34 @@
 
 TFO_BEGIN_
 
-/* The keys are those of model.h, and each array is sorted by them. */
+/* The keys are those of model.h, and each list is sorted by them. */
 typedef struct TfoListedPort {
   const char *key;
   const char *tensor; /* its name in the graph, such as "StatefulPartitionedCall:0" */
   TfoSpec spec;
 } TfoListedPort;
 
+typedef struct TfoListedPorts {
+  const TfoListedPort *data;
+  size_t count;
+} TfoListedPorts;
+
 typedef struct TfoListedSignature {
   const char *key;
   const char *method; /* such as "tensorflow/serving/predict" */
-  const TfoListedPort *inputs;
-  size_t input_count;
-  const TfoListedPort *outputs;
-  size_t output_count;
+  TfoListedPorts inputs;
+  TfoListedPorts outputs;
 } TfoListedSignature;
+
+typedef struct TfoListedSignatures {
+  const TfoListedSignature *data;
+  size_t count;
+} TfoListedSignatures;
 
 /* A model holds one graph or several, each under its own set of tags. */
 typedef struct TfoListedGraph {
   TfoStrings tags;
-  const TfoListedSignature *signatures;
-  size_t signature_count;
+  TfoListedSignatures signatures;
   TfoStrings assets;  /* file names, under assets/ */
   TfoBytes graph_def; /* for tfo_graph_load_bytes */
 } TfoListedGraph;

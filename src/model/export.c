@@ -173,7 +173,10 @@ static TfoError *export_to(Export *job, const char *path, const TfoExportOptions
 TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures signatures,
                            const TfoExportOptions *options) {
   static const TfoExportOptions defaults = TFO_EXPORT_DEFAULTS;
-  if (!session) return error_invalid("the session is NULL");
+  if (!session)
+    return error_invalid(
+        "the session is NULL; to export what was trained in an eager scope, save a checkpoint and "
+        "restore it into a graph");
   TRY(options_check(options, defaults.field_count, "TfoExportOptions"));
   TRY(scope_status(&session->root->scope));
   Export job = {.session = session,

@@ -120,14 +120,14 @@ static TfoError *sort_by_key(void *items, size_t count, size_t size) {
 }
 
 static TfoError *read_ports(Arena *arena, Pb__PortEntry *const *entries, size_t entry_count,
-                            const TfoListedPort **list, size_t *count) {
-  for (size_t i = 0; i < entry_count; i++) *count += part_count(entries[i]->value);
-  TfoListedPort *ports = arena_alloc(arena, *count, sizeof *ports);
+                            TfoListedPorts *list) {
+  for (size_t i = 0; i < entry_count; i++) list->count += part_count(entries[i]->value);
+  TfoListedPort *ports = arena_alloc(arena, list->count, sizeof *ports);
   if (!ports) return error_no_memory();
   for (size_t i = 0, at = 0; i < entry_count; at += part_count(entries[i++]->value))
     TRY(read_port(arena, entries[i], ports + at));
-  *list = ports;
-  return sort_by_key(ports, *count, sizeof *ports);
+  list->data = ports;
+  return sort_by_key(ports, list->count, sizeof *ports);
 }
 
 static TfoError *read_signatures(Arena *arena, const Pb__MetaGraph *message,
@@ -139,14 +139,13 @@ static TfoError *read_signatures(Arena *arena, const Pb__MetaGraph *message,
     const Pb__Signature *source = message->signatures[i]->value;
     if (!source) return damaged("the signature '%s' is empty", key);
     if (strncmp(key, RESERVED_KEYS, strlen(RESERVED_KEYS)) == 0) continue;
-    TfoListedSignature *listed = &signatures[graph->signature_count++];
+    TfoListedSignature *listed = &signatures[graph->signatures.count++];
     *listed = (TfoListedSignature){.key = key, .method = source->method};
-    TRY(read_ports(arena, source->inputs, source->n_inputs, &listed->inputs, &listed->input_count));
-    TRY(read_ports(arena, source->outputs, source->n_outputs, &listed->outputs,
-                   &listed->output_count));
+    TRY(read_ports(arena, source->inputs, source->n_inputs, &listed->inputs));
+    TRY(read_ports(arena, source->outputs, source->n_outputs, &listed->outputs));
   }
-  graph->signatures = signatures;
-  return sort_by_key(signatures, graph->signature_count, sizeof *signatures);
+  graph->signatures.data = signatures;
+  return sort_by_key(signatures, graph->signatures.count, sizeof *signatures);
 }
 
 /* Older models keep their assets in a collection. */

@@ -71,28 +71,28 @@ static TfoOutput find_tensor(TfoModel *model, const char *name) {
   return FAILED_OUTPUT;
 }
 
-static TfoPorts bind_ports(TfoModel *model, const TfoListedPort *listed, size_t count) {
-  TfoPort *ports = scope_alloc(model->scope, count, sizeof *ports);
-  for (size_t i = 0; ports && i < count; i++) {
-    ports[i] = (TfoPort){listed[i].key, find_tensor(model, listed[i].tensor)};
-    TfoShape shape = listed[i].spec.shape;
+static TfoPorts bind_ports(TfoModel *model, TfoListedPorts listed) {
+  TfoPort *ports = scope_alloc(model->scope, listed.count, sizeof *ports);
+  for (size_t i = 0; ports && i < listed.count; i++) {
+    ports[i] = (TfoPort){listed.data[i].key, find_tensor(model, listed.data[i].tensor)};
+    TfoShape shape = listed.data[i].spec.shape;
     if (scope_check(model->scope, shape_check(shape)) &&
         shape_is_compatible(shape, tfo_output_shape(ports[i].output)))
       output_refine_shape(model->scope, ports[i].output, shape);
   }
-  return (TfoPorts){ports, count};
+  return (TfoPorts){ports, listed.count};
 }
 
 static void bind_signatures(TfoModel *model) {
-  size_t count = model->graph->shown.signature_count;
+  size_t count = model->graph->shown.signatures.count;
   TfoSignature *signatures = scope_alloc(model->scope, count, sizeof *signatures);
   model->prepared = scope_alloc(model->scope, count, sizeof *model->prepared);
   if (!signatures) return;
   for (size_t i = 0; i < count; i++) {
-    const TfoListedSignature *listed = &model->graph->shown.signatures[i];
+    const TfoListedSignature *listed = &model->graph->shown.signatures.data[i];
     signatures[i].key = listed->key;
-    signatures[i].inputs = bind_ports(model, listed->inputs, listed->input_count);
-    signatures[i].outputs = bind_ports(model, listed->outputs, listed->output_count);
+    signatures[i].inputs = bind_ports(model, listed->inputs);
+    signatures[i].outputs = bind_ports(model, listed->outputs);
     if (count == 1 || strcmp(listed->key, "serving_default") == 0) model->usual = &signatures[i];
   }
   model->signatures = (TfoSignatures){signatures, count};

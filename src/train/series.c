@@ -176,7 +176,14 @@ static void unescape(char *text) {
   *out = '\0';
 }
 
-TfoError *tfo_checkpoint_latest(const char *folder, char **prefix) {
+static int64_t number_of(const char *prefix) {
+  const char *dash = prefix ? strrchr(prefix, '-') : NULL;
+  size_t digits = dash ? strspn(dash + 1, "0123456789") : 0;
+  return digits && !dash[digits + 1] ? strtoll(dash + 1, NULL, 10) : 0;
+}
+
+TfoError *tfo_checkpoint_latest(const char *folder, char **prefix, int64_t *number) {
+  if (number) *number = 0;
   if (!prefix) return error_invalid("tfo_checkpoint_latest: 'prefix' is NULL");
   *prefix = NULL;
   TRY(check_folder(folder));
@@ -191,6 +198,7 @@ TfoError *tfo_checkpoint_latest(const char *folder, char **prefix) {
       error = error_no_memory();
     }
   }
+  if (number) *number = number_of(*prefix);
   series_free(&series);
   return error;
 }

@@ -80,15 +80,17 @@ static void a_listing_gives_sorted_keys_with_dtypes_and_shapes(void **state) {
   const TfoListedGraph *graph = tfo_listing_graph(listing, 0);
   assert_string_equal(graph->tags.data[0], "serve");
   assert_string_equal(graph->assets.data[1], "note.txt");
-  assert_int_equal(graph->signature_count, 5);
-  const TfoListedSignature *usual = &graph->signatures[2], *sparse = &graph->signatures[3];
+  assert_int_equal(graph->signatures.count, 5);
+  const TfoListedSignature *usual = &graph->signatures.data[2],
+                           *sparse = &graph->signatures.data[3];
   assert_string_equal(usual->key, "serving_default");
-  assert_string_equal(usual->outputs[1].key, "y");
-  assert_string_equal(usual->outputs[1].tensor, "dense/y:0");
-  assert_int_equal(sparse->input_count, 3);
-  assert_string_equal(sparse->inputs[1].key, "m.indices");
-  assert_int_equal(sparse->inputs[1].spec.dtype, TFO_INT64);
-  assert_memory_equal(sparse->inputs[1].spec.shape.dims, ((int64_t[]){-1, 2}), 2 * sizeof(int64_t));
+  assert_string_equal(usual->outputs.data[1].key, "y");
+  assert_string_equal(usual->outputs.data[1].tensor, "dense/y:0");
+  assert_int_equal(sparse->inputs.count, 3);
+  assert_string_equal(sparse->inputs.data[1].key, "m.indices");
+  assert_int_equal(sparse->inputs.data[1].spec.dtype, TFO_INT64);
+  assert_memory_equal(sparse->inputs.data[1].spec.shape.dims, ((int64_t[]){-1, 2}),
+                      2 * sizeof(int64_t));
   tfo_listing_free(listing);
 }
 

@@ -116,7 +116,7 @@ static void train_table(TfoScope *s, const char *input, bool by_rows, char **wor
 static void continue_series(TfoScope *s, const char *folder) {
   TfoOutput w = tfo_var_new(s, "w", TFO_FLOAT, TFO_SHAPE(2), TFO_ZEROS);
   char *prefix;
-  assert_ok(tfo_checkpoint_latest(folder, &prefix));
+  assert_ok(tfo_checkpoint_latest(folder, &prefix, NULL));
   assert_ok(tfo_checkpoint_restore(s, session_of(s), prefix, NULL));
   run_op(s, tfo_var_add(s, w, tfo_f32s(s, TFO_FLOATS(1, 1))));
   long number = strtol(strrchr(prefix, '-') + 1, NULL, 10);

@@ -48,7 +48,7 @@ static bool save_in_child(const char *path, bool numbered, int value, int rename
 /* The value that a checkpoint holds, which must be whole. */
 static int saved_value(const char *path, bool numbered) {
   char *latest = NULL;
-  if (numbered) assert_ok(tfo_checkpoint_latest(path, &latest));
+  if (numbered) assert_ok(tfo_checkpoint_latest(path, &latest, NULL));
   TfoCheckpoint *checkpoint;
   TfoTensor *a, *b;
   assert_ok(tfo_checkpoint_open(numbered ? latest : path, &checkpoint));

@@ -106,7 +106,7 @@ static TfoError *run_something(TfoScope *s) {
       error = tfo_checkpoint_save_numbered(s, session, prefix, PICK(int64_t, -1, 0, INT64_MAX),
                                            any_count(1), &options);
       break;
-    case 4: error = tfo_checkpoint_latest(prefix, has_result ? &latest : NULL); break;
+    case 4: error = tfo_checkpoint_latest(prefix, has_result ? &latest : NULL, NULL); break;
     case 5: error = tfo_checkpoint_open(prefix, has_result ? &checkpoint : NULL); break;
     default:
       error = tfo_checkpoint_read(PICK(TfoCheckpoint *, NULL, opened), keys[0],

@@ -4,11 +4,14 @@
 
 #include "runner.h"
 
-static void assert_latest(const char *folder, const char *expected) {
+/* Returns the number. */
+static int64_t assert_latest(const char *folder, const char *expected) {
   char *prefix;
-  assert_ok(tfo_checkpoint_latest(folder, &prefix));
+  int64_t number = -1;
+  assert_ok(tfo_checkpoint_latest(folder, &prefix, &number));
   assert_string_equal(prefix ? prefix : "none", expected);
   free(prefix);
+  return number;
 }
 
 static void write_list(const char *folder, const char *text) {
@@ -20,11 +23,11 @@ static void the_last_few_are_kept(void **state) {
   TfoScope *s = *state;
   tfo_var_from(s, "w", tfo_f32(s, 1));
   const char *folder = scratch_path("kept");
-  assert_latest(folder, "none");
+  assert_int_equal(assert_latest(folder, "none"), 0);
   const int numbers[] = {1, 2, 10, 10, 100};
   for (int i = 0; i < 5; i++)
     assert_ok(tfo_checkpoint_save_numbered(s, session_of(s), folder, numbers[i], 2, NULL));
-  assert_latest(folder, scratch_path("kept/ckpt-100"));
+  assert_int_equal(assert_latest(folder, scratch_path("kept/ckpt-100")), 100);
   assert_string_equal(folder_listing(folder),
                       "checkpoint ckpt-10.data-00000-of-00001 ckpt-10.index "
                       "ckpt-100.data-00000-of-00001 ckpt-100.index");
@@ -64,7 +67,7 @@ static void a_damaged_list_is_an_error(void **state) {
   for (int i = 0; i < 4; i++) {
     char *prefix;
     write_list("damaged", texts[i]);
-    assert_fails(tfo_checkpoint_latest(scratch_path("damaged"), &prefix), TFO_DATA_LOSS,
+    assert_fails(tfo_checkpoint_latest(scratch_path("damaged"), &prefix, NULL), TFO_DATA_LOSS,
                  "not a list of checkpoints");
     assert_null(prefix);
   }

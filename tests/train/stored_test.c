@@ -33,7 +33,7 @@ static void it_restores_the_state_of_every_optimizer(void **state) {
     tfo_optimizer_minimize(s, optimizers[kind], tfo_var_read(s, kernel), tfo_f32(s, 1));
   }
   char *prefix;
-  assert_ok(tfo_checkpoint_latest(FOLDER, &prefix));
+  assert_ok(tfo_checkpoint_latest(FOLDER, &prefix, NULL));
   assert_ok(tfo_checkpoint_restore(s, session_of(s), prefix, NULL));
   free(prefix);
 
