@@ -3,6 +3,8 @@
 #include "../worker.h"
 #include "lines.h"
 
+TFO_LOG_QUIET_AT_START;
+
 static TfoScope *scope;
 static TfoSession *session;
 static Batch batch;

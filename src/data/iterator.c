@@ -73,10 +73,12 @@ TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
 }
 
 /* A graph would make its dataset anew for each MakeIterator, with an empty cache and the first
- * order of each shuffle. So starting puts the dataset in a variable, and restarting reads that. */
+ * order of each shuffle. So starting keeps the dataset, and restarting reads that. It is kept in a
+ * table, which goes with its kernel; a variable would outlive the resources of those steps, and the
+ * engine would warn of it. */
 static Plan plan_start(TfoScope *s, const TfoDataIterator *it) {
   if (it->kept.op) {
-    TfoOp *keep = tfo_assign_variable_op(scope_unguarded(s), it->kept, it->data->handle);
+    TfoOp *keep = tfo_lookup_table_insert_v2(s, it->kept, tfo_i64(s, 0), it->data->handle);
     s = tfo_scope_with_control_inputs(s, TFO_OPS(keep));
   }
   return (Plan){.target = tfo_make_iterator(s, it->data->handle, it->resource)};
@@ -84,7 +86,8 @@ static Plan plan_start(TfoScope *s, const TfoDataIterator *it) {
 
 static Plan plan_restart(TfoScope *s, const TfoDataIterator *it) {
   TfoOutput dataset =
-      it->kept.op ? tfo_read_variable_op(s, it->kept, TFO_VARIANT) : it->data->handle;
+      it->kept.op ? tfo_lookup_table_find_v2(s, it->kept, tfo_i64(s, 0), tfo_optional_none(s))
+                  : it->data->handle;
   return (Plan){.target = tfo_make_iterator(s, dataset, it->resource)};
 }
 
@@ -132,8 +135,7 @@ static void plan_graph(TfoDataIterator *it) {
   const TfoData *data = it->data;
   it->resource = tfo_iterator_v2(s, "", "", data->dtypes, data->shapes);
   if (!scope_ok(s)) return;
-  it->kept = tfo_var_handle_op(scope_unguarded(s), TFO_VARIANT, TFO_SCALAR,
-                               .shared_name = scope_format(s, "%sdataset", s->prefix));
+  it->kept = tfo_mutable_hash_table_v2(s, TFO_INT64, TFO_VARIANT);
   it->position = tfo_placeholder(s, TFO_STRING, .shape = TFO_SCALAR, .name = "position");
   for (Request request = 0; request < REQUEST_COUNT; request++)
     it->plans[request] = planners[request](s, it);
@@ -204,21 +206,19 @@ static TfoError *serve_eagerly(const TfoDataIterator *it, Request request, TfoFe
 }
 
 /* The engine's words for this name its own ops, and differ from request to request. */
-static TfoError *explain(TfoError *error) {
-  const char *message = tfo_error_message(error);
-  if (tfo_error_code(error) != TFO_FAILED_PRECONDITION ||
-      !(strstr(message, "iterator has not been initialized") || strstr(message, "/dataset.")))
-    return error;
+static TfoError *explain(TfoError *error, Request request) {
+  const char *words =
+      request == RESTART ? "must be a Dataset" : "iterator has not been initialized";
+  if (!strstr(tfo_error_message(error), words)) return error;
   tfo_error_free(error);
   return error_new(TFO_FAILED_PRECONDITION, "the iterator has not started: call tfo_data_start");
 }
 
 TfoError *iterator_serve(TfoDataIterator *it, TfoSession *session, Request request, TfoFeeds feeds,
                          TfoTensor **results) {
-  if (!session) return explain(serve_eagerly(it, request, feeds, results));
+  if (!session) return explain(serve_eagerly(it, request, feeds, results), request);
   const Plan *plan = &it->plans[request];
-  return explain(
-      plan->target
-          ? tfo_session_run(session, feeds, TFO_NO_OUTPUTS, (TfoOps){&plan->target, 1}, NULL)
-          : tfo_session_run(session, feeds, plan->fetches, TFO_NO_OPS, results));
+  TfoOps targets = {&plan->target, plan->target != NULL};
+  TfoOutputs fetches = plan->target ? TFO_NO_OUTPUTS : plan->fetches;
+  return explain(tfo_session_run(session, feeds, fetches, targets, results), request);
 }

@@ -21,7 +21,7 @@ struct TfoDataIterator {
   TfoOutput resource;
 
   /* Only in the root's graph. An eager scope builds a plan each time that it is needed. */
-  TfoOutput kept;     /* the variable that holds the dataset from start to restart */
+  TfoOutput kept;     /* the table that holds the dataset from start to restart */
   TfoOutput position; /* the placeholder that RESTORE reads */
   const TfoOutput
       *fed; /* a placeholder for each of `inputs`, since what is fed cannot be fetched */

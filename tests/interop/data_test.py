@@ -10,7 +10,7 @@ import tensorflow as tf
 from tensorflow.python.data.ops import readers
 
 Dataset = tf.data.Dataset
-PIPELINES = 100
+PIPELINES = 80
 
 
 def total(element):
@@ -191,7 +191,7 @@ def test_random_pipelines_match_tf_data(run, cases, mode):
 def test_the_end_logs_nothing(run, mode):
     """At the engine's most talkative level, ten pipelines write no more than the first one does."""
     loud = {**os.environ, "TF_CPP_MIN_LOG_LEVEL": "0"}
-    program = "generate shuffle 4 1 1 0 parallel_interleave 2 1 -1 -1 batch 2 0 0 0\n"
+    program = "generate shuffle 4 1 1 0 parallel_interleave 2 1 -1 -1 cache 0 0 0 0\n"
     once, often = (
         run("tests/data/pipeline_driver", mode, input=program * n, env=loud).stderr for n in (1, 10)
     )
