@@ -81,7 +81,7 @@ static void given_statistics_grad(TfoScope *s, const Backward *b) {
   b->dx[4] = minus(s, b->dy[2], times(s, scaled(s, .5, times(s, gain, r)), b->dx[1]));
 }
 
-/* The CPU's fused kernel for inference refuses NCDHW. */
+/* The CPU's fused kernel for inference takes channels last only. */
 static void unfused_inference_grad(TfoScope *s, const Backward *b) {
   Batch batch = batch_of(s, b, b->x[0], b->x[1]);
   TfoOutput dy = as_dtype_of(s, b->dy[0], batch.x), r = inverse_deviation(s, b, b->x[4]);
@@ -104,7 +104,7 @@ static void fused_kernel_grad(TfoScope *s, const Backward *b, bool training) {
 
 static void fused_batch_norm_grad(TfoScope *s, const Backward *b) {
   bool training = flag_of(b, "is_training");
-  if (training || !attr_is(b, "data_format", "NCDHW")) {
+  if (training || !channels_first(b)) {
     fused_kernel_grad(s, b, training);
   } else {
     unfused_inference_grad(s, b);

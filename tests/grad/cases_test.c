@@ -1,6 +1,8 @@
 /* Checks every case against finite differences.
  *
- *   cases_test [--onednn] [TEXT]   only the cases whose formula holds TEXT */
+ *   cases_test [--onednn] [TEXT]   only the cases whose formula holds TEXT
+ *
+ * The engine reads TF_ENABLE_ONEDNN_OPTS before main, so CTest sets it: to 1 with --onednn. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -222,7 +224,7 @@ static void gradient_matches_finite_differences(void **state) {
 int main(int argc, char **argv) {
   bool onednn = argc > 1 && !strcmp(argv[1], "--onednn");
   const char *wanted = argc > 1 + onednn ? argv[1 + onednn] : "";
-  setenv("TF_ENABLE_ONEDNN_OPTS", onednn ? "1" : "0", false);
+
   static struct CMUnitTest tests[2048];
   size_t count = 0;
   for (const Case *const *table = case_tables; *table; table++) {
