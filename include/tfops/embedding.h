@@ -7,6 +7,7 @@
 #ifndef TFOPS_EMBEDDING_H
 #define TFOPS_EMBEDDING_H
 
+#include <tfops/optimizer.h>
 #include <tfops/sparse.h>
 
 TFO_BEGIN_
@@ -21,18 +22,19 @@ typedef enum TfoEmbeddingCombiner {
   TFO_EMBEDDING_SQRTN /* sum(w e) / sqrt(sum(w w)) */
 } TfoEmbeddingCombiner;
 
-/* A table's update rule, with the fields that it reads. It runs on the rows that were looked up. */
+/* A table's update rule, which runs on the rows that were looked up. With the fields that each
+ * takes, and their defaults. */
 typedef enum TfoEmbeddingOptimizer {
   TFO_EMBEDDING_SGD,
-  TFO_EMBEDDING_MOMENTUM,         /* momentum, nesterov */
-  TFO_EMBEDDING_ADAGRAD,          /* initial_accumulator */
-  TFO_EMBEDDING_ADAGRAD_MOMENTUM, /* initial_accumulator, momentum, nesterov, epsilon */
-  TFO_EMBEDDING_PROXIMAL_ADAGRAD, /* initial_accumulator, l1, l2 */
-  TFO_EMBEDDING_ADADELTA,         /* rho, epsilon */
-  TFO_EMBEDDING_RMSPROP,          /* rho, momentum, epsilon */
-  TFO_EMBEDDING_CENTERED_RMSPROP, /* rho, momentum, epsilon */
-  TFO_EMBEDDING_ADAM,             /* beta1, beta2, epsilon; it has no bias correction */
-  TFO_EMBEDDING_FTRL              /* initial_accumulator, learning_rate_power, l1, l2 */
+  TFO_EMBEDDING_MOMENTUM,         /* momentum 0.9, nesterov */
+  TFO_EMBEDDING_ADAGRAD,          /* initial_accumulator 0.1 */
+  TFO_EMBEDDING_ADAGRAD_MOMENTUM, /* as both of those, and epsilon 1e-7 */
+  TFO_EMBEDDING_PROXIMAL_ADAGRAD, /* initial_accumulator 0.1, l1 0, l2 0 */
+  TFO_EMBEDDING_ADADELTA,         /* rho 0.95, epsilon 1e-7 */
+  TFO_EMBEDDING_RMSPROP,          /* rho 0.9, momentum 0, epsilon 1e-7 */
+  TFO_EMBEDDING_CENTERED_RMSPROP, /* the same */
+  TFO_EMBEDDING_ADAM,             /* beta1 0.9, beta2 0.999, epsilon 1e-7; no bias correction */
+  TFO_EMBEDDING_FTRL              /* as proximal Adagrad, and learning_rate_power -0.5 */
 } TfoEmbeddingOptimizer;
 
 /* Start from TFO_EMBEDDING_TABLE_DEFAULTS, and set at least name, rows and width. */
@@ -49,28 +51,30 @@ typedef struct TfoEmbeddingTable {
   int64_t seed TFO_INIT_();
 
   /* The table follows its own rule, whichever optimizer minimize is given, at the rate that
-   * minimize is given times `learning_rate_scale`. */
+   * minimize is given times `learning_rate_scale`. A field that the rule does not take is an error.
+   */
   TfoEmbeddingOptimizer optimizer TFO_INIT_();
   double learning_rate_scale TFO_INIT_(1);
-  double momentum TFO_INIT_(0.9);
-  double beta1 TFO_INIT_(0.9);
-  double beta2 TFO_INIT_(0.999);
-  double rho TFO_INIT_(0.9);
-  double epsilon TFO_INIT_(1e-7);
-  double initial_accumulator TFO_INIT_(0.1);
-  double learning_rate_power TFO_INIT_(-0.5);
-  double l1 TFO_INIT_();
-  double l2 TFO_INIT_();
+  double momentum TFO_INIT_(TFO_UNSET_);
+  double beta1 TFO_INIT_(TFO_UNSET_);
+  double beta2 TFO_INIT_(TFO_UNSET_);
+  double rho TFO_INIT_(TFO_UNSET_);
+  double epsilon TFO_INIT_(TFO_UNSET_);
+  double initial_accumulator TFO_INIT_(TFO_UNSET_);
+  double learning_rate_power TFO_INIT_(TFO_UNSET_);
+  double l1 TFO_INIT_(TFO_UNSET_);
+  double l2 TFO_INIT_(TFO_UNSET_);
   double weight_decay TFO_INIT_(); /* any rule: first w -= rate * weight_decay * w */
   double clip_value TFO_INIT_();   /* limits each element of a row's gradient; 0 is no limit */
   double clip_weight TFO_INIT_();  /* limits each element of an updated row; 0 is no limit */
   bool nesterov TFO_INIT_();
 } TfoEmbeddingTable;
 
-#define TFO_EMBEDDING_TABLE_DEFAULTS                                                         \
-  TFO_DEFAULTS_((.field_count = 22, .learning_rate_scale = 1, .momentum = 0.9, .beta1 = 0.9, \
-                 .beta2 = 0.999, .rho = 0.9, .epsilon = 1e-7, .initial_accumulator = 0.1,    \
-                 .learning_rate_power = -0.5))
+#define TFO_EMBEDDING_TABLE_DEFAULTS                                                  \
+  TFO_DEFAULTS_((.field_count = 22, .learning_rate_scale = 1, .momentum = TFO_UNSET_, \
+                 .beta1 = TFO_UNSET_, .beta2 = TFO_UNSET_, .rho = TFO_UNSET_,         \
+                 .epsilon = TFO_UNSET_, .initial_accumulator = TFO_UNSET_,            \
+                 .learning_rate_power = TFO_UNSET_, .l1 = TFO_UNSET_, .l2 = TFO_UNSET_))
 
 /* One input of the model. Features that point to the same struct share a table. */
 typedef struct TfoEmbeddingFeature {
@@ -118,7 +122,9 @@ typedef struct TfoEmbeddingInputs {
 TFO_API TfoOutputs tfo_embedding_lookup(TfoScope *scope, TfoEmbedding *embedding,
                                         TfoEmbeddingInputs inputs);
 
-/* A copy of a whole table, float[rows, width], by the `name` in its struct. */
+/* A copy of a whole table, float[rows, width], by the `name` in its struct. A table trains
+ * through lookups alone, so minimize refuses a loss that depends on this, unless by way of
+ * tfo_stop_gradient. */
 TFO_API TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const char *name);
 
 TFO_END_

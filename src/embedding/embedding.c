@@ -3,7 +3,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "core/shape.h"
 #include "train/train.h"
@@ -24,6 +23,64 @@ bool embedding_check(TfoScope *scope, const TfoEmbedding *embedding, const char 
   if (!embedding) return scope_invalid(scope, "%s: the embedding is NULL", call);
   return embedding->root == scope->root ||
          scope_invalid(scope, "%s: the embedding belongs to another root", call);
+}
+
+#define RULE(name) (1U << TFO_EMBEDDING_##name)
+#define FIELD(name) #name, offsetof(TfoEmbeddingTable, name)
+
+enum {
+  MOMENTUM_RULES = RULE(MOMENTUM) | RULE(ADAGRAD_MOMENTUM),
+  RMSPROP_RULES = RULE(RMSPROP) | RULE(CENTERED_RMSPROP),
+  PROXIMAL_RULES = RULE(PROXIMAL_ADAGRAD) | RULE(FTRL)
+};
+
+/* A field has a row for each of its defaults. */
+static const struct {
+  const char *name;
+  size_t offset;
+  unsigned rules;
+  double fallback;
+} rule_fields[] = {
+    {FIELD(momentum), MOMENTUM_RULES, 0.9},
+    {FIELD(momentum), RMSPROP_RULES, 0},
+    {FIELD(beta1), RULE(ADAM), 0.9},
+    {FIELD(beta2), RULE(ADAM), 0.999},
+    {FIELD(rho), RULE(ADADELTA), 0.95},
+    {FIELD(rho), RMSPROP_RULES, 0.9},
+    {FIELD(epsilon), RULE(ADAGRAD_MOMENTUM) | RULE(ADADELTA) | RMSPROP_RULES | RULE(ADAM), 1e-7},
+    {FIELD(initial_accumulator), RULE(ADAGRAD) | RULE(ADAGRAD_MOMENTUM) | PROXIMAL_RULES, 0.1},
+    {FIELD(learning_rate_power), RULE(FTRL), -0.5},
+    {FIELD(l1), PROXIMAL_RULES, 0},
+    {FIELD(l2), PROXIMAL_RULES, 0},
+};
+
+static double *field_of(TfoEmbeddingTable *table, size_t row) {
+  return (double *)((char *)table + rule_fields[row].offset);
+}
+
+/* The table with its rule's fields filled in, and zero in the others. */
+static TfoEmbeddingTable with_defaults(TfoEmbeddingTable given) {
+  TfoEmbeddingTable table = given;
+  for (size_t i = 0; i < COUNT_OF(rule_fields); i++) *field_of(&table, i) = 0;
+  for (size_t i = 0; i < COUNT_OF(rule_fields); i++) {
+    double value = *field_of(&given, i);
+    if (rule_fields[i].rules >> given.optimizer & 1)
+      *field_of(&table, i) = value == TFO_UNSET_ ? rule_fields[i].fallback : value;
+  }
+  return table;
+}
+
+static TfoError *check_fields_taken(TfoEmbeddingTable table) {
+  for (size_t i = 0; i < COUNT_OF(rule_fields); i++) {
+    unsigned rules = 0;
+    for (size_t j = 0; j < COUNT_OF(rule_fields); j++)
+      if (rule_fields[j].offset == rule_fields[i].offset) rules |= rule_fields[j].rules;
+    if (*field_of(&table, i) != TFO_UNSET_ && !(rules >> table.optimizer & 1))
+      return error_invalid("its optimizer does not take '%s'", rule_fields[i].name);
+  }
+  if (table.nesterov && !(MOMENTUM_RULES >> table.optimizer & 1))
+    return error_invalid("its optimizer does not take 'nesterov'");
+  return NULL;
 }
 
 /* The kernels check the numbers that reach them in the config. */
@@ -66,7 +123,9 @@ static TfoError *check_table(const TfoScope *scope, const TfoEmbeddingTable *tab
     return error_invalid("%d is no TfoEmbeddingCombiner", (int)table->combiner);
   if ((unsigned)table->optimizer > TFO_EMBEDDING_FTRL)
     return error_invalid("%d is no TfoEmbeddingOptimizer", (int)table->optimizer);
-  TRY(check_numbers(table));
+  TRY(check_fields_taken(*table));
+  TfoEmbeddingTable filled = with_defaults(*table);
+  TRY(check_numbers(&filled));
   return check_initial(scope, table);
 }
 
@@ -99,8 +158,8 @@ static bool add_table(TfoScope *scope, TfoEmbedding *embedding, const TfoEmbeddi
       [TFO_EMBEDDING_SUM] = "sum", [TFO_EMBEDDING_MEAN] = "mean", [TFO_EMBEDDING_SQRTN] = "sqrtn"};
   embedding->combiners[embedding->table_count] = combiners[spec->combiner];
   EmbeddingTable *table = &embedding->tables[embedding->table_count++];
-  *table =
-      (EmbeddingTable){.spec = *spec, .key = state_key(scope, spec->name), .embedding = embedding};
+  *table = (EmbeddingTable){
+      .spec = with_defaults(*spec), .key = state_key(scope, spec->name), .embedding = embedding};
   table->spec.name = scope_format(&scope->root->scope, "%s", spec->name);
   return scope_ok(scope);
 }
@@ -139,16 +198,6 @@ TfoEmbedding *tfo_embedding_new(TfoScope *scope, int batch_size, TfoEmbeddingFea
       !embedding_add_state(scope, embedding) || !embedding_add_trainee(scope, embedding))
     return NULL;
   return *slot = embedding;
-}
-
-TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const char *name) {
-  if (!embedding_check(scope, embedding, "tfo_embedding_read")) return FAILED_OUTPUT;
-  for (size_t i = 0; name && i < embedding->table_count; i++)
-    if (strcmp(name, embedding->tables[i].spec.name) == 0)
-      return embedding_retrieve(scope, &embedding->tables[i]);
-  scope_fail(scope, TFO_NOT_FOUND, "tfo_embedding_read: no table is named '%s'",
-             name ? name : "(NULL)");
-  return FAILED_OUTPUT;
 }
 
 TfoShape embedding_result_shape(const TfoEmbedding *embedding, size_t feature, int64_t examples,

@@ -11,7 +11,7 @@
 #include "core/scope.h"
 
 typedef struct EmbeddingTable {
-  TfoEmbeddingTable spec; /* with its own copy of the name */
+  TfoEmbeddingTable spec; /* with its defaults, and its own copy of the name */
   const char *key;
   TfoEmbedding *embedding;
 
@@ -20,10 +20,12 @@ typedef struct EmbeddingTable {
   TfoOutput stock_value;
 } EmbeddingTable;
 
-/* One call of tfo_embedding_lookup. Each list has an item for each feature. */
+/* One call of tfo_embedding_lookup, or of tfo_embedding_read. */
 typedef struct Lookup {
   struct Lookup *next;
   TfoEmbedding *embedding;
+  const EmbeddingTable *whole; /* the table of a read, which has no inputs */
+  size_t count;                /* of each list */
   TfoEmbeddingInput *inputs;
   TfoOutput *results;
   TfoOutput *replacements; /* for exported models, or NULL */

@@ -72,13 +72,14 @@ bool embedding_export(TfoScope *scope, EmbeddingExport *export) {
   TfoScope *s = tfo_scope_sub(&scope->root->scope, "embedding_serving");
   if (!export_tables(s, embedding, export)) return false;
 
-  size_t count = embedding->feature_count;
   for (Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next) {
+    size_t count = lookup->count;
     if (lookup->results[0].op->graph != s->graph) continue;
     if (!lookup->replacements) {
       TfoOutput *made = scope_alloc(s, count, sizeof *made);
       for (size_t i = 0; made && i < count; i++)
-        made[i] = stock_lookup(s, embedding, i, lookup->inputs[i]);
+        made[i] = lookup->whole ? tfo_read_variable_op(s, lookup->whole->stock_handle, TFO_FLOAT)
+                                : stock_lookup(s, embedding, i, lookup->inputs[i]);
       if (!scope_ok(s)) return false;
       lookup->replacements = made;
     }

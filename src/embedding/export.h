@@ -5,7 +5,7 @@
 #include <tfops/types.h>
 
 typedef struct EmbeddingExport {
-  /* What tfo_embedding_lookup returned in the root's graph, and the same values from stock ops.
+  /* What lookups and reads returned in the root's graph, and the same values from stock ops.
    * Each is output 0 of an op that has no other, so one op can take the other's place. */
   TfoOutputs lookups;
   TfoOutputs replacements;

@@ -3,6 +3,7 @@
  * A lookup enqueues its batch for inference, and an update enqueues it again for the backward pass
  * alone, so a run that only reads leaves nothing waiting for gradients. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "core/shape.h"
 #include "core/tensor.h"
@@ -137,13 +138,13 @@ static void forget(void *argument) {
 
 static void drop_results(void *argument) {
   const Lookup *lookup = argument;
-  for (size_t i = 0; i < lookup->embedding->feature_count; i++) eager_drop(lookup->results[i].op);
+  for (size_t i = 0; i < lookup->count; i++) eager_drop(lookup->results[i].op);
 }
 
 static bool remember(TfoScope *scope, Lookup *lookup) {
   if (!scope_ok(scope)) return false;
   if (tfo_eager_is_on(scope)) {
-    for (size_t i = 0; i < lookup->embedding->feature_count; i++) eager_hold(lookup->results[i].op);
+    for (size_t i = 0; i < lookup->count; i++) eager_hold(lookup->results[i].op);
     if (!scope_defer(scope, drop_results, lookup)) return false;
   }
   lookup->next = lookup->embedding->lookups;
@@ -161,6 +162,7 @@ TfoOutputs tfo_embedding_lookup(TfoScope *scope, TfoEmbedding *embedding,
   Lookup *lookup = scope_alloc(scope, 1, sizeof *lookup);
   if (!lookup) return failed_outputs();
   *lookup = (Lookup){.embedding = embedding,
+                     .count = count,
                      .inputs = scope_copy(scope, inputs.data, count, sizeof *inputs.data),
                      .results = scope_alloc(scope, count, sizeof(TfoOutput))};
   TfoScope *s = named_scope(scope, "embedding_lookup");
@@ -176,16 +178,38 @@ TfoOutputs tfo_embedding_lookup(TfoScope *scope, TfoEmbedding *embedding,
   return remember(scope, lookup) ? (TfoOutputs){lookup->results, count} : failed_outputs();
 }
 
+/* The read is remembered, so that minimize can tell if a loss depends on it. */
+static TfoOutput read_whole(TfoScope *scope, const EmbeddingTable *table) {
+  Lookup *read = scope_alloc(scope, 1, sizeof *read);
+  TfoOutput *result = scope_alloc(scope, 1, sizeof *result);
+  if (!read || !result) return FAILED_OUTPUT;
+  TfoOutput weights = embedding_retrieve(scope, table);
+  *result = tfo_identity(scope, weights);
+  tfo_eager_release(weights);
+  *read = (Lookup){.embedding = table->embedding, .whole = table, .count = 1, .results = result};
+  return remember(scope, read) ? *result : FAILED_OUTPUT;
+}
+
+TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const char *name) {
+  if (!embedding_check(scope, embedding, "tfo_embedding_read")) return FAILED_OUTPUT;
+  for (size_t i = 0; name && i < embedding->table_count; i++)
+    if (strcmp(name, embedding->tables[i].spec.name) == 0)
+      return read_whole(scope, &embedding->tables[i]);
+  scope_fail(scope, TFO_NOT_FOUND, "tfo_embedding_read: no table is named '%s'",
+             name ? name : "(NULL)");
+  return FAILED_OUTPUT;
+}
+
 static TfoOutputs usable_results(TfoScope *scope, void *user) {
   const TfoEmbedding *embedding = user;
   size_t count = 0;
   for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next)
-    count += embedding->feature_count;
+    count += lookup->count;
   TfoOutput *usable = scope_alloc(scope, count, sizeof *usable);
   if (!usable) return failed_outputs();
   count = 0;
   for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next)
-    for (size_t i = 0; i < embedding->feature_count; i++)
+    for (size_t i = 0; i < lookup->count; i++)
       if (!output_fault(scope->graph, lookup->results[i])) usable[count++] = lookup->results[i];
   return (TfoOutputs){usable, count};
 }
@@ -197,10 +221,17 @@ static const Lookup *sort_gradients(TfoScope *scope, const TfoEmbedding *embeddi
   const Lookup *reached = NULL;
   size_t next = 0;
   for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next) {
-    for (size_t i = 0; i < embedding->feature_count && next < results.count; i++) {
+    for (size_t i = 0; i < lookup->count && next < results.count; i++) {
       if (!output_equal(lookup->results[i], results.data[next])) continue;
       TfoOutput gradient = gradients.data[next++];
       if (!gradient.op) continue;
+      if (lookup->whole) {
+        scope_fail(scope, TFO_UNIMPLEMENTED,
+                   "tfo_optimizer_minimize: the loss depends on tfo_embedding_read of '%s', but a "
+                   "table trains only through lookups: use tfo_stop_gradient to treat it as fixed",
+                   lookup->whole->key);
+        return NULL;
+      }
       if (reached && reached != lookup) {
         scope_fail(scope, TFO_UNIMPLEMENTED,
                    "tfo_optimizer_minimize: the loss depends on two embedding lookups: make their "

@@ -3,6 +3,7 @@
  * Trains a table with each optimizer, and a sequence feature on the first, on the batch in
  * FOLDER/{indices,ids,shape,weights}.npy. The loss is half the sum of the squared results. Writes
  * the checkpoints FOLDER/before and FOLDER/after, and exports FOLDER/model. */
+#include <string.h>
 #include <unistd.h>
 
 #include "support/support.h"
@@ -29,23 +30,29 @@ static TfoEmbeddingTable describe(int index) {
   table.combiner = (TfoEmbeddingCombiner)(index % 3);
   table.optimizer = (TfoEmbeddingOptimizer)index;
   table.learning_rate_scale = 0.5;
-  table.momentum = 0.7;
-  table.beta1 = 0.8;
-  table.beta2 = 0.95;
-  table.rho = 0.85;
-  table.epsilon = 0.01;
-  table.initial_accumulator = 0.3;
-  table.learning_rate_power = -0.4;
-  table.l1 = 0.02;
-  table.l2 = 0.03;
   table.weight_decay = 0.2;
   table.clip_value = 0.6;
   table.clip_weight = 0.5;
-  table.nesterov = true;
+  if (strstr(table.name, "momentum")) table.nesterov = true;
+  if (strstr(table.name, "momentum") || strstr(table.name, "rms_prop")) table.momentum = 0.7;
+  if (strstr(table.name, "adagrad") || index == TFO_EMBEDDING_FTRL) table.initial_accumulator = 0.3;
+  if (index >= TFO_EMBEDDING_ADADELTA && index <= TFO_EMBEDDING_ADAM) table.epsilon = 0.01;
+  if (index == TFO_EMBEDDING_ADAGRAD_MOMENTUM) table.epsilon = 0.01;
+  if (strstr(table.name, "rms_prop")) table.rho = 0.85; /* Adadelta keeps its default */
+  if (index == TFO_EMBEDDING_ADAM) {
+    table.beta1 = 0.8;
+    table.beta2 = 0.95;
+  }
+  if (index == TFO_EMBEDDING_PROXIMAL_ADAGRAD || index == TFO_EMBEDDING_FTRL) {
+    table.l1 = 0.02;
+    table.l2 = 0.03;
+  }
+  if (index == TFO_EMBEDDING_FTRL) table.learning_rate_power = -0.4;
   return table;
 }
 
-static TfoOutputs build(TfoScope *s, const TfoPort *inputs) {
+/* Gives `outputs` the results of the features, and then the first table. */
+static void build(TfoScope *s, const TfoPort *inputs, TfoPort *outputs) {
   TfoEmbeddingTable tables[TABLES];
   TfoEmbeddingFeature features[FEATURES];
   TfoEmbeddingInput batch[FEATURES];
@@ -59,7 +66,9 @@ static TfoOutputs build(TfoScope *s, const TfoPort *inputs) {
   features[TABLES] = (TfoEmbeddingFeature){.table = &tables[0], .sequence_length = 2};
   batch[TABLES] = (TfoEmbeddingInput){.ids = ids};
   TfoEmbedding *embedding = tfo_embedding_new(s, 8, (TfoEmbeddingFeatures){features, FEATURES});
-  return tfo_embedding_lookup(s, embedding, (TfoEmbeddingInputs){batch, FEATURES});
+  TfoOutputs results = tfo_embedding_lookup(s, embedding, (TfoEmbeddingInputs){batch, FEATURES});
+  for (int i = 0; i < FEATURES; i++) outputs[i] = (TfoPort){names[i], tfo_at(results, i)};
+  outputs[FEATURES] = (TfoPort){"table", tfo_embedding_read(s, embedding, names[0])};
 }
 
 int main(int argc, char **argv) {
@@ -70,13 +79,10 @@ int main(int argc, char **argv) {
       {"ids", tfo_placeholder(s, TFO_INT64, .shape = TFO_SHAPE(-1))},
       {"shape", tfo_placeholder(s, TFO_INT64, .shape = TFO_SHAPE(2))},
       {"weights", tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1))}};
-  TfoOutputs results = build(s, inputs);
-  TfoPort outputs[FEATURES];
+  TfoPort outputs[FEATURES + 1];
+  build(s, inputs, outputs);
   TfoOutput loss = tfo_f32(s, 0);
-  for (int i = 0; i < FEATURES; i++) {
-    outputs[i] = (TfoPort){names[i], tfo_at(results, i)};
-    loss = tfo_add_v2(s, loss, tfo_l2_loss(s, outputs[i].output));
-  }
+  for (int i = 0; i < FEATURES; i++) loss = tfo_add_v2(s, loss, tfo_l2_loss(s, outputs[i].output));
   TfoOp *step = tfo_optimizer_minimize(s, tfo_optimizer_new(s, TFO_SGD), loss, tfo_f32(s, 0.2F));
 
   TfoTensor *tensors[INPUTS];
@@ -96,8 +102,8 @@ int main(int argc, char **argv) {
         tfo_session_run(session, (TfoFeeds){feeds, INPUTS}, TFO_NO_OUTPUTS, TFO_OPS(step), NULL));
   assert_ok(tfo_checkpoint_save(s, session, "after", NULL));
   assert_ok(tfo_model_export(
-      session, "model", TFO_SIGNATURES({"serving_default", {inputs, INPUTS}, {outputs, FEATURES}}),
-      NULL));
+      session, "model",
+      TFO_SIGNATURES({"serving_default", {inputs, INPUTS}, {outputs, FEATURES + 1}}), NULL));
 
   for (int i = 0; i < INPUTS; i++) tfo_tensor_free(tensors[i]);
   tfo_session_free(session);

@@ -193,6 +193,22 @@ static void a_loss_of_two_lookups_is_refused(void **state) {
                "two embedding lookups");
 }
 
+static void a_loss_of_a_whole_table_is_refused_unless_it_is_held_fixed(void **state) {
+  TfoScope *s = *state;
+  TfoEmbeddingTable table = ramp(s, "table");
+  TfoEmbedding *e = one_table(s, &table);
+  TfoOptimizer *sgd = tfo_optimizer_new(s, TFO_SGD);
+  TfoSession *session = start(s);
+  TfoOutput row = look_up(s, e, one_id(s, tfo_i32(s, 0)));
+  TfoOutput whole = tfo_embedding_read(s, e, "table");
+  assert_fails(take_step(s, session, sgd, tfo_mul(s, row, whole), 1), TFO_UNIMPLEMENTED,
+               "tfo_embedding_read of 'table'");
+  assert_ok(take_step(s, session, sgd, tfo_mul(s, row, tfo_stop_gradient(s, whole)), 1));
+  assert_tensor(value_of(s, session, tfo_embedding_read(s, e, "table")),
+                "float[4,2] [[-6, -60], [1, 10], [2, 20], [3, 30]]");
+  tfo_session_free(session);
+}
+
 static void too_many_examples_are_an_error(void **state) {
   TfoScope *s = *state;
   TfoEmbeddingTable table = ramp(s, "table");
@@ -341,6 +357,7 @@ int main(void) {
       both_modes_test(a_checkpoint_holds_the_optimizer_state),
       both_modes_test(a_large_table_starts_with_the_stated_deviation_throughout),
       both_modes_test(a_loss_of_two_lookups_is_refused),
+      both_modes_test(a_loss_of_a_whole_table_is_refused_unless_it_is_held_fixed),
       graph_test(too_many_examples_are_an_error),
       graph_test(overlapping_lookups_get_their_own_rows),
       both_modes_test(a_loop_body_can_train),

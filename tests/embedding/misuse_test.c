@@ -41,6 +41,8 @@ static void a_bad_table_is_refused_by_its_field(void **state) {
   assert_table_refused(s, initial = tfo_f32(s, 1), "'initial' is float[], but must be float[5,3]");
   assert_table_refused(s, initial = tfo_f32(other, 1), "'initial'");
   assert_table_refused(s, initial_accumulator = 0, "initial_accumulator must be above 0");
+  assert_table_refused(s, momentum = 0, "does not take 'momentum'");
+  assert_table_refused(s, nesterov = true, "does not take 'nesterov'");
   assert_table_refused(s, clip_value = -1, "clip_value is -1");
   assert_table_refused(s, weight_decay = NAN, "weight_decay");
   tfo_scope_free(other);

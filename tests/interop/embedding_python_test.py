@@ -27,7 +27,7 @@ RULES = {
     "adagrad_momentum": """adagrad_momentum {
         momentum: 0.7 use_nesterov: true exponent: 2 beta2: 1 epsilon: 0.01 }""",
     "proximal_adagrad": "proximal_adagrad { l1: 0.02 l2: 0.03 }",
-    "adadelta": "adadelta { rho: 0.85 epsilon: 0.01 }",
+    "adadelta": "adadelta { rho: 0.95 epsilon: 0.01 }",
     "rms_prop": "rms_prop { rho: 0.85 momentum: 0.7 epsilon: 0.01 }",
     "centered_rms_prop": "centered_rms_prop { rho: 0.85 momentum: 0.7 epsilon: 0.01 }",
     "adam": "adam { beta1: 0.8 beta2: 0.95 epsilon: 0.01 }",
@@ -100,6 +100,8 @@ def test_an_exported_model_is_served_with_stock_ops_at_any_batch_size(trained):
     ids, weights = IDS * 3, WEIGHTS * 3
     inputs = {key: tf.constant(value) for key, value in sparse_inputs(ids, weights).items()}
     served = model.signatures["serving_default"](**inputs)
+    first = tf.train.load_variable(str(trained / "after"), "sgd")
+    np.testing.assert_array_equal(served["table"], first)
     for name in RULES:
         table = tf.Variable(tf.train.load_variable(str(trained / "after"), name))
         for key, expected in expected_results(name, table, ids, weights).items():
