@@ -29,8 +29,8 @@ TFO_API TfoOutput tfo_f32s(TfoScope *scope, TfoFloats values);
 TFO_API TfoOutput tfo_strs(TfoScope *scope, TfoStrings values);
 
 /* What the tfo_constant macro calls. */
-TFO_API TfoOutput tfo_constant_checked_(TfoScope *scope, TfoDType given, TfoDType dtype,
-                                        TfoShape shape, const void *values);
+TFO_API TfoOutput tfo_constant_checked_(TfoScope *scope, TfoDType given, size_t room,
+                                        TfoDType dtype, TfoShape shape, const void *values);
 #define tfo_constant(scope, dtype, shape, ...) \
   tfo_constant_checked_(scope, TFO_POINTEE_(__VA_ARGS__, 0), dtype, shape, __VA_ARGS__)
 

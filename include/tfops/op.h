@@ -52,8 +52,8 @@ TFO_API size_t tfo_output_consumers(TfoOutput output, TfoInput *consumers, size_
  * scope's. */
 TFO_API TFO_MUST_USE TfoError *tfo_output_value(TfoOutput output, TfoTensor **value);
 
-/* An item of a list. A bad index gives a failed value and, unless the list is empty, an error on
- * the scope of the list. */
+/* An item of a list. A bad index gives a failed value and an error on the list's scope; for an
+ * empty list, the error comes when the value is used. */
 TFO_API TfoOutput tfo_at(TfoOutputs list, size_t index);
 
 /* The op whose builder returned this list, even an empty one; NULL for a failed list. */

@@ -14,8 +14,9 @@ TFO_BEGIN_
 
 #define TFO_MAX_TENSOR_BYTES (INT64_C(1) << 40)
 
-/* Copies `values`, which for TFO_STRING is an array of const char *. A pointer whose type does not
- * fit the dtype is an error; pass a void * to skip that check. */
+/* Copies `values`, which for TFO_STRING is an array of const char *. It is an error if the compiler
+ * can see that the array is too short, or that a pointer or an array of one or two dimensions has
+ * a type that does not fit the dtype; pass a void * to skip the check of the type. */
 TFO_API TFO_MUST_USE TfoError *tfo_tensor_new(TfoDType dtype, TfoShape shape, const void *values,
                                               TfoTensor **tensor);
 
@@ -65,8 +66,9 @@ TFO_API TFO_MUST_USE TfoError *tfo_tensor_set_string(TfoTensor *tensor, size_t i
  * dimension are shown. */
 TFO_API void tfo_tensor_print(const TfoTensor *tensor, FILE *file);
 
-/* What the tfo_tensor_new macro calls. `given` is the dtype that the pointer's type suggests. */
-TFO_API TFO_MUST_USE TfoError *tfo_tensor_new_checked_(TfoDType given, TfoDType dtype,
+/* What the tfo_tensor_new macro calls. `given` is the dtype that the pointer's type suggests, and
+ * `room` the most bytes that it can point to. */
+TFO_API TFO_MUST_USE TfoError *tfo_tensor_new_checked_(TfoDType given, size_t room, TfoDType dtype,
                                                        TfoShape shape, const void *values,
                                                        TfoTensor **tensor);
 
@@ -82,8 +84,8 @@ TFO_END_
   X(unsigned long long, TFO_UINT64) X(char *, TFO_STRING) X(const char *, TFO_STRING) \
   X(TfoBytes, TFO_VARIANT)
 
-/* The dtype that the first of two arguments points to. They come as one list because the commas of
- * a compound literal split a macro's arguments. */
+/* The dtype and the most bytes that the first of two arguments points to. They come as one list
+ * because the commas of a compound literal split a macro's arguments. */
 #if defined(__cplusplus)
 extern "C++" {
 #define TFO_C_TYPE_(Type, dtype) inline TfoDType tfo_pointee_(Type const *) { return dtype; }
@@ -92,16 +94,26 @@ inline TfoDType tfo_pointee_(const void *) { return TFO_NO_DTYPE; }
 template <class Pointer> inline TfoDType tfo_pointee_of_(Pointer *values) {
   return tfo_pointee_(values);
 }
+template <class Item, size_t count> inline TfoDType tfo_pointee_of_(Item (*)[count]) {
+  return tfo_pointee_of_(static_cast<Item *>(nullptr));
+}
 template <class Other> inline TfoDType tfo_pointee_of_(Other) { return TFO_NO_DTYPE; }
 template <class First, class Second> First tfo_first_(First, Second);
+template <size_t bytes> struct tfo_room_ { static constexpr size_t size = bytes; };
+template <class Item, size_t count, class Second>
+tfo_room_<sizeof(Item) * count> tfo_room_of_(Item (&)[count], Second);
+tfo_room_<SIZE_MAX> tfo_room_of_(...);
 }
-#define TFO_POINTEE_(...) tfo_pointee_of_(decltype(tfo_first_(__VA_ARGS__)){})
+#define TFO_POINTEE_(...) \
+  tfo_pointee_of_(decltype(tfo_first_(__VA_ARGS__)){}), decltype(tfo_room_of_(__VA_ARGS__))::size
 #elif defined(__GNUC__)
-#define TFO_C_TYPE_(Type, dtype) Type *: dtype, Type const *: dtype,
+#define TFO_C_TYPE_(Type, dtype) \
+  Type *: dtype, Type const *: dtype, Type (*)[]: dtype, Type const (*)[]: dtype,
 #define TFO_POINTEE_(...) _Generic(__builtin_choose_expr(1, __VA_ARGS__), \
-  TFO_C_TYPES_(TFO_C_TYPE_) default: TFO_NO_DTYPE)
+  TFO_C_TYPES_(TFO_C_TYPE_) default: TFO_NO_DTYPE), \
+  __builtin_object_size(__builtin_choose_expr(1, __VA_ARGS__), 0)
 #else
-#define TFO_POINTEE_(...) TFO_NO_DTYPE
+#define TFO_POINTEE_(...) TFO_NO_DTYPE, SIZE_MAX
 #endif
 
 #define tfo_tensor_new(dtype, shape, ...) \

@@ -30,16 +30,16 @@ static TfoOutput consume(TfoScope *scope, TfoError *error, TfoTensor *tensor) {
   return output;
 }
 
-TfoOutput tfo_constant_checked_(TfoScope *scope, TfoDType given, TfoDType dtype, TfoShape shape,
-                                const void *values) {
+TfoOutput tfo_constant_checked_(TfoScope *scope, TfoDType given, size_t room, TfoDType dtype,
+                                TfoShape shape, const void *values) {
   if (!scope_ok(scope)) return FAILED_OUTPUT;
   TfoTensor *tensor = NULL;
-  TfoError *error = tfo_tensor_new_checked_(given, dtype, shape, values, &tensor);
+  TfoError *error = tfo_tensor_new_checked_(given, room, dtype, shape, values, &tensor);
   return consume(scope, error, tensor);
 }
 
 TfoOutput(tfo_constant)(TfoScope *scope, TfoDType dtype, TfoShape shape, const void *values) {
-  return tfo_constant_checked_(scope, TFO_NO_DTYPE, dtype, shape, values);
+  return tfo_constant_checked_(scope, TFO_NO_DTYPE, SIZE_MAX, dtype, shape, values);
 }
 
 TfoOutput tfo_f32(TfoScope *scope, float value) {

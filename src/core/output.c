@@ -206,6 +206,8 @@ TfoTensor *output_constant(TfoOutput output) {
 TfoError *tfo_output_value(TfoOutput output, TfoTensor **value) {
   if (!value) return error_invalid("the pointer to receive the value is NULL");
   *value = NULL;
+  if (!output.op && output.index == OF_EMPTY_LIST)
+    return error_invalid("this value was taken from an empty list");
   if (!output.op) return error_invalid("this is a failed value; tfo_scope_error has the cause");
   if (!output_is_valid(output))
     return error_invalid("%s has no output %d", output.op->name, output.index);

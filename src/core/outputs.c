@@ -11,7 +11,8 @@ TfoOutputs failed_outputs(void) { return (TfoOutputs){failed_items, 0}; }
 bool outputs_failed(TfoOutputs list) { return list.data == failed_items; }
 
 const char *output_fault(const Graph *graph, TfoOutput output) {
-  if (!output.op) return "is a failed value";
+  if (!output.op)
+    return output.index == OF_EMPTY_LIST ? "was taken from an empty list" : "is a failed value";
   if (!output_is_valid(output)) return "has an index that its op has no output for";
   for (const Graph *reach = graph; reach; reach = reach->parent)
     if (reach == output.op->graph) return NULL;
@@ -52,7 +53,9 @@ TfoOutputs scope_join(TfoScope *scope, TfoOutputs first, TfoOutputs second) {
 }
 
 TfoOutput tfo_at(TfoOutputs list, size_t index) {
-  if (outputs_fault(list) || !list.count) return FAILED_OUTPUT;
+  if (outputs_fault(list)) return FAILED_OUTPUT;
+  /* An empty list of the user's has no item to find a scope by, so the value carries the cause. */
+  if (!list.count) return (TfoOutput){NULL, OF_EMPTY_LIST};
   if (index < list.count) return list.data[index];
   TfoOp *op = list.data[0].op;
   if (op)

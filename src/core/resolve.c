@@ -33,6 +33,11 @@ static Label origin(const Draft *draft, const ArgDef *const *sources, int positi
   return result;
 }
 
+/* The commonest cause of a wrong dtype. */
+static const char *hint(TfoDType a, TfoDType b) {
+  return a == TFO_RESOURCE || b == TFO_RESOURCE ? "; tfo_var_read gives a variable's value" : "";
+}
+
 static bool check_given_attr(Draft *draft, const AttrDef *def, TfoAttr *attr) {
   attr->name = def->name;
   if (attr->kind != def->kind && !(attr->kind == TFO_ATTR_BYTES && def->kind == TFO_ATTR_STRING))
@@ -113,17 +118,18 @@ static bool infer_dtype(Draft *draft, const ArgDef **sources, const ArgDef *arg,
                          label(arg, index).text);
   if (arg->type_attr == NO_ATTR)
     return dtype == arg->dtype ||
-           draft_invalid(draft, "input %s is %s, but must be %s", label(arg, index).text,
-                         tfo_dtype_name(dtype), tfo_dtype_name(arg->dtype));
+           draft_invalid(draft, "input %s is %s, but must be %s%s", label(arg, index).text,
+                         tfo_dtype_name(dtype), tfo_dtype_name(arg->dtype),
+                         hint(dtype, TFO_NO_DTYPE));
   TfoAttr *attr = &draft->attrs[arg->type_attr];
   if (!attr->kind) {
     *attr = (TfoAttr){draft->def->attrs[arg->type_attr].name, TFO_ATTR_DTYPE, .dtype = dtype};
     sources[arg->type_attr] = arg;
   }
   return dtype == attr->dtype ||
-         draft_invalid(draft, "input %s is %s, but %s %s", label(arg, index).text,
+         draft_invalid(draft, "input %s is %s, but %s %s%s", label(arg, index).text,
                        tfo_dtype_name(dtype), origin(draft, sources, arg->type_attr).text,
-                       tfo_dtype_name(attr->dtype));
+                       tfo_dtype_name(attr->dtype), hint(dtype, attr->dtype));
 }
 
 static bool resolve_input(Draft *draft, const ArgDef **sources, int position) {
@@ -156,8 +162,9 @@ static bool check_allowed(Draft *draft, const AttrDef *def, const ArgDef *source
   fprintf(stream, ", but %s must be one of ", source ? def->name : "it");
   attr_write(&def->allowed, stream);
   fclose(stream);
-  return draft_invalid(draft, "%s '%s' is %s", source ? "input" : "attr",
-                       source ? source->name : def->name, text);
+  return draft_invalid(draft, "%s '%s' is %s%s", source ? "input" : "attr",
+                       source ? source->name : def->name, text,
+                       hint(source ? value.dtype : TFO_NO_DTYPE, TFO_NO_DTYPE));
 }
 
 static bool check_constraints(Draft *draft, const AttrDef *def, const ArgDef *source,

@@ -9,6 +9,9 @@
 
 #define FAILED_OUTPUT ((TfoOutput){NULL, 0})
 
+/* The index of a failed value whose cause is on no scope. */
+enum { OF_EMPTY_LIST = -1 };
+
 /* An empty list that builders refuse. Its first items can be read, and are failed values. */
 TfoOutputs failed_outputs(void);
 bool outputs_failed(TfoOutputs list);

@@ -192,9 +192,13 @@ static TfoError *end(TfoError *error, TfoTensor **tensor) {
   return error;
 }
 
-static TfoError *fill(TfoTensor *tensor, const void *values) {
+static TfoError *fill(TfoTensor *tensor, const void *values, size_t room) {
   if (!tensor->count) return NULL;
   if (!values) return error_invalid("the values are NULL");
+  size_t given = room / (tensor->dtype == TFO_STRING ? sizeof(char *) : cell_size(tensor->dtype));
+  if (given < tensor->count)
+    return error_invalid("the shape %s has %zu elements, but there are only %zu values",
+                         shape_text(tfo_tensor_shape(tensor)).text, tensor->count, given);
   if (tensor->dtype != TFO_STRING) {
     memcpy(tensor->data, values, byte_size(tensor));
     return check_bools(tensor);
@@ -207,7 +211,7 @@ static TfoError *fill(TfoTensor *tensor, const void *values) {
   return NULL;
 }
 
-TfoError *tfo_tensor_new_checked_(TfoDType given, TfoDType dtype, TfoShape shape,
+TfoError *tfo_tensor_new_checked_(TfoDType given, size_t room, TfoDType dtype, TfoShape shape,
                                   const void *values, TfoTensor **tensor) {
   TRY(begin(tensor));
   if (given && cell_size(dtype) && !dtype_is_stored_as(dtype, given)) {
@@ -217,11 +221,11 @@ TfoError *tfo_tensor_new_checked_(TfoDType given, TfoDType dtype, TfoShape shape
                          dtype == TFO_STRING ? ", not an array of const char *" : "");
   }
   TRY(tensor_allocate(dtype, shape, tensor));
-  return end(fill(*tensor, values), tensor);
+  return end(fill(*tensor, values, room), tensor);
 }
 
 TfoError *(tfo_tensor_new)(TfoDType dtype, TfoShape shape, const void *values, TfoTensor **tensor) {
-  return tfo_tensor_new_checked_(TFO_NO_DTYPE, dtype, shape, values, tensor);
+  return tfo_tensor_new_checked_(TFO_NO_DTYPE, SIZE_MAX, dtype, shape, values, tensor);
 }
 
 TfoError *tfo_tensor_from_bytes(TfoShape shape, const TfoBytes *values, TfoTensor **tensor) {

@@ -34,6 +34,8 @@ static void errors_name_the_argument_and_both_sides(void **state) {
   assert_refused("input 'x' is float, but attr T is double");
   tfo_identity_n(s, TFO_OUTPUTS(real, whole), .T = TFO_DTYPES(TFO_FLOAT, TFO_INT64));
   assert_refused("input 'input'[1] is int32, but attr T is int64 there");
+  tfo_sqrt(s, tfo_var_handle_op(s, TFO_FLOAT, TFO_SCALAR, .shared_name = "v"));
+  assert_refused("tfo_var_read gives a variable's value");
   tfo_logical_not(s, real);
   assert_refused("input 'x' is float, but must be bool");
   tfo_sqrt(s, whole);
@@ -82,6 +84,8 @@ static void an_empty_list_names_its_op_and_a_failed_one_does_not(void **state) {
   TfoOutputs none = tfo_unpack(s, tfo_i32s(s, TFO_NO_INTS), 0);
   assert_int_equal(none.count, 0);
   assert_string_equal(tfo_op_type(tfo_outputs_op(none)), "Unpack");
+  tfo_neg(s, tfo_at(none, 0));
+  assert_refused("input 'x' was taken from an empty list");
   TfoOutputs failed = tfo_unpack(s, tfo_i32(s, 1), -1);
   assert_refused("attr 'num' is -1, but the least is 0");
   assert_null(tfo_outputs_op(failed));

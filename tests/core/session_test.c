@@ -79,6 +79,8 @@ static void writing_to_tensors_changes_nothing_in_the_session(void **state) {
   TfoOutput read = tfo_read_variable_op(s, variable, TFO_FLOAT);
   TfoSession *session = open_session(s, NULL);
 
+  assert_fails(try_run(session, TFO_NO_FEEDS, read), TFO_FAILED_PRECONDITION,
+               "variable 'v' has no value: call tfo_var_initialize");
   TfoTensor *fetched = fetch(session, TFO_NO_FEEDS, constant);
   float *cells = tfo_tensor_mutable_data(fetched);
   cells[0] = 7;

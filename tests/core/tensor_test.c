@@ -108,6 +108,17 @@ static void values_of_the_wrong_c_type_are_refused(void **state) {
                TFO_INVALID_ARGUMENT, "string 1 is NULL");
   assert_fails(tfo_tensor_new(TFO_BOOL, TFO_SHAPE(2), (uint8_t[]){1, 2}, &t), TFO_INVALID_ARGUMENT,
                "bool element 1 is 2");
+  const double rows[2][2] = {{1, 2}, {3, 4}};
+  char words[2][16] = {"good", "bad"};
+  float pair[2] = {1, 2};
+  assert_fails(tfo_tensor_new(TFO_FLOAT, TFO_SHAPE(2, 2), rows, &t), TFO_INVALID_ARGUMENT,
+               "the values are double");
+  assert_fails(tfo_tensor_new(TFO_STRING, TFO_SHAPE(2), words, &t), TFO_INVALID_ARGUMENT,
+               "not an array of const char *");
+  assert_fails(tfo_tensor_new(TFO_FLOAT, TFO_SHAPE(2, 2), pair, &t), TFO_INVALID_ARGUMENT,
+               "has 4 elements, but there are only 2 values");
+  assert_ok(tfo_tensor_new(TFO_DOUBLE, TFO_SHAPE(2, 2), rows, &t));
+  assert_tensor(t, "double[2,2] [[1, 2], [3, 4]]");
   assert_fails(tfo_tensor_new(TFO_FLOAT, TFO_SCALAR, NULL, &t), TFO_INVALID_ARGUMENT, "NULL");
   assert_ok(tfo_tensor_new(TFO_FLOAT, TFO_SCALAR, (void *)(uint32_t[]){0x40000000}, &t));
   assert_tensor(t, "float[] 2");
