@@ -58,8 +58,8 @@ def call_session() -> Run:
     return repeated(lambda: session.run(y, feed))
 
 
-def eager() -> Run:
-    x, add = tf.constant(ramp(WIDTH)), tf.raw_ops.AddV2
+def eager(add: Callable[..., Any]) -> Run:
+    x = tf.constant(ramp(WIDTH))
     return repeated(lambda: add(x=x, y=x))
 
 
@@ -132,7 +132,8 @@ def main(work: str, folder: Path) -> None:
         "build": lambda: build,
         "call_2": call_function,
         "call_2_session": call_session,
-        "eager": eager,
+        "eager": lambda: eager(tf.add),
+        "eager_raw": lambda: eager(tf.raw_ops.AddV2),
         "small": lambda: signature(folder / "small", 1, 64),
         "large": lambda: signature(folder / "large", 4, 224, 224, 3),
         "train_mlp": lambda: train((784, 256), (256, 128), (128, 10)),

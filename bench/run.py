@@ -35,11 +35,11 @@ def set_up(folder: Path, onnx: Path) -> None:
         return [*flags, *(f"-l{name}" for name in names)]
 
     engine = linking(sys.prefix, "tensorflow_cc", "tensorflow_framework", "absl_status")
+    runtime = linking(onnx, "onnxruntime")
     include = f"-I{onnx}/include/onnxruntime/core/session"
     commands: list[list[str | Path]] = [
         [*CPP, "-O2", "-DNDEBUG", HERE / "ops_cpp.cc", "-o", folder / "ops_cpp", *engine],
-        ["cc", "-O2", include, HERE / "onnx/peer.c", "-o", folder / "onnx"]
-        + [*linking(onnx, "onnxruntime")],
+        ["cc", "-O2", include, HERE / "onnx/peer.c", "-o", folder / "onnx", *runtime],
         [sys.executable, HERE / "peers.py", "export", folder],
         [onnx / "bin/python", HERE / "onnx/models.py", folder],
     ]
@@ -91,7 +91,8 @@ def contests(build: Path, folder: Path) -> list[Contest]:
     eager = [
         enter("tfops", "ops", "eager"),
         enter("C API", "raw", "eager", WITHIN_15_PERCENT),
-        enter("Python", "python", "eager", 3),
+        enter("Python, tf.add", "python", "eager", 3),
+        enter("Python, tf.raw_ops", "python", "eager_raw", 3),
     ]
     small = [
         enter("tfops", "models", "small"),
