@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/function.h"
 #include "core/shape.h"
 #include "core/tensor.h"
 #include "embedding/embedding.h"
@@ -200,18 +201,41 @@ TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const cha
   return FAILED_OUTPUT;
 }
 
+static bool calls_a_lookup(const TfoOp *op);
+
+static bool holds_a_lookup(const TfoFunction *function) {
+  for (const TfoOp *op = function ? function->body.first : NULL; op; op = op->next)
+    if (strcmp(op->def->type, "RecvTPUEmbeddingActivations") == 0 || calls_a_lookup(op))
+      return true;
+  return false;
+}
+
+static bool calls_a_lookup(const TfoOp *op) {
+  TfoAttrs attrs = op->def->has_functions ? tfo_op_attrs(op) : (TfoAttrs){NULL, 0};
+  for (const TfoAttr *attr = attrs.data; attrs.count--; attr++) {
+    if (attr->kind == TFO_ATTR_FUNCTION && holds_a_lookup(attr->function)) return true;
+    for (size_t i = 0; attr->kind == TFO_ATTR_FUNCTIONS && i < attr->functions.count; i++)
+      if (holds_a_lookup(attr->functions.data[i])) return true;
+  }
+  return false;
+}
+
+/* The results of lookups, and then those of calls that hide one, which no step here can train. */
 static TfoOutputs usable_results(TfoScope *scope, void *user) {
   const TfoEmbedding *embedding = user;
-  size_t count = 0;
-  for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next)
-    count += lookup->count;
-  TfoOutput *usable = scope_alloc(scope, count, sizeof *usable);
-  if (!usable) return failed_outputs();
-  count = 0;
-  for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next)
-    for (size_t i = 0; i < lookup->count; i++)
-      if (!output_fault(scope->graph, lookup->results[i])) usable[count++] = lookup->results[i];
-  return (TfoOutputs){usable, count};
+  OutputVector usable = {0};
+  bool any_hidden = false;
+  for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next) {
+    bool hidden = output_fault(scope->graph, lookup->results[0]);
+    for (size_t i = 0; !hidden && i < lookup->count; i++)
+      output_vector_push(scope, &usable, lookup->results[i]);
+    any_hidden |= hidden;
+  }
+  for (TfoOp *op = NULL; any_hidden && (op = tfo_scope_next_op(scope, op));)
+    for (int i = calls_a_lookup(op) ? 0 : op->output_count; i < op->output_count; i++)
+      if (dtype_is_floating(tfo_output_dtype(op->outputs[i])))
+        output_vector_push(scope, &usable, op->outputs[i]);
+  return scope_ok(scope) ? (TfoOutputs){usable.data, usable.count} : failed_outputs();
 }
 
 /* Finds the one lookup that gradients reached, and gives `by_feature` those of its results. */
@@ -241,6 +265,14 @@ static const Lookup *sort_gradients(TfoScope *scope, const TfoEmbedding *embeddi
       reached = lookup;
       by_feature[i] = gradient;
     }
+  }
+  for (; next < results.count; next++) {
+    if (!gradients.data[next].op) continue;
+    scope_fail(scope, TFO_UNIMPLEMENTED,
+               "tfo_optimizer_minimize: the loss depends on a lookup inside '%s', which trains "
+               "only from a step in the same body: look up outside it, or use tfo_stop_gradient",
+               tfo_op_name(results.data[next].op));
+    return NULL;
   }
   return reached;
 }

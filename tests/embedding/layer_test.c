@@ -313,6 +313,17 @@ static void look_up_argument(TfoScope *s, TfoOutputs args, void *user) {
   tfo_function_return(s, TFO_OUTPUTS(look_up(s, user, one_id(s, args.data[0]))));
 }
 
+static void a_step_outside_the_body_of_a_lookup_is_refused(void **state) {
+  TfoScope *s = *state;
+  TfoEmbeddingTable table = ramp(s, "table");
+  TfoFunction *f = tfo_function(s, "row", TFO_SPECS({TFO_INT32, TFO_SCALAR}), look_up_argument,
+                                one_table(s, &table));
+  TfoOutput row = tfo_at(tfo_function_call(s, f, TFO_OUTPUTS(tfo_i32(s, 1))), 0);
+  TfoOutput loss = tfo_mul(s, row, tfo_var_read(s, tfo_var_from(s, "w", tfo_f32(s, 1))));
+  assert_fails(take_step(s, NULL, tfo_optimizer_new(s, TFO_SGD), loss, 1), TFO_UNIMPLEMENTED,
+               "a lookup inside");
+}
+
 static void two_calls_of_a_function_get_their_own_rows(void **state) {
   TfoScope *s = *state;
   TfoEmbeddingTable table = ramp(s, "table");
@@ -361,6 +372,7 @@ int main(void) {
       graph_test(too_many_examples_are_an_error),
       graph_test(overlapping_lookups_get_their_own_rows),
       both_modes_test(a_loop_body_can_train),
+      both_modes_test(a_step_outside_the_body_of_a_lookup_is_refused),
       both_modes_test(two_calls_of_a_function_get_their_own_rows),
       eager_test(an_eager_training_loop_stays_flat),
   };
