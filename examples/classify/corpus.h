@@ -16,7 +16,8 @@ typedef struct Corpus {
   bool *held_out; /* every fifth file of a class is kept from training */
 } Corpus;
 
-/* Adds a class of the files under `folder` whose names end in `suffix`, but for hidden ones. */
+/* Adds a class of the text files under `folder` whose names end in `suffix`, but for hidden ones.
+ * Says how many were not text. */
 void corpus_add(Corpus *corpus, const char *name, const char *folder, const char *suffix);
 
 void corpus_free(Corpus *corpus);

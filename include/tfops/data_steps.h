@@ -116,8 +116,8 @@ TFO_API TfoData *tfo_data_batch_with(TfoScope *scope, const TfoData *input, int6
 
 typedef struct TfoDataPaddedBatchOptions {
   int field_count TFO_INIT_(4);
-  TfoShapes shapes TFO_INIT_();  /* for each component; -1 is the largest size in the batch */
-  TfoOutputs values TFO_INIT_(); /* a scalar for each component; zero or "" if omitted */
+  TfoShapes shapes TFO_INIT_(); /* for each component; -1 is the largest size in the batch */
+  TfoOutputs fill TFO_INIT_();  /* a scalar for each component; zero or "" if omitted */
   bool drop_remainder TFO_INIT_();
 } TfoDataPaddedBatchOptions;
 

@@ -28,7 +28,7 @@ TFO_API TfoData *tfo_data_lines_with(TfoScope *scope, TfoOutput files,
       scope, files, TFO_OPTIONS_(TfoDataLinesOptions, TFO_DATA_LINES_FIELDS_, __VA_ARGS__)))
 
 /* The longest CSV record that spans lines, which bounds what an unclosed quote can swallow. */
-#define TFO_DATA_MAX_RECORD_BYTES (1 << 22)
+#define TFO_DATA_MAX_CSV_BYTES (1 << 22)
 
 typedef struct TfoDataCsvOptions {
   int field_count TFO_INIT_(9);

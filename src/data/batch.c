@@ -68,14 +68,14 @@ static TfoError *padded_check(const TfoData *in, const TfoDataPaddedBatchOptions
   size_t count = in->specs.count;
   if (o->shapes.count != count || !o->shapes.data)
     return error_invalid(".shapes has %zu items for %zu components", o->shapes.count, count);
-  if (o->values.count && o->values.count != count)
-    return error_invalid(".values has %zu items for %zu components", o->values.count, count);
+  if (o->fill.count && o->fill.count != count)
+    return error_invalid(".fill has %zu items for %zu components", o->fill.count, count);
   for (size_t i = 0; i < count; i++) {
     TfoSpec spec = in->specs.data[i];
     TfoError *error = spec.dtype == TFO_VARIANT || spec.dtype == TFO_RESOURCE
                           ? error_invalid("a %s cannot be padded", tfo_dtype_name(spec.dtype))
                           : padded_shape_check(spec.shape, o->shapes.data[i]);
-    if (!error && o->values.count) error = padding_check(spec.dtype, o->values.data[i]);
+    if (!error && o->fill.count) error = padding_check(spec.dtype, o->fill.data[i]);
     TRY(error_prefix(error, "component %zu", i));
   }
   return NULL;
@@ -90,8 +90,8 @@ TfoData *tfo_data_padded_batch_with(TfoScope *s, const TfoData *in, int64_t size
     return NULL;
   TfoDataPaddedBatchOptions o = options ? *options : (TfoDataPaddedBatchOptions){0};
   if (!o.shapes.count) o.shapes = in->shapes;
-  if (o.values.data && !scope_check_outputs(s, o.values, "padded_batch: .values")) return NULL;
-  if (!o.values.data) o.values.count = 0;
+  if (o.fill.data && !scope_check_outputs(s, o.fill, "padded_batch: .fill")) return NULL;
+  if (!o.fill.data) o.fill.count = 0;
   if (!scope_check(s, error_prefix(padded_check(in, &o), "%s", step))) return NULL;
 
   size_t count = in->specs.count;
@@ -102,7 +102,7 @@ TfoData *tfo_data_padded_batch_with(TfoScope *s, const TfoData *in, int64_t size
   for (size_t i = 0; i < count; i++) {
     TfoShape shape = padded->shapes.data[i];
     shapes[i] = tfo_i64s(s, (TfoInts){shape.dims, shape.rank});
-    values[i] = o.values.count ? o.values.data[i] : data_zero(s, in->dtypes.data[i]);
+    values[i] = o.fill.count ? o.fill.data[i] : data_zero(s, in->dtypes.data[i]);
   }
   const TfoData *like =
       describe_batches(s, in, padded->shapes.data, o.drop_remainder ? size : -1, step);

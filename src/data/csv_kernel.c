@@ -133,8 +133,8 @@ static TfoError *parse_line(Parser *p, TfoBytes line) {
   if (open) append(p, (TfoBytes){"\n", 1});
   if (!open) progress->open_line = progress->line;
   append(p, line);
-  if (open && p->record_size > TFO_DATA_MAX_RECORD_BYTES)
-    return error_invalid("a quote is not closed within %d bytes", TFO_DATA_MAX_RECORD_BYTES);
+  if (open && p->record_size > TFO_DATA_MAX_CSV_BYTES)
+    return error_invalid("a quote is not closed within %d bytes", TFO_DATA_MAX_CSV_BYTES);
   if (csv_ends_in_quotes(p->dialect, line, open)) return NULL;
   TRY(parse_record(p));
   progress->open_line = 0;

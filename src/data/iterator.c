@@ -64,11 +64,22 @@ static TfoOutputs unwrap(TfoScope *s, const TfoData *data, TfoOutput optional, T
                           .output_shapes = data->shapes);
 }
 
+/* The engine's words for this name its own ops, and differ from request to request. */
+static TfoError *explain(TfoError *error, Request request) {
+  const char *words =
+      request == RESTART ? "must be a Dataset" : "iterator has not been initialized";
+  if (!strstr(tfo_error_message(error), words)) return iterator_cause(error);
+  tfo_error_free(error);
+  return error_new(TFO_FAILED_PRECONDITION, "the iterator has not started: call tfo_data_start");
+}
+
 TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
   if (!it) scope_invalid(s, "tfo_data_pull: the iterator is NULL");
   if (!it || !scope_check_output(s, it->resource, "tfo_data_pull: the iterator"))
     return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
-  TfoOutput optional = next_optional(s, it), present = tfo_optional_has_value(s, optional);
+  TfoOutput optional = next_optional(s, it);
+  if (tfo_eager_is_on(s) && !scope_ok(s)) tfo_scope_fail(s, explain(tfo_scope_take_error(s), NEXT));
+  TfoOutput present = tfo_optional_has_value(s, optional);
   return (TfoDataElement){present, unwrap(s, it->data, optional, present)};
 }
 
@@ -159,11 +170,13 @@ TfoOutputs tfo_data_inputs(TfoDataIterator *it) {
   if (!it->kept.op)
     scope_invalid(it->scope, "tfo_data_inputs: in an eager scope or a body, use tfo_data_pull");
   TfoScope *s = tfo_scope_with_op_name(it->scope, "element");
+  /* The name is all that the engine tells a run that leaves one unfed. */
+  TfoScope *unfed = tfo_scope_with_op_name(it->scope, "fed_by_tfo_data_run");
   TfoSpecs specs = it->data->specs;
   TfoOutput *inputs = scope_alloc(s, specs.count, sizeof *inputs);
   TfoOutput *fed = scope_alloc(s, specs.count, sizeof *fed);
   for (size_t i = 0; fed && i < specs.count; i++) {
-    fed[i] = tfo_placeholder(s, specs.data[i].dtype, .shape = specs.data[i].shape);
+    fed[i] = tfo_placeholder(unfed, specs.data[i].dtype, .shape = specs.data[i].shape);
     inputs[i] = tfo_identity(s, fed[i]);
   }
   if (!scope_ok(s)) return failed_outputs();
@@ -203,15 +216,6 @@ static TfoError *serve_eagerly(const TfoDataIterator *it, Request request, TfoFe
   }
   tfo_scope_free(pass);
   return error;
-}
-
-/* The engine's words for this name its own ops, and differ from request to request. */
-static TfoError *explain(TfoError *error, Request request) {
-  const char *words =
-      request == RESTART ? "must be a Dataset" : "iterator has not been initialized";
-  if (!strstr(tfo_error_message(error), words)) return error;
-  tfo_error_free(error);
-  return error_new(TFO_FAILED_PRECONDITION, "the iterator has not started: call tfo_data_start");
 }
 
 TfoError *iterator_serve(TfoDataIterator *it, TfoSession *session, Request request, TfoFeeds feeds,

@@ -36,4 +36,8 @@ TFO_MUST_USE TfoError *iterator_check(const TfoDataIterator *iterator, const Tfo
 TFO_MUST_USE TfoError *iterator_serve(TfoDataIterator *iterator, TfoSession *session,
                                       Request request, TfoFeeds feeds, TfoTensor **results);
 
+/* Replaces an error from a pipeline with its cause, less the engine's account of the iterators that
+ * passed it on. NULL stays NULL. */
+TFO_MUST_USE TfoError *iterator_cause(TfoError *error);
+
 #endif

@@ -35,8 +35,12 @@ static void it_learns_and_its_second_run_reads_the_snapshot(void **state) {
   make_class("tools", 5, "\xEF\xBB\xBFsaw\r\nhammer and nail\r\nfile it");
   write_file(scratch_path("fruit/.hidden"), "\0", 1);
   write_file(scratch_path("fruit/empty"), "", 0);
+  write_file(scratch_path("fruit/photo.png"), "\x89PNG\r\n\x1a\n\0\0", 10);
+  write_file(scratch_path("fruit/cut.gz"), "\x1F\x8B\x08", 3);
+  write_file(scratch_path("fruit/old"), "a\rb\r", 4);
   for (int run = 0; run < 2; run++) {
     classify(0, "--epochs 10 fruit tools");
+    assert_says("fruit: skipped 3 files that are not plain text");
     assert_says(run ? "Read the snapshot" : "Wrote a snapshot");
     assert_says("     11        20         2.0  fruit\n      5        15         2.0  tools\n");
     assert_says("Accuracy on 3 held-out files: 100.0%\nAlways guessing fruit: 66.7%\n");
@@ -62,9 +66,9 @@ static void bad_arguments_get_a_reason(void **state) {
       {2, "good", "at least two folders"},
       {1, "good absent", "absent: No such file or directory"},
       {1, "good good/0", "good/0 is not a folder"},
-      {1, "good lonely", "lonely needs at least 2 files"},
+      {1, "good lonely", "lonely needs at least 2 text files"},
       {1, "good blank", "blank has no text to learn from"},
-      {1, "good wide", "wide/0: the text is UTF-16"},
+      {1, "good wide", "wide: skipped 2 files that are not plain text"},
   };
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     classify(cases[i].status, cases[i].arguments);

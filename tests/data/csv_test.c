@@ -107,7 +107,7 @@ static void an_open_quote_swallows_only_so_much(void **state) {
   const char *path = scratch_path("open.csv");
   FILE *file = fopen(path, "w");
   fputs("\"", file);
-  for (int i = 0; i <= TFO_DATA_MAX_RECORD_BYTES / 1000; i++) fprintf(file, "%1000d\n", i);
+  for (int i = 0; i <= TFO_DATA_MAX_CSV_BYTES / 1000; i++) fprintf(file, "%1000d\n", i);
   fclose(file);
   assert_pass_fails(s, tfo_data_csv(s, tfo_str(s, path), TFO_DTYPES(TFO_STRING)), "",
                     TFO_INVALID_ARGUMENT, "line 1: a quote is not closed within");

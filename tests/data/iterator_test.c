@@ -45,6 +45,60 @@ static void out_of_range_in_a_function_is_not_the_end(void **state) {
                       TFO_INVALID_ARGUMENT, "OutOfRange");
 }
 
+static void assert_message(TfoError *error, const char *expected) {
+  assert_string_equal(tfo_error_message(error), expected);
+  tfo_error_free(error);
+}
+
+static TfoError *first_error(TfoScope *s, const TfoData *data) {
+  Reader r = reader_start(s, data);
+  char *text;
+  TfoError *error = reader_text(r, EVERYTHING, &text);
+  free(text);
+  tfo_session_free(r.session);
+  return error;
+}
+
+static void to_number(TfoScope *s, TfoOutputs line, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_string_to_number(s, line.data[0])));
+}
+
+static void lines_of(TfoScope *s, TfoOutputs path, void *user) {
+  (void)user;
+  tfo_data_return(s, tfo_data_lines(s, path.data[0]));
+}
+
+static void an_error_is_its_cause_alone(void **state) {
+  TfoScope *s = *state;
+  const char *absent = "/absent/a: b: cannot open the file: No such file or directory";
+  TfoOutput path = tfo_str(s, "/absent/a: b");
+  assert_message(first_error(s, tfo_data_lines(s, path)), absent);
+  TfoData *nested = tfo_data_flat_map(s, tfo_data_tensors(s, TFO_OUTPUTS(path)), lines_of, NULL);
+  assert_message(first_error(s, nested), absent);
+  TfoData *words = tfo_data_tensors(s, TFO_OUTPUTS(tfo_str(s, "x")));
+  assert_message(first_error(s, tfo_data_map(s, words, to_number, NULL)),
+                 "StringToNumberOp could not correctly convert string: x (in op 'StringToNumber')");
+  if (!tfo_eager_is_on(s)) return;
+  tfo_data_pull(s, reader_start(s, nested).iterator);
+  assert_message(tfo_scope_take_error(s), absent);
+}
+
+static void a_plain_run_on_the_inputs_points_to_tfo_data_run(void **state) {
+  TfoScope *s = *state;
+  Reader r = reader_start(s, numbers(s, 3));
+  TfoOutputs inputs = tfo_data_inputs(r.iterator);
+  TfoTensor *value, *result;
+  check_error(tfo_session_run(r.session, TFO_NO_FEEDS, inputs, TFO_NO_OPS, &result),
+              TFO_INVALID_ARGUMENT, "fed_by_tfo_data_run", WHERE);
+  assert_ok(tfo_tensor_new(TFO_INT64, TFO_SCALAR, &(int64_t){7}, &value));
+  assert_ok(tfo_session_run(r.session, TFO_FEEDS({inputs.data[0], value}),
+                            TFO_OUTPUTS(tfo_square(s, inputs.data[0])), TFO_NO_OPS, &result));
+  assert_tensor(result, "int64[] 49");
+  tfo_tensor_free(value);
+  tfo_session_free(r.session);
+}
+
 static TfoError *counted(int64_t index, TfoTensor **values, void *calls) {
   atomic_fetch_add((atomic_int *)calls, 1);
   return tens(index, values, &(int64_t){2});
@@ -218,6 +272,8 @@ int main(void) {
       both_modes_test(the_end_can_be_read_again_and_again),
       both_modes_test(an_iterator_must_be_started),
       both_modes_test(out_of_range_in_a_function_is_not_the_end),
+      both_modes_test(an_error_is_its_cause_alone),
+      graph_test(a_plain_run_on_the_inputs_points_to_tfo_data_run),
       both_modes_test(a_restart_reads_the_cache),
       both_modes_test(a_restart_reshuffles_unless_told_not_to),
       graph_test(start_feeds_the_dataset_and_restart_remembers),

@@ -68,7 +68,7 @@ static void misuse_steps(Pool *p) {
          tfo_data_parallel_interleave(S, D, PICK(p, bodies), NULL, N, .block_length = N,
                                       .buffer_output_elements = N, .prefetch_input_elements = N));
   settle(p, tfo_data_batch(S, D, N, .drop_remainder = FLAG));
-  settle(p, tfo_data_padded_batch(S, D, N, .values = XS,
+  settle(p, tfo_data_padded_batch(S, D, N, .fill = XS,
                                   .shapes = FLAG ? TFO_SHAPES(SHAPE) : (TfoShapes){NULL, FLAG}));
   settle(p, tfo_data_unbatch(S, D));
   settle(p, tfo_data_shuffle(S, D, N, .seed = N));

@@ -102,13 +102,13 @@ static void padding_has_defaults_and_limits(void **state) {
   assert_elements(s, tfo_data_padded_batch(s, d, 2), "[[1, 2], [3, 0]]");
   assert_elements(s,
                   tfo_data_padded_batch(s, d, 2, .shapes = TFO_SHAPES(TFO_SHAPE(3)),
-                                        .values = TFO_OUTPUTS(tfo_i64(s, -1))),
+                                        .fill = TFO_OUTPUTS(tfo_i64(s, -1))),
                   "[[1, 2, -1], [3, -1, -1]]");
   assert_pass_fails(s, tfo_data_padded_batch(s, d, 2, .shapes = TFO_SHAPES(TFO_SHAPE(1))), "",
                     TFO_DATA_LOSS, "smaller size");
   assert_refused(s, tfo_data_padded_batch(s, d, 2, .shapes = TFO_SHAPES(TFO_SHAPE(3, 3))),
                  "[?] cannot be padded to [3,3]");
-  assert_refused(s, tfo_data_padded_batch(s, d, 2, .values = TFO_OUTPUTS(tfo_f32(s, 0))),
+  assert_refused(s, tfo_data_padded_batch(s, d, 2, .fill = TFO_OUTPUTS(tfo_f32(s, 0))),
                  "its padding is float[], but must be int64[]");
 }
 
