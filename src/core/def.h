@@ -77,7 +77,7 @@ bool type_makes_dataset(const char *type);
 /* The check to run before an op of this type is built, or NULL. The guard layer defines it. */
 Guard guard_find(const char *type);
 
-/* Refuses a serialized GraphDef whose import would crash the engine. The guard layer defines it. */
-TFO_MUST_USE TfoError *guard_graph_def(TfoBytes graph_def);
+/* Refuses a GraphDef whose import would crash the engine. The guard layer defines it. */
+TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
 
 #endif

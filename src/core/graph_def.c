@@ -6,7 +6,6 @@
 #include "core/file.h"
 #include "core/op.h"
 #include "core/scope.h"
-#include "outline.pb-c.h"
 
 static TfoError *check_scope(const TfoScope *scope) {
   TRY(scope_status(scope));
@@ -32,19 +31,19 @@ static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
 static TfoError *check_message(TfoBytes graph_def) {
   if (graph_def.size > MESSAGE_LIMIT) return error_invalid("a GraphDef holds less than 2 GiB");
   if (!graph_def.data || !graph_def.size) return error_invalid("the GraphDef is empty");
-  Pb__GraphOutline *outline = pb__graph_outline__unpack(NULL, graph_def.size, graph_def.data);
-  bool valid = outline && (outline->n_node || outline->has_versions);
-  pb__graph_outline__free_unpacked(outline, NULL);
-  return valid ? NULL
-               : error_invalid(
-                     "this is not a binary GraphDef: it is cut short or damaged, or is "
-                     "text, a SavedModel or another format");
+  Pb__GraphDef *graph = pb__graph_def__unpack(NULL, graph_def.size, graph_def.data);
+  TfoError *error = graph && (graph->n_node || graph->has_versions)
+                        ? guard_graph_def(graph)
+                        : error_invalid(
+                              "this is not a binary GraphDef: it is cut short or damaged, or is "
+                              "text, a SavedModel or another format");
+  pb__graph_def__free_unpacked(graph, NULL);
+  return error;
 }
 
 TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
   TRY(check_scope(scope));
   TRY(check_message(graph_def));
-  TRY(guard_graph_def(graph_def));
   TRY(import(scope, graph_def));
   return graph_adopt(scope->graph);
 }

@@ -28,4 +28,7 @@ bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *functio
 bool guard_results(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes expected,
                    const char *source);
 
+/* Refuses a serialized TPUEmbeddingConfiguration that would crash the engine. */
+TFO_MUST_USE TfoError *guard_embedding_config(const void *data, size_t size);
+
 #endif

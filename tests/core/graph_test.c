@@ -71,27 +71,31 @@ static void other_files_are_refused_by_name(void **state) {
   assert_null(tfo_scope_next_op(s, NULL));
 }
 
-static void a_damaged_graph_loads_or_adds_nothing(void **state) {
+static bool is_refused(TfoBytes bytes) {
+  TfoScope *s = tfo_scope_new();
+  TfoError *error = tfo_graph_load_bytes(s, bytes);
+  if (error) assert_null(tfo_scope_next_op(s, NULL));
+  tfo_error_free(error);
+  assert_scope_ok(s);
+  tfo_scope_free(s);
+  return error != NULL;
+}
+
+static void every_cut_and_flipped_bit_loads_or_adds_nothing(void **state) {
   build_sample(*state);
   TfoBytes bytes;
   assert_ok(tfo_graph_save_bytes(*state, &bytes));
-  uint8_t *damaged = malloc(bytes.size);
-  uint64_t seed = 7;
-  int refused = 0;
-  for (int i = 0; i < 300; i++) {
-    memcpy(damaged, bytes.data, bytes.size);
-    size_t at = next_random(&seed) % bytes.size;
-    damaged[at] ^= (uint8_t)(1 << next_random(&seed) % 8);
-    TfoScope *s = tfo_scope_new();
-    TfoError *error = tfo_graph_load_bytes(s, (TfoBytes){damaged, i % 3 ? bytes.size : at});
-    if (error) assert_null(tfo_scope_next_op(s, NULL));
-    refused += error != NULL;
-    tfo_error_free(error);
-    assert_scope_ok(s);
-    tfo_scope_free(s);
+  uint8_t *cells = (uint8_t *)bytes.data;
+  size_t refused = 0;
+  for (size_t at = 0; at < bytes.size; at++) {
+    refused += is_refused((TfoBytes){cells, at});
+    for (int bit = 0; bit < 8; bit++) {
+      cells[at] ^= 1 << bit;
+      refused += is_refused(bytes);
+      cells[at] ^= 1 << bit;
+    }
   }
-  assert_true(refused > 150);
-  free(damaged);
+  assert_true(refused > 9 * bytes.size / 2);
   tfo_bytes_free(&bytes);
 }
 
@@ -100,7 +104,7 @@ int main(void) {
       graph_test(a_saved_graph_loads_with_its_functions_and_views),
       graph_test(a_graph_loads_twice_under_prefixes),
       graph_test(other_files_are_refused_by_name),
-      graph_test(a_damaged_graph_loads_or_adds_nothing),
+      graph_test(every_cut_and_flipped_bit_loads_or_adds_nothing),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
