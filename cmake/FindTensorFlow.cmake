@@ -6,6 +6,10 @@
 
 find_path(TensorFlow_INCLUDE_DIR tensorflow/c/c_api.h)
 find_library(TensorFlow_LIBRARY NAMES tensorflow tensorflow_cc libtensorflow_cc.so.2 NAMES_PER_DIR)
+if(TensorFlow_LIBRARY)
+  # A Python package may hold only a link, and the library's own dependencies lie beside its target.
+  file(REAL_PATH "${TensorFlow_LIBRARY}" TensorFlow_LIBRARY)
+endif()
 get_filename_component(TensorFlow_LIBRARY_DIR "${TensorFlow_LIBRARY}" DIRECTORY)
 find_library(TensorFlow_FRAMEWORK_LIBRARY NAMES tensorflow_framework libtensorflow_framework.so.2
              PATHS "${TensorFlow_LIBRARY_DIR}" NO_DEFAULT_PATH)

@@ -19,7 +19,7 @@ TfoAttrKind attr_kind_parse(const char *name);
 size_t attr_value_size(TfoAttrKind kind);
 
 static inline bool attr_is_list(TfoAttrKind kind) { return kind >= TFO_ATTR_INTS; }
-TfoAttrKind attr_item_kind(TfoAttrKind list);
+TfoAttrKind attr_item_kind(TfoAttrKind kind);
 
 /* The length of any list, and one item of it as a value of its own. */
 size_t attr_count(const TfoAttr *attr);

@@ -114,9 +114,9 @@ static int64_t length_of(size_t count) { return count > INT64_MAX ? INT64_MAX : 
 TfoOutput tfo_i32s(TfoScope *scope, TfoInts values) {
   if (!scope_ok(scope)) return FAILED_OUTPUT;
   TfoTensor *tensor = NULL;
-  TfoError *error = values.count && !values.data
-                        ? error_invalid("the values are NULL")
-                        : tensor_allocate(TFO_INT32, TFO_SHAPE(length_of(values.count)), &tensor);
+  if (values.count && !values.data)
+    return consume(scope, error_invalid("the values are NULL"), NULL);
+  TfoError *error = tensor_allocate(TFO_INT32, TFO_SHAPE(length_of(values.count)), &tensor);
   for (size_t i = 0; !error && i < values.count; i++) {
     ((int32_t *)tensor->data)[i] = (int32_t)values.data[i];
     if (values.data[i] < INT32_MIN || values.data[i] > INT32_MAX)

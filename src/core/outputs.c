@@ -14,9 +14,9 @@ const char *output_fault(const Graph *graph, TfoOutput output) {
   if (!output.op)
     return output.index == OF_EMPTY_LIST ? "was taken from an empty list" : "is a failed value";
   if (!output_is_valid(output)) return "has an index that its op has no output for";
+  if (output.op->graph->root != graph->root) return "belongs to another graph";
   for (const Graph *reach = graph; reach; reach = reach->parent)
     if (reach == output.op->graph) return NULL;
-  if (output.op->graph->root != graph->root) return "belongs to another graph";
   return "belongs to the body of a function, and cannot be used outside it";
 }
 
