@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <tfops/data_text.h>
 
 #include "core/arena.h"
@@ -57,14 +58,28 @@ static TfoError *split_record(Parser *p) {
   return NULL;
 }
 
+/* A name in another case, or else the first field, which shows a wrong separator or a title. */
+static TfoError *no_such_column(const Parser *p, TfoBytes name) {
+  TfoBytes found = p->fields[0];
+  const char *before = "its first is", *after = " (see .separator and .skip_lines)";
+  for (size_t i = 0; i < p->field_count; i++) {
+    TfoBytes field = csv_trim(p->fields[i]);
+    if (name.size && field.size == name.size && !strncasecmp(field.data, name.data, name.size))
+      found = field, before = "it has", after = ", but case matters";
+  }
+  return error_invalid("the header, split at '%c' into %zu, has no column \"%.*s\"; %s \"%.*s\"%s",
+                       (int)p->dialect->separator, p->field_count, WHOLE(name), before,
+                       SHOWN(found), after);
+}
+
 static TfoError *find_column(const Parser *p, TfoBytes name, int64_t *column) {
   size_t matches = 0;
   for (size_t i = 0; i < p->field_count; i++)
     if (same_text(csv_trim(p->fields[i]), name)) *column = i, matches++;
   if (matches == 1) return NULL;
-  return error_invalid("the header, split at '%c' into %zu, has %s column \"%.*s\"",
-                       (int)p->dialect->separator, p->field_count, matches ? "more than one" : "no",
-                       WHOLE(name));
+  if (!matches) return no_such_column(p, name);
+  return error_invalid("the header, split at '%c' into %zu, has more than one column \"%.*s\"",
+                       (int)p->dialect->separator, p->field_count, WHOLE(name));
 }
 
 /* The first record sets the width of the file, and as a header, where the named columns are. */

@@ -36,6 +36,25 @@ static void quotes_hold_separators_quotes_and_lines(void **state) {
   assert_elements(s, CSV(s, "\"a,b\n", two, .quotes = false), "\"\\\"a\":\"b\"");
 }
 
+static void a_header_that_lacks_a_name_shows_why(void **state) {
+  TfoScope *s = *state;
+  const char *cases[][2] = {
+      {"x,ID\n1,2\n", "no column \"id\"; it has \"ID\", but case matters"},
+      {"x;id\n1;2\n", "no column \"id\"; its first is \"x;id\" (see .separator and .skip_lines)"},
+      {"Prices,\nx,id\n1,2\n", "no column \"id\"; its first is \"Prices\""},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+    assert_pass_fails(s, CSV(s, cases[i][0], TFO_DTYPES(TFO_INT32), .names = TFO_STRINGS("id")), "",
+                      TFO_INVALID_ARGUMENT, cases[i][1]);
+}
+
+static void a_default_of_nan_keeps_a_number_missing(void **state) {
+  TfoScope *s = *state;
+  TfoDTypes dtypes = TFO_DTYPES(TFO_STRING, TFO_FLOAT);
+  assert_elements(s, CSV(s, " a ,\n,\nb,2\n", dtypes, .defaults = TFO_STRINGS(NULL, "nan")),
+                  "\" a \":nan \"\":nan \"b\":2");
+}
+
 static void named_columns_are_found_in_each_file(void **state) {
   TfoScope *s = *state;
   TfoOutput first = text_file(s, "first.csv", "\xEF\xBB\xBFid,note,x\n1,-,0.5\n");
@@ -128,6 +147,8 @@ int main(void) {
       both_modes_test(every_way_of_saving_gives_the_same_records),
       both_modes_test(quotes_hold_separators_quotes_and_lines),
       both_modes_test(named_columns_are_found_in_each_file),
+      both_modes_test(a_header_that_lacks_a_name_shows_why),
+      both_modes_test(a_default_of_nan_keeps_a_number_missing),
       both_modes_test(missing_fields_take_their_defaults),
       both_modes_test(an_error_names_the_file_the_line_and_the_column),
       both_modes_test(long_files_keep_every_record_and_line_number),
