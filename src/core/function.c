@@ -211,7 +211,21 @@ static TF_Output *nodes_of(TfoScope *scope, TfoOutputs outputs) {
   return nodes;
 }
 
+static TfoError *set_marks(TF_Function *engine, TfoStrings marks) {
+  Pb__AttrValue value = PB__ATTR_VALUE__INIT;
+  value.has_b = value.b = true;
+  uint8_t bytes[8];
+  size_t size = pb__attr_value__pack(&value, bytes);
+  for (size_t i = 0; i < marks.count; i++) {
+    TF_Status *status = status_clear();
+    TF_FunctionSetAttrValueProto(engine, marks.data[i], bytes, size, status);
+    TRY(status_error(status));
+  }
+  return NULL;
+}
+
 static TfoError *enrol(TfoFunction *function, TF_Function *engine) {
+  TRY(set_marks(engine, function->marks));
   Root *root = function->root;
   TF_Status *status = status_clear();
   if (root->context)
@@ -231,9 +245,13 @@ static TfoError *enrol(TfoFunction *function, TF_Function *engine) {
 
 /* The engine's hash of a function leaves out the shapes of its parameters, and then takes two of
  * one name to be the same, and optimises both for the shapes of the first. It does cover the
- * description, so a hash of the shapes goes there. */
+ * description, so a hash of the shapes goes there, and of the marks, which are set later. */
 static uint32_t hash_parameters(const TfoFunction *function) {
   uint32_t hash = 0;
+  for (size_t i = 0; i < function->marks.count; i++) {
+    const char *mark = function->marks.data[i];
+    hash = crc32c_extend(hash, (const void *)mark, strlen(mark));
+  }
   for (size_t i = 0; i < function->parameters.count; i++) {
     TfoOutput parameter = function->parameters.data[i];
     TfoShape shape = tfo_output_shape(parameter);

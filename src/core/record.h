@@ -150,6 +150,7 @@ struct TfoFunction {
   OutputVector stand_ins;  /* the placeholder for each capture */
   TfoOutputs results;
   bool returned;
+  TfoStrings marks;   /* attrs that are true of the function; set while its body is open */
   TfoOp *last_write;  /* side effects are chained in building order */
   OutputVector reads; /* since last_write */
 };

@@ -72,6 +72,7 @@ static TfoOutput text_vector(TfoScope *s, TfoStrings texts, size_t count) {
 
 static void parse_batch(TfoScope *s, TfoOutputs state_and_lines, void *user) {
   const Csv *csv = user;
+  data_run_as_built(s);
   const TfoDataCsvOptions *o = &csv->options;
   CsvDialect dialect = {o->separator, o->quotes, o->header || o->names.count,
                         .all_columns = !o->names.count && !o->columns.count};
@@ -88,6 +89,7 @@ static void parse_batch(TfoScope *s, TfoOutputs state_and_lines, void *user) {
 
 static void read_records(TfoScope *s, TfoOutputs path, void *user) {
   Csv *csv = user;
+  data_run_as_built(s);
   csv->path = path.data[0];
   TfoData *lines = text_lines(s, csv->path, csv->options.skip_lines);
   TfoData *end = tfo_data_tensors(s, TFO_OUTPUTS(tfo_strs(s, TFO_NO_STRINGS)));

@@ -39,6 +39,11 @@ TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like,
 /* The paths in a string scalar or vector, as a dataset. */
 TfoData *data_of_paths(TfoScope *scope, TfoOutput files, const char *step);
 
+/* Called in a callback whose ops are all ours and no control flow. The engine then runs it as it
+ * is, and does not place and optimise it anew for each pass, which costs more than many small
+ * files. */
+void data_run_as_built(TfoScope *body);
+
 /* A map whose ops run one by one on the thread that asks, which saves most of the cost of a call.
  * They may not be control flow or asynchronous. */
 TfoData *data_map_lightly(TfoScope *scope, const TfoData *input, TfoBody map, void *user);

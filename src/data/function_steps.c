@@ -19,6 +19,12 @@ static Expansion **open_expansion(TfoScope *s) {
   return scope_extension(s, "data.expansion", sizeof(Expansion *), NULL);
 }
 
+/* On a CPU this attr means only that the function is instantiated for one device. */
+void data_run_as_built(TfoScope *body) {
+  static const char *const marks[] = {"experimental_ints_on_device"};
+  body->graph->function->marks = (TfoStrings){marks, COUNT_OF(marks)};
+}
+
 static bool check_callback(TfoScope *s, const TfoData *in, TfoBody build, const char *step) {
   return data_check(s, in, step) && (build || scope_invalid(s, "%s: the callback is NULL", step));
 }

@@ -113,6 +113,7 @@ __attribute__((constructor)) static void register_kernel(void) { kernel_register
 
 static void drop_mark(TfoScope *s, TfoOutputs line, void *user) {
   (void)user;
+  data_run_as_built(s);
   TfoOutput start = tfo_i32(s, sizeof byte_order_mark - 1);
   tfo_function_return(s, TFO_OUTPUTS(tfo_substr(s, line.data[0], start, tfo_i32(s, -1))));
 }
@@ -124,16 +125,16 @@ TfoData *text_lines(TfoScope *s, TfoOutput path, int64_t skip) {
       data_of_strings(s, tfo_text_line_dataset(s, path, compression, tfo_i64(s, BUFFER_BYTES)));
   if (!all || skip) return tfo_data_skip(s, all, skip);
 
-  /* Only a line with a mark goes through a function; `marked` is 0 or 1. */
-  TfoData *first =
-      data_finish(s, all, all, tfo_take_dataset(s, all->handle, marked, all->dtypes, all->shapes));
-  TfoData *rest =
-      data_finish(s, all, all, tfo_skip_dataset(s, all->handle, marked, all->dtypes, all->shapes));
-  return tfo_data_concatenate(s, data_map_lightly(s, first, drop_mark, NULL), rest);
+  /* `marked` is 0 or 1. The lines of a file without a mark go through no further step. */
+  TfoData *first = data_map_lightly(s, tfo_data_take(s, all, 1), drop_mark, NULL);
+  TfoData *unmarked = tfo_data_concatenate(s, first, tfo_data_skip(s, all, 1));
+  TfoOutput both = tfo_pack(s, TFO_OUTPUTS(all->handle, tfo_data_handle(unmarked)));
+  return data_finish(s, unmarked, all, tfo_gather(s, both, marked));
 }
 
 static void drop_blank(TfoScope *s, TfoOutputs batch, void *user) {
   (void)user;
+  data_run_as_built(s);
   TfoOutput lines = batch.data[0];
   TfoOutput filled = tfo_not_equal(s, tfo_string_strip(s, lines), tfo_str(s, ""));
   tfo_function_return(s, TFO_OUTPUTS(tfo_gather_nd(s, lines, tfo_where(s, filled))));
@@ -141,6 +142,7 @@ static void drop_blank(TfoScope *s, TfoOutputs batch, void *user) {
 
 static void read_lines(TfoScope *s, TfoOutputs path, void *user) {
   const TfoDataLinesOptions *options = user;
+  data_run_as_built(s);
   TfoData *lines = text_lines(s, path.data[0], options->skip_lines);
   if (options->skip_blank) {
     TfoData *batches = tfo_data_batch(s, lines, LINES_AT_ONCE);

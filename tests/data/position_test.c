@@ -84,8 +84,26 @@ static void any_damage_is_refused_and_moves_nothing(void **state) {
   tfo_session_free(r.session);
 }
 
+static void a_position_in_text_is_kept_with_or_without_a_mark(void **state) {
+  TfoScope *s = *state;
+  TfoOutput files = tfo_pack(s, TFO_OUTPUTS(text_file(s, "marked", "\xEF\xBB\xBFx\ny\n"),
+                                            text_file(s, "plain", "z\nw\n")));
+  const char *rest[] = {"\"y\" \"z\" \"w\"", "\"z\" \"w\"", "\"w\""};
+  const char *next[] = {"\"y\"", "\"z\"", "\"w\""};
+  Reader r = reader_start(s, tfo_data_lines(s, files));
+  assert_next(r, 1, "\"x\"");
+  for (int i = 0; i < 3; i++) {
+    assert_ok(tfo_data_save(r.iterator, r.session, scratch_path("text.position")));
+    assert_next(r, EVERYTHING, rest[i]);
+    assert_ok(tfo_data_restore(r.iterator, r.session, scratch_path("text.position")));
+    assert_next(r, 1, next[i]);
+  }
+  tfo_session_free(r.session);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      both_modes_test(a_position_in_text_is_kept_with_or_without_a_mark),
       both_modes_test(a_position_includes_the_buffers),
       both_modes_test(files_and_generators_resume),
       both_modes_test(the_end_is_a_position),
