@@ -27,7 +27,7 @@ def repeated(once: Callable[[], Any]) -> Run:
         for _ in range(count):
             result = once()
         seconds = time.perf_counter() - start
-        values = np.ravel(result).astype(np.float64)
+        values: Any = np.ravel(result).astype(np.float64)
         return seconds, float(values @ (np.arange(values.size) % 7 + 1))
 
     return run
