@@ -18,6 +18,8 @@ static bool fails(void) {
   return true;
 }
 
+/* GNU ld refuses hidden wrappers, since shared libraries use these functions too. */
+#pragma GCC visibility push(default)
 void *__wrap_malloc(size_t size) { return fails() ? NULL : __real_malloc(size); }
 void *__wrap_calloc(size_t count, size_t size) {
   return fails() ? NULL : __real_calloc(count, size);
@@ -25,6 +27,7 @@ void *__wrap_calloc(size_t count, size_t size) {
 void *__wrap_realloc(void *memory, size_t size) {
   return fails() ? NULL : __real_realloc(memory, size);
 }
+#pragma GCC visibility pop
 
 void starve(TfoError *(*scenario)(void)) {
   long refusals = 0;
