@@ -98,6 +98,9 @@ const Case array_cases[] = {
     {"TensorScatterMax(v[1,2], [[0],[0],[1]], v[1,1,3])", PYTHON_ONLY},
     {"DynamicPartition(x[2,2,3], [[1,0],[1,1]], num_partitions=3)", SECOND},
     {"DynamicPartition(x[2,2,3], [[1,0],[1,1]], num_partitions=2)", SECOND},
+    {"DynamicPartition(x[4,3], [1,0,1,1], num_partitions=2)", SECOND | UNFED},
+    {"DynamicPartition(x[2,3], [0,0], num_partitions=1)", SECOND},
+    {"DynamicPartition(x[2,3], 1, num_partitions=2)", SECOND},
     {"DynamicStitch({[1], [0,2,3], []}, {x[1,2], x[3,2], x[0,2]})"},
     {"DynamicStitch({[[3],[0]], 2, [1]}, {x[2,1,2], x[2], x[1,2]})", SECOND},
     /* Python gives a gradient to rows that are overwritten. */

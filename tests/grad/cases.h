@@ -33,6 +33,7 @@ enum {
   ONEDNN = 1 << 9,       /* checked in a process of its own that has oneDNN's kernels on */
   OLD_GRAPH = 1 << 10,   /* a deprecated op, built in a graph of an early version */
   RANKED_ONLY = 1 << 11, /* not with unknown ranks */
+  UNFED = 1 << 12,       /* with static shapes nothing is fed, so that Grappler folds the graph */
 };
 
 /* Builds what no formula can, and returns the values to differentiate, in memory that outlasts the

@@ -113,7 +113,9 @@ static TfoError *fetch(const Trial *trial, TfoOutputs values, TfoTensor **result
   bool optimised = trial->form.knowledge == STATIC_SHAPES;
   if (!error) error = open_session(trial->scope, optimised, &session);
   TfoFeed feeds[MAX_VALUES];
-  if (!error) error = tfo_session_run(session, feeds_of(trial, feeds), values, TFO_NO_OPS, results);
+  TfoFeeds fed = feeds_of(trial, feeds);
+  if (optimised && trial->source->flags & UNFED) fed.count = 0;
+  if (!error) error = tfo_session_run(session, fed, values, TFO_NO_OPS, results);
   tfo_session_free(session);
   return error;
 }
