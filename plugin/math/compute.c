@@ -64,6 +64,14 @@ static void sort_find_places(Sort *sort) {
   }
 }
 
+/* The hits go to too many places at once for the processor to foresee, so each asks for its next
+ * cache line. */
+static inline void sort_put(Hit *to, uint32_t *place, Hit hit) {
+  to += (*place)++;
+  __builtin_prefetch(to + 6, 1);
+  *to = hit;
+}
+
 /* Makes a feature's hits, in the order of their lowest digit. */
 static void sort_first_digit(Sort *sort, const Bags *bags, uint32_t first_bag, Hit *restrict hits) {
   uint32_t mask = sort->mask;
@@ -72,7 +80,7 @@ static void sort_first_digit(Sort *sort, const Bags *bags, uint32_t first_bag, H
     for (size_t i = bags->starts[bag], end = bags->starts[bag + 1]; i < end; i++) {
       uint32_t id = bags->ids[i];
       float weight = bags->weights ? bags->weights[i] * scale : scale;
-      hits[sort->places[0][id & mask]++] = (Hit){id, first_bag + bag, weight};
+      sort_put(hits, &sort->places[0][id & mask], (Hit){id, first_bag + bag, weight});
     }
   }
 }
@@ -81,7 +89,7 @@ static void sort_digit(Sort *sort, int digit, const Hit *from, size_t count, Hit
   int shift = digit * sort->bits;
   uint32_t mask = sort->mask;
   for (size_t i = 0; i < count; i++)
-    to[sort->places[digit][from[i].id >> shift & mask]++] = from[i];
+    sort_put(to, &sort->places[digit][from[i].id >> shift & mask], from[i]);
 }
 
 bool update_prepare(Update *update, const Table *table, size_t table_index, const Bags *features,
