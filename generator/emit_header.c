@@ -57,7 +57,12 @@ static void emit_comment(FILE *file, const ApiOp *op) {
 static void emit_fields(FILE *file, const ApiAttr *attr, const ApiAttr *end) {
   for (; attr < end; attr++) {
     const char *value = describe_initializer(attr);
-    fprintf(file, "  %s%s TFO_INIT_(%s);\n", attr->kind->c_type, attr->c_name, value ? value : "");
+    fprintf(file, "  %s%s ", attr->kind->c_type, attr->c_name);
+    if (value) {
+      fprintf(file, "TFO_INIT_(%s);\n", value);
+    } else {
+      fputs("TFO_ZERO_;\n", file);
+    }
   }
 }
 
@@ -82,7 +87,7 @@ static void emit_attrs(FILE *file, const ApiOp *op) {
   fprintf(file, "typedef struct %sAttrs {\n  int field_count TFO_INIT_(%zu);\n", op->c_type,
           field_count);
   emit_fields(file, fields, fields + op->before_name);
-  fputs("  const char *name TFO_INIT_();\n  TfoOps control_inputs TFO_INIT_();\n", file);
+  fputs("  const char *name TFO_ZERO_;\n  TfoOps control_inputs TFO_ZERO_;\n", file);
   emit_fields(file, fields + op->before_name, fields + op->fields.count);
   fprintf(file, "} %sAttrs;\n", op->c_type);
   emit_defaults(file, op, field_count);
@@ -90,7 +95,11 @@ static void emit_attrs(FILE *file, const ApiOp *op) {
 
 static void emit_members(FILE *file, ApiArgs args, const char *type) {
   for (const ApiArg *arg = args.data; arg < args.data + args.count; arg++) {
-    fprintf(file, " %s%s %s;", type, arg->list ? "s" : "", arg->c_name);
+    if (arg == args.data || arg[-1].list != arg->list) {
+      fprintf(file, " %s%s", type, arg->list ? "s" : "");
+    }
+    bool goes_on = arg + 1 < args.data + args.count && arg[1].list == arg->list;
+    fprintf(file, " %s%c", arg->c_name, goes_on ? ',' : ';');
   }
 }
 
@@ -117,15 +126,15 @@ static void emit_calls(FILE *file, const ApiOp *op) {
   const char *function = op->function;
   const char *arguments = describe_arguments(op);
   if (op->deprecated) fprintf(file, "TFO_DEPRECATED_(\"%s\")\n", describe_deprecation(op));
-  fprintf(file, "TFO_API %s%s_with(%s, const %sAttrs *attrs);\n", describe_result(op), function,
+  fprintf(file, "%s%s_with(%s, const %sAttrs *attrs);\n", describe_result(op), function,
           describe_parameters(op), op->c_type);
   fprintf(file, "#define %s(...) %s_CALL_(__VA_ARGS__, )\n", function, op->macro);
   fprintf(file,
           "#define %s_CALL_(%s, ...) \\\n"
           "  TFO_CALL_(%s_with(%s, TFO_OPTIONS_(%sAttrs, %s_FIELDS_, __VA_ARGS__)))\n",
           op->macro, arguments, function, arguments, op->c_type, op->macro);
-  fprintf(file, "TFO_API %sInst %s_inst(TfoOp *op);\n", op->c_type, function);
-  fprintf(file, "TFO_API void %s_attrs_print(const %sAttrs *attrs, FILE *file);\n", function,
+  fprintf(file, "%sInst %s_inst(TfoOp *);\n", op->c_type, function);
+  fprintf(file, "void %s_attrs_print(const %sAttrs *, FILE *);\n", function,
           op->c_type);
 }
 
@@ -153,14 +162,14 @@ void emit_header(FILE *file, Api api, const char *origin, const char *guard) {
   for (size_t i = 0; i < json_object_size(capitals); i++) {
     fprintf(file, "#pragma push_macro(\"%s\")\n#undef %s\n", names[i], names[i]);
   }
-  fputs("\nTFO_BEGIN_\n", file);
+  fputs("\nTFO_BEGIN_\nTFO_BEGIN_API_\n", file);
   for (const ApiOp *op = api.ops; op < api.ops + api.count; op++) {
     emit_comment(file, op);
     emit_attrs(file, op);
     emit_views(file, op);
     emit_calls(file, op);
   }
-  fputs("\nTFO_END_\n\n", file);
+  fputs("\nTFO_END_API_\nTFO_END_\n\n", file);
   for (size_t i = 0; i < json_object_size(capitals); i++) {
     fprintf(file, "#pragma pop_macro(\"%s\")\n", names[i]);
   }

@@ -5,13 +5,19 @@
 
 #include <stddef.h>
 
+/* Generated headers are large, so they use the forms that compile fastest: TFO_BEGIN_API_ for a
+ * TFO_API on each function, and TFO_ZERO_ for TFO_INIT_(). */
 #if defined(__GNUC__)
 #define TFO_API __attribute__((visibility("default")))
+#define TFO_BEGIN_API_ _Pragma("GCC visibility push(default)")
+#define TFO_END_API_ _Pragma("GCC visibility pop")
 #define TFO_MUST_USE __attribute__((warn_unused_result))
 #define TFO_DEPRECATED_(why) __attribute__((deprecated(why)))
 #define TFO_INFINITY_ __builtin_inff()
 #else
 #define TFO_API
+#define TFO_BEGIN_API_
+#define TFO_END_API_
 #define TFO_MUST_USE
 #define TFO_DEPRECATED_(why)
 #define TFO_INFINITY_ (1e30f * 1e30f)
@@ -28,6 +34,7 @@
 #define TFO_BEGIN_ extern "C" {
 #define TFO_END_ }
 #define TFO_INIT_(...) {__VA_ARGS__}
+#define TFO_ZERO_ {}
 #define TFO_DEFAULTS_(defaults) {}
 #define TFO_OPTIONS_(Type, defaults, ...) (tfo_address_(Type{__VA_ARGS__}))
 #define TFO_CALL_(...) (__VA_ARGS__)
@@ -48,6 +55,7 @@ template <class List, class Item, size_t count> inline List tfo_list_(const Item
 #define TFO_BEGIN_
 #define TFO_END_
 #define TFO_INIT_(...)
+#define TFO_ZERO_
 #define TFO_DEFAULTS_(defaults) {TFO_UNWRAP_ defaults}
 #define TFO_OPTIONS_(Type, defaults, ...) (&(const Type){TFO_UNWRAP_ defaults, __VA_ARGS__})
 #define TFO_VALUE_(Type, ...) ((Type){__VA_ARGS__})

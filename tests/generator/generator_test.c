@@ -103,7 +103,7 @@ static void a_refresh_adds_ops_and_drops_nothing(void **state) {
 static void a_new_attr_goes_after_the_fields_that_exist(void **state) {
   (void)state;
   const char *header = header_of(refreshed(FOO(AXIS), FOO(FAST "," AXIS), ""));
-  assert_non_null(strstr(header, "control_inputs TFO_INIT_();\n  bool fast TFO_INIT_();\n}"));
+  assert_non_null(strstr(header, "control_inputs TFO_ZERO_;\n  bool fast TFO_ZERO_;\n}"));
   assert_non_null(strstr(header, "(.field_count = 5, .axis = -1, .fast = 0)"));
 }
 
