@@ -27,7 +27,8 @@ class Contest:
     title: str
     count: int
     contenders: list[Contender]  # tfops first
-    rounds: int = 9
+    # Many short rounds, because a shared machine changes speed from one second to the next.
+    rounds: int = 61
     # Each round runs the whole command, which then does not speak as worker.h says.
     whole_process: bool = False
     # The checksum counts the repetitions, so it is compared after dividing by them.
@@ -41,6 +42,8 @@ class Row:
     ours: float
     theirs: float
     target: float | None
+    # The lower and upper quartiles of the speeds in single rounds.
+    spread: tuple[float, float]
 
     @property
     def speed(self) -> float:
@@ -71,6 +74,13 @@ def worker(command: list[str], whole_process: bool) -> Iterator[Ask]:
         yield ask
 
 
+def compare(work: str, peer: Contender, ours: list[float], theirs: list[float]) -> Row:
+    speeds = [b / a for a, b in zip(ours, theirs, strict=True)]
+    low, _, high = statistics.quantiles(speeds, method="inclusive")
+    medians = statistics.median(ours), statistics.median(theirs)
+    return Row(work, peer.name, *medians, peer.target, (low, high))
+
+
 def hold(contest: Contest) -> list[Row]:
     """Gives each contender one round to warm up, then `rounds` that count."""
     times: list[list[float]] = [[] for _ in contest.contenders]
@@ -89,8 +99,7 @@ def hold(contest: Contest) -> list[Row]:
                 time.sleep(0.05)  # lets spinning threads go to sleep
             if not all(math.isclose(value, sums[0], rel_tol=1e-3) for value in sums):
                 raise SystemExit(f"{contest.title}: the results differ: {sums}")
-    medians = [statistics.median(samples[1:]) for samples in times]
     return [
-        Row(contest.title, peer.name, medians[0], median, peer.target)
-        for peer, median in zip(contest.contenders[1:], medians[1:], strict=True)
+        compare(contest.title, peer, times[0][1:], samples[1:])
+        for peer, samples in zip(contest.contenders[1:], times[1:], strict=True)
     ]

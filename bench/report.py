@@ -5,7 +5,7 @@ from html import escape
 
 from contest import Row
 
-HEADER = "| work | peer | tfops | peer's | speed | target |\n|---|---|--:|--:|--:|---|"
+HEADER = "| work | peer | tfops | peer's | speed | spread | target |\n|---|---|--:|--:|--:|--:|---|"
 
 
 def duration(seconds: float) -> str:
@@ -21,7 +21,8 @@ def table_line(row: Row) -> str:
     verdict = "**missed**" if is_missed(row) else "met"
     target = "" if row.target is None else f"{row.target:.3g}×, {verdict}"
     cells = [row.work, row.peer, duration(row.ours), duration(row.theirs), f"{row.speed:.3g}×"]
-    return f"| {' | '.join(cells)} | {target} |"
+    spread = " to ".join(f"{speed:.3g}" for speed in row.spread)
+    return f"| {' | '.join(cells)} | {spread} | {target} |"
 
 
 def chart(rows: list[Row]) -> str:

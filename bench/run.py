@@ -65,23 +65,23 @@ def contests(build: Path, folder: Path) -> list[Contest]:
     ) -> Contender:
         return Contender(name, [*programs[program], work, str(folder)], target, count)
 
-    def against_python(key: str, title: str, count: int, rounds: int) -> Contest:
+    def against_python(key: str, title: str, count: int) -> Contest:
         pair = [enter("tfops", "models", key), enter("Python", "python", key, 1)]
-        return Contest(key, title, count, pair, rounds)
+        return Contest(key, title, count, pair)
 
     building = [
         enter("tfops", "ops", "build"),
         enter("C API", "raw", "build", WITHIN_15_PERCENT),
         enter("C++ API", "cpp", "build", 1),
-        enter("Python", "python", "build", 30),
     ]
+    building_slowly = [enter("tfops", "ops", "build"), enter("Python", "python", "build", 30)]
     scaling = [enter("tfops", "ops", "build"), enter("tfops, 100,000", "ops", "build", None, 10**5)]
     two = [
         enter("tfops", "ops", "call_2"),
         enter("TF_SessionRun", "raw", "call_2", 4),
         enter("the same, tuned by hand", "raw", "call_2_tuned", WITHIN_15_PERCENT),
-        enter("Python, tf.function", "python", "call_2", 40, 2000),
-        enter("Python, Session.run", "python", "call_2_session", None, 2000),
+        enter("Python, tf.function", "python", "call_2", 40, 200),
+        enter("Python, Session.run", "python", "call_2_session", None, 200),
     ]
     many = [
         enter("tfops", "ops", "call_200"),
@@ -106,17 +106,18 @@ def contests(build: Path, folder: Path) -> list[Contest]:
         Contender("standard_ops.h", [*CPP, str(folder / "include.cc"), *output], 50),
     ]
     return [
-        Contest("build", "building 100,000 ops, each", 10**5, building, 3, counts_work=True),
-        Contest("scale", "building 1,000,000 ops, each", 10**6, scaling, 3, counts_work=True),
-        Contest("call_2", "a call of 2 ops", 20000, two),
-        Contest("call_200", "a call of 200 ops", 3000, many),
-        Contest("eager", "an eager op", 30000, eager),
-        Contest("small", "a Keras MLP, batch 1", 2000, small),
-        against_python("train_mlp", "an MLP's training step", 200, 9),
-        against_python("train_convnet", "a convnet's training step", 30, 15),
-        against_python("large", "ResNet50, batch 4", 2, 15),
+        Contest("build", "building 100,000 ops, each", 10**5, building, 21, counts_work=True),
+        Contest("build", "building 100,000 ops, each", 10**5, building_slowly, 3, counts_work=True),
+        Contest("scale", "building 1,000,000 ops, each", 10**6, scaling, 5, counts_work=True),
+        Contest("call_2", "a call of 2 ops", 5000, two),
+        Contest("call_200", "a call of 200 ops", 500, many),
+        Contest("eager", "an eager op", 5000, eager),
+        Contest("small", "a Keras MLP, batch 1", 500, small),
+        against_python("train_mlp", "an MLP's training step", 30),
+        against_python("train_convnet", "a convnet's training step", 5),
+        against_python("large", "ResNet50, batch 4", 1),
         *pipeline_contests(build, folder, TENSORFLOW / "include/tensorflow/core/kernels"),
-        Contest("compile", "compiling the header", 1, compiling, 3, whole_process=True),
+        Contest("compile", "compiling the header", 1, compiling, 9, whole_process=True),
     ]
 
 

@@ -79,6 +79,7 @@ def embedding_contests(build: Path, folder: Path, pytorch: Path) -> list[Contest
                 )
                 for name, program in programs.items()
             ]
-            key = "embedding" if case == BASE else "embedding_more"
-            contests.append(Contest(key, f"an embedding {work}, {case.name}", count, contenders))
+            key, rounds = ("embedding", 31) if case == BASE else ("embedding_more", 9)
+            title = f"an embedding {work}, {case.name}"
+            contests.append(Contest(key, title, count, contenders, rounds))
     return contests

@@ -17,7 +17,7 @@ def pipeline_contests(build: Path, folder: Path, headers: Path) -> list[Contest]
         ours = [str(build / "bench/pipeline/pipeline_tfops"), work, str(folder)]
         peer = [sys.executable, str(Path(__file__).parent / "peer.py"), work, str(folder)]
         pair = [Contender("tfops", ours), Contender("Python, tf.data", peer, 1)]
-        return Contest(f"pipeline_{work}", title, 1, pair)
+        return Contest(f"pipeline_{work}", title, 1, pair, 21)
 
     return [
         contest("files", "the demo's pipeline, from files"),
