@@ -53,8 +53,10 @@ install: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product && \
 	  cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"
 
+# The solver would match this CPU by its model's name, which fails for some, so it is given a level.
 package:
-	@tools=$$(scripts/environment packaging/environment.yml) && "$$tools/bin/rattler-build" build \
+	@tools=$$(scripts/environment packaging/environment.yml) && \
+	  CONDA_OVERRIDE_ARCHSPEC=x86_64_v3 "$$tools/bin/rattler-build" build \
 	  --recipe packaging/recipe.yaml --channel conda-forge --output-dir "$(PACKAGES)"
 
 manifest: configure
