@@ -134,8 +134,7 @@ static void emit_calls(FILE *file, const ApiOp *op) {
           "  TFO_CALL_(%s_with(%s, TFO_OPTIONS_(%sAttrs, %s_FIELDS_, __VA_ARGS__)))\n",
           op->macro, arguments, function, arguments, op->c_type, op->macro);
   fprintf(file, "%sInst %s_inst(TfoOp *);\n", op->c_type, function);
-  fprintf(file, "void %s_attrs_print(const %sAttrs *, FILE *);\n", function,
-          op->c_type);
+  fprintf(file, "void %s_attrs_print(const %sAttrs *, FILE *);\n", function, op->c_type);
 }
 
 static void note_capitals(json_t *names, ApiAttrs attrs) {
