@@ -64,6 +64,10 @@ TfoOutput places_of(TfoScope *s, TfoOutput x) {
 
 TfoOutput product_of(TfoScope *s, TfoOutput vector) { return tfo_prod(s, vector, tfo_i32(s, 0)); }
 
+TfoOutput end_to_end(TfoScope *s, TfoOutputs parts, TfoOutput axis) {
+  return parts.count == 1 ? parts.data[0] : tfo_concat_v2(s, parts, axis);
+}
+
 /* An ellipsis would be shorter, but Grappler misreads one that stands for no axes. */
 TfoOutput span_between(TfoScope *s, TfoOutput x, int axis, TfoOutput from, TfoOutput to) {
   if (axis == 0) {

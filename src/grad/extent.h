@@ -36,6 +36,9 @@ TfoOutput places_of(TfoScope *s, TfoOutput x);
 #define joined(s, ...) tfo_concat_v2(s, TFO_OUTPUTS(__VA_ARGS__), tfo_i32(s, 0))
 TfoOutput product_of(TfoScope *s, TfoOutput vector);
 
+/* One part or more, end to end along an axis. ConcatV2 itself needs two. */
+TfoOutput end_to_end(TfoScope *s, TfoOutputs parts, TfoOutput axis);
+
 /* x[from:to] along one axis, where the bounds are scalars and a negative one counts from the end. A
  * negative axis needs no static rank. */
 #define TO_THE_END INT32_MAX

@@ -108,17 +108,14 @@ static void tensor_scatter_extreme_grad(TfoScope *s, const Backward *b) {
   b->dx[2] = times(s, taken, at_updates(s, b, share));
 }
 
-static TfoOutput end_to_end(TfoScope *s, TfoOutputs parts) {
-  return parts.count == 1 ? parts.data[0] : tfo_concat_v2(s, parts, tfo_i32(s, 0));
-}
-
 /* Grappler takes all partitions to have one length, and a DynamicStitch of the parts would tell it
  * that length, which it would then fold into the others. */
 static void dynamic_partition_grad(TfoScope *s, const Backward *b) {
   TfoOutput places = as_dtype(s, places_of(s, b->x[1]), TFO_INT32);
   TfoOutputs origins = tfo_dynamic_partition(s, places, b->x[1], (int64_t)b->output_count);
-  TfoOutput rows = tfo_gather(s, end_to_end(s, (TfoOutputs){b->dy, b->output_count}),
-                              tfo_invert_permutation(s, end_to_end(s, origins)));
+  TfoOutput first = tfo_i32(s, 0);
+  TfoOutput rows = tfo_gather(s, end_to_end(s, (TfoOutputs){b->dy, b->output_count}, first),
+                              tfo_invert_permutation(s, end_to_end(s, origins, first)));
   b->dx[0] = shaped_like(s, rows, b->x[0]);
 }
 

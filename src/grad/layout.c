@@ -64,8 +64,7 @@ static void concat_v2_grad(TfoScope *s, const Backward *b) {
 }
 
 static TfoOutput join_outputs(TfoScope *s, const Backward *b, TfoOutput axis) {
-  if (b->output_count == 1) return b->dy[0];
-  return tfo_concat_v2(s, ((TfoOutputs){b->dy, b->output_count}), axis);
+  return end_to_end(s, (TfoOutputs){b->dy, b->output_count}, axis);
 }
 
 static void split_grad(TfoScope *s, const Backward *b) { b->dx[1] = join_outputs(s, b, b->x[0]); }
