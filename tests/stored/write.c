@@ -1,0 +1,74 @@
+/* Writes a release's stored files into the current folder. README.md says when to run it. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "data/reader.h"
+#include "stored/subjects.h"
+
+static void write_text(const char *path, const char *text) { write_file(path, text, strlen(text)); }
+
+static void write_records(const char *path, TfoStrings words) {
+  TfoRecordWriter *writer;
+  assert_ok(tfo_record_writer_new(path, NULL, &writer));
+  for (size_t i = 0; i < words.count; i++)
+    assert_ok(tfo_record_write(writer, (TfoBytes){words.data[i], strlen(words.data[i])}));
+  assert_ok(tfo_record_writer_finish(writer));
+  tfo_record_writer_free(writer);
+}
+
+/* The second text files have a byte order mark and CRLF, which shift a position's offset. */
+static void write_sources(void) {
+  write_text("first.txt", "one\ntwo\n");
+  write_text("second.txt", "\xEF\xBB\xBFthree\r\nfour\r\nfive\r\n");
+  write_text("first.csv", "number,word\n1,one\n2,two\n");
+  write_text("second.csv", "\xEF\xBB\xBFnumber,word\r\n3,\"three\"\r\n4,four\r\n5,five\r\n");
+  write_records("first.tfrecord", TFO_STRINGS("one", "two"));
+  write_records("second.tfrecord", TFO_STRINGS("three", "four", "five"));
+}
+
+static Reader read_elements(TfoScope *s, const TfoData *data, int count) {
+  Reader reader = reader_start(s, data);
+  char *text;
+  assert_ok(reader_text(reader, count, &text));
+  free(text);
+  return reader;
+}
+
+static void write_position(TfoScope *s, const TfoData *data, const char *subject) {
+  Reader reader = read_elements(s, data, ELEMENTS_BEFORE);
+  assert_ok(tfo_data_save(reader.iterator, reader.session, position_file(s, subject)));
+  tfo_session_free(reader.session);
+}
+
+static void write_positions(void **state) {
+  TfoScope *s = *state;
+  mkdir("position", 0777);
+  assert_int_equal(chdir("position"), 0);
+  write_sources();
+  write_position(s, shuffled_squares(s), "shuffle");
+  write_position(s, words_in_lines(s), "lines");
+  write_position(s, words_in_csv(s), "csv");
+  write_position(s, words_in_records(s), "records");
+  assert_int_equal(chdir(".."), 0);
+}
+
+static void write_snapshot(void **state) {
+  TfoScope *s = *state;
+  TfoData *data = tfo_data_snapshot(s, squares(s), "unnamed-snapshot");
+  tfo_session_free(read_elements(s, data, EVERYTHING).session);
+}
+
+static void write_tables(void **state) {
+  Tables tables = tables_new(*state);
+  tables_step(tables);
+  assert_ok(tfo_checkpoint_save(*state, tables.session, "embedding-checkpoint/tables", NULL));
+  tfo_session_free(tables.session);
+}
+
+int main(void) {
+  const struct CMUnitTest steps[] = {both_modes_test(write_positions),
+                                     both_modes_test(write_snapshot), graph_test(write_tables)};
+  return cmocka_run_group_tests(steps, NULL, NULL);
+}
