@@ -52,7 +52,7 @@ typedef struct TfoAttr {
     TfoTensors tensors;
     TfoFunctions functions;
   };
-} TfoAttr;
+} TfoAttr; /* frozen */
 
 typedef struct TfoAttrs {
   const TfoAttr *data;

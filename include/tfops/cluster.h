@@ -15,7 +15,7 @@ TFO_BEGIN_
 typedef struct TfoJob {
   const char *name;
   TfoStrings addresses;
-} TfoJob;
+} TfoJob; /* frozen */
 
 typedef struct TfoCluster {
   const TfoJob *data;

@@ -83,7 +83,7 @@ typedef struct TfoEmbeddingFeature {
   /* If above 0, ids are not combined: the one at [example, p] gives position p of the result, ids
    * past this length are dropped, and positions without an id are zeros. */
   int sequence_length TFO_INIT_();
-} TfoEmbeddingFeature;
+} TfoEmbeddingFeature; /* frozen */
 
 typedef struct TfoEmbeddingFeatures {
   const TfoEmbeddingFeature *data;
@@ -104,7 +104,7 @@ TFO_API TfoEmbedding *tfo_embedding_new(TfoScope *scope, int batch_size,
 typedef struct TfoEmbeddingInput {
   TfoSparse ids TFO_INIT_();     /* int32 or int64 rows of the table, of shape [examples, any] */
   TfoOutput weights TFO_INIT_(); /* float, one for each of ids.values; ones if omitted */
-} TfoEmbeddingInput;
+} TfoEmbeddingInput;             /* frozen */
 
 typedef struct TfoEmbeddingInputs {
   const TfoEmbeddingInput *data;

@@ -23,7 +23,7 @@ typedef struct TfoFeature {
   TfoFloats floats TFO_INIT_();   /* TFO_FLOAT */
   TfoBytesList bytes TFO_INIT_(); /* TFO_STRING; decoded ones have a NUL after their end */
   TfoStrings strings TFO_INIT_(); /* when encoding, C strings in place of `bytes` */
-} TfoFeature;
+} TfoFeature;                     /* frozen */
 
 typedef struct TfoFeatures {
   const TfoFeature *data;
@@ -54,7 +54,7 @@ typedef struct TfoFeatureSpec {
   /* for a missing feature, which is otherwise an error; or the padding */
   TfoOutput fill TFO_INIT_();
   bool sparse TFO_INIT_(); /* a list of any length as a sparse vector, without shape or fill */
-} TfoFeatureSpec;
+} TfoFeatureSpec;          /* frozen */
 
 typedef struct TfoFeatureSpecs {
   const TfoFeatureSpec *data;

@@ -12,7 +12,7 @@ typedef struct TfoListedPort {
   const char *key;
   const char *tensor; /* its name in the graph, such as "StatefulPartitionedCall:0" */
   TfoSpec spec;
-} TfoListedPort;
+} TfoListedPort; /* frozen */
 
 typedef struct TfoListedPorts {
   const TfoListedPort *data;
@@ -24,7 +24,7 @@ typedef struct TfoListedSignature {
   const char *method; /* such as "tensorflow/serving/predict" */
   TfoListedPorts inputs;
   TfoListedPorts outputs;
-} TfoListedSignature;
+} TfoListedSignature; /* frozen */
 
 typedef struct TfoListedSignatures {
   const TfoListedSignature *data;

@@ -14,7 +14,7 @@ TFO_BEGIN_
 typedef struct TfoPort {
   const char *key;
   TfoOutput output;
-} TfoPort;
+} TfoPort; /* frozen */
 
 typedef struct TfoPorts {
   const TfoPort *data;
@@ -26,7 +26,7 @@ typedef struct TfoSignature {
   const char *key;
   TfoPorts inputs;
   TfoPorts outputs;
-} TfoSignature;
+} TfoSignature; /* frozen */
 
 typedef struct TfoSignatures {
   const TfoSignature *data;
@@ -37,7 +37,7 @@ typedef struct TfoSignatures {
 typedef struct TfoArgument {
   const char *key;
   const TfoTensor *tensor;
-} TfoArgument;
+} TfoArgument; /* frozen */
 
 typedef struct TfoArguments {
   const TfoArgument *data;

@@ -44,7 +44,7 @@ TFO_API void tfo_session_free(TfoSession *session);
 typedef struct TfoFeed {
   TfoOutput output;
   const TfoTensor *tensor;
-} TfoFeed;
+} TfoFeed; /* frozen */
 
 typedef struct TfoFeeds {
   const TfoFeed *data;
@@ -80,7 +80,7 @@ typedef struct TfoDevice {
   const char *name; /* "/job:localhost/replica:0/task:0/device:CPU:0" */
   const char *type; /* "CPU" */
   int64_t memory_bytes;
-} TfoDevice;
+} TfoDevice; /* frozen */
 
 typedef struct TfoDevices {
   const TfoDevice *data;

@@ -58,6 +58,12 @@ TFO_API const char *tfo_dtype_name(TfoDType dtype);
 /* The bytes in one element; 0 for string, resource, variant and what is no dtype. */
 TFO_API size_t tfo_dtype_size(TfoDType dtype);
 
+/* Which structs can change. One that begins with `field_count` may gain fields at its end: start it
+ * from its _DEFAULTS macro, and a later library gives the fields that your program lacks their
+ * defaults. A struct without a count is frozen, and never gains, loses or moves a field. That holds
+ * for the structs of this header, for every list, and for the items of lists, which other headers
+ * mark as frozen. */
+
 #define TFO_MAX_RANK 254
 
 /* A size of -1 is unknown, and so is a rank of -1. */

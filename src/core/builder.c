@@ -6,6 +6,7 @@
 #include "core/attr.h"
 #include "core/build.h"
 #include "core/op.h"
+#include "core/options.h"
 #include "core/tensor.h"
 
 /* The count, the name and the control inputs. */
@@ -53,7 +54,8 @@ static TfoError *count_attrs(const TfoBuilder *builder, const void *attrs, int *
   if (*(const int *)attrs >= builder->before_name + COMMON_FIELDS &&
       *count <= builder->optional_count)
     return NULL;
-  return options_check(attrs, builder->optional_count + COMMON_FIELDS, "struct of attrs");
+  return options_count_error("struct of attrs", *(const int *)attrs,
+                             builder->optional_count + COMMON_FIELDS);
 }
 
 static TfoAttr read_value(const TfoBuilderAttr *field, const void *value) {

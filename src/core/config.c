@@ -8,6 +8,7 @@
 #include "config.pb-c.h"
 #include "core/error.h"
 #include "core/file.h"
+#include "core/options.h"
 #include "core/session.h"
 
 enum { JIT_LEVEL_ON = 1 };
@@ -36,13 +37,18 @@ static TfoError *check_raw_config(TfoBytes raw) {
   return error;
 }
 
+OPTIONS_READER(read_options, TfoSessionOptions, TFO_SESSION_DEFAULTS, 9, OPTION(config));
+
 TfoError *config_check(const TfoSessionOptions *options) {
-  static const TfoSessionOptions defaults = TFO_SESSION_DEFAULTS;
-  TRY(options_check(options, defaults.field_count, "TfoSessionOptions"));
   TRY(check_threads("inter_op_threads", options->inter_op_threads, 0));
   TRY(check_threads("intra_op_threads", options->intra_op_threads, 0));
   TRY(timeout_check(options->timeout_ms));
   return check_raw_config(options->config);
+}
+
+TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options) {
+  TRY(read_options(given, options));
+  return config_check(options);
 }
 
 bool config_has_timeout(const TfoSessionOptions *options) {

@@ -12,15 +12,16 @@
 #include "core/tensor.h"
 #include "tfops_embedding.h"
 
-static TfoError *open_context(Root *root, const TfoSessionOptions *options) {
-  TRY(config_check(options));
-  if (options->timeout_ms || (options->target && *options->target))
+static TfoError *open_context(Root *root, const TfoSessionOptions *given) {
+  TfoSessionOptions options;
+  TRY(config_read(given, &options));
+  if (options.timeout_ms || (options.target && *options.target))
     return error_invalid("an eager scope takes neither a timeout nor a target");
   TRY(def_find("Const", &root->constant_def));
   TRY(process_claim_engine());
   TfoBytes config;
   config_unique_name(root->context_name);
-  TRY(config_serialize(options, (ConfigExtras){.name = root->context_name}, &config));
+  TRY(config_serialize(&options, (ConfigExtras){.name = root->context_name}, &config));
   TF_Status *status = status_clear();
   TFE_ContextOptions *engine_options = TFE_NewContextOptions();
   TFE_ContextOptionsSetConfig(engine_options, config.data, config.size, status);
@@ -31,9 +32,8 @@ static TfoError *open_context(Root *root, const TfoSessionOptions *options) {
 }
 
 TfoScope *tfo_eager_new(const TfoSessionOptions *options) {
-  static const TfoSessionOptions defaults = TFO_SESSION_DEFAULTS;
   TfoScope *scope = root_new();
-  if (scope_ok(scope)) scope_check(scope, open_context(scope->root, options ? options : &defaults));
+  if (scope_ok(scope)) scope_check(scope, open_context(scope->root, options));
   return scope;
 }
 

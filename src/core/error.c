@@ -134,15 +134,6 @@ TfoError *status_error(const TF_Status *status) {
                    message);
 }
 
-TfoError *options_check(const void *options, int field_count, const char *type_name) {
-  int given = options ? *(const int *)options : field_count;
-  if (given == field_count) return NULL;
-  if (given <= 0)
-    return error_invalid("a %s is uninitialised: start it from its _DEFAULTS macro", type_name);
-  return error_invalid("a %s has field_count %d, where this version of tfops knows %d", type_name,
-                       given, field_count);
-}
-
 TfoError *tfo_error_new(TfoCode code, const char *message) {
   if (code <= TFO_OK || code > TFO_UNAUTHENTICATED) code = TFO_UNKNOWN;
   return error_new(code, "%s", message ? message : "unknown error");

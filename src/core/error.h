@@ -37,7 +37,4 @@ TFO_MUST_USE TfoError *error_copy(const TfoError *error);
 TF_Status *status_clear(void);
 TFO_MUST_USE TfoError *status_error(const TF_Status *status);
 
-/* Checks the count at the head of an option struct. NULL options pass. */
-TFO_MUST_USE TfoError *options_check(const void *options, int field_count, const char *type_name);
-
 #endif

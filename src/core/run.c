@@ -5,6 +5,7 @@
 #include "core/build.h"
 #include "core/file.h"
 #include "core/op.h"
+#include "core/options.h"
 #include "core/session.h"
 
 enum { FULL_TRACE = 3 };
@@ -59,15 +60,18 @@ static TfoError *plan_and_run(Arena *arena, TfoSession *session, TfoFeeds feeds,
                  : plan_run(&plan, inputs, NULL, results);
 }
 
+OPTIONS_READER(read_options, TfoRunOptions, TFO_RUN_DEFAULTS, 5, OPTION(metadata));
+
 TfoError *tfo_session_run_with(TfoSession *session, TfoFeeds feeds, TfoOutputs fetches,
-                               TfoOps targets, const TfoRunOptions *options, TfoTensor **results) {
-  static const TfoRunOptions defaults = TFO_RUN_DEFAULTS;
+                               TfoOps targets, const TfoRunOptions *given, TfoTensor **results) {
   for (size_t i = 0; results && !outputs_fault(fetches) && i < fetches.count; i++)
     results[i] = NULL;
-  TRY(options_check(options, defaults.field_count, "TfoRunOptions"));
-  if (options && options->metadata) *options->metadata = (TfoBytes){NULL, 0};
+  TfoRunOptions options;
+  TRY(read_options(given, &options));
+  if (options.metadata) *options.metadata = (TfoBytes){NULL, 0};
   Arena arena = {0};
-  TfoError *error = plan_and_run(&arena, session, feeds, fetches, targets, options, results);
+  TfoError *error =
+      plan_and_run(&arena, session, feeds, fetches, targets, given ? &options : NULL, results);
   arena_free(&arena);
   return error;
 }

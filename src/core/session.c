@@ -172,18 +172,17 @@ static TfoError *session_new(Root *root, const TfoSessionOptions *options, const
   return error;
 }
 
-TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *options, TfoSession **session) {
-  static const TfoSessionOptions defaults = TFO_SESSION_DEFAULTS;
+TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *given, TfoSession **session) {
   if (!session) return error_invalid("the pointer to receive the session is NULL");
   *session = NULL;
   TRY(scope_status(scope));
   if (scope->root->context || scope->graph->function)
     return error_new(TFO_FAILED_PRECONDITION, "a session needs the scope of a graph, not %s",
                      scope->graph->function ? "of a function's body" : "an eager one");
-  if (!options) options = &defaults;
-  TRY(config_check(options));
+  TfoSessionOptions options;
+  TRY(config_read(given, &options));
   TRY(process_claim_engine());
-  return session_new(scope->root, options, NULL, session);
+  return session_new(scope->root, &options, NULL, session);
 }
 
 /* It keeps the intra-op thread count, on which the rounding of sums depends. */

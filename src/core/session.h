@@ -35,6 +35,8 @@ typedef struct ConfigExtras {
 
 void config_unique_name(char name[SESSION_NAME_SIZE]);
 TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
+/* Reads a caller's struct, or NULL, as options_read does, and checks its values. */
+TFO_MUST_USE TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options);
 bool config_has_timeout(const TfoSessionOptions *options);
 TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
 TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,

@@ -5,6 +5,7 @@
 #include "core/attr.h"
 #include "core/build.h"
 #include "core/op.h"
+#include "core/options.h"
 
 static bool refuse_unknown_attr(Draft *draft, const char *name) {
   char known[1024] = "none";
@@ -39,26 +40,26 @@ static bool pass_attrs(Draft *draft, TfoAttrs attrs) {
   return true;
 }
 
+OPTIONS_READER(read_options, TfoOpOptions, TFO_OP_DEFAULTS, 4, OPTION(control_inputs));
+
 TfoOp *tfo_op_build_with(TfoScope *scope, const char *type, TfoOutputLists inputs,
-                         const TfoOpOptions *options) {
-  static const TfoOpOptions defaults = TFO_OP_DEFAULTS;
+                         const TfoOpOptions *given) {
   const OpDef *def = NULL;
   if (!type) scope_invalid(scope, "tfo_op_build: the op's type is NULL");
   if (!scope_ok(scope) || !scope_check(scope, def_find(type, &def))) return NULL;
   Draft draft;
   draft_begin(&draft, scope, def);
-  if (!draft_check(&draft, options_check(options, defaults.field_count, "TfoOpOptions")))
-    return NULL;
-  if (!options) options = &defaults;
-  draft.name = options->name;
-  draft.control_inputs = options->control_inputs;
-  size_t given = inputs.data ? inputs.count : 0;
-  if (given != (size_t)def->input_count) {
-    draft_invalid(&draft, "the op has %d inputs, but was given %zu lists", def->input_count, given);
+  TfoOpOptions options;
+  if (!draft_check(&draft, read_options(given, &options))) return NULL;
+  draft.name = options.name;
+  draft.control_inputs = options.control_inputs;
+  size_t lists = inputs.data ? inputs.count : 0;
+  if (lists != (size_t)def->input_count) {
+    draft_invalid(&draft, "the op has %d inputs, but was given %zu lists", def->input_count, lists);
     return NULL;
   }
-  for (size_t i = 0; i < given; i++) draft.inputs[i] = inputs.data[i];
-  pass_attrs(&draft, options->attrs);
+  for (size_t i = 0; i < lists; i++) draft.inputs[i] = inputs.data[i];
+  pass_attrs(&draft, options.attrs);
   return draft_finish(&draft);
 }
 

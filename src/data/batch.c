@@ -5,6 +5,7 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
+#include "core/options.h"
 #include "core/shape.h"
 #include "data/data.h"
 
@@ -25,13 +26,16 @@ static TfoData *describe_batches(TfoScope *s, const TfoData *in, const TfoShape 
   return data_describe(s, in->dtypes, (TfoShapes){shapes, in->specs.count}, step);
 }
 
+OPTIONS_READER(read_batch_options, TfoDataBatchOptions, TFO_DATA_BATCH_DEFAULTS, 2,
+               OPTION(drop_remainder));
+
 TfoData *tfo_data_batch_with(TfoScope *s, const TfoData *in, int64_t size,
                              const TfoDataBatchOptions *options) {
-  if (!data_check(s, in, "batch") ||
-      !scope_check(s, options_check(options, 2, "TfoDataBatchOptions")) ||
+  TfoDataBatchOptions o;
+  if (!data_check(s, in, "batch") || !scope_check(s, read_batch_options(options, &o)) ||
       !data_check_range(s, "batch", "size", size, 1, TFO_DATA_MAX_BUFFER))
     return NULL;
-  bool drop = options && options->drop_remainder;
+  bool drop = o.drop_remainder;
   const TfoData *like = describe_batches(s, in, in->shapes.data, drop ? size : -1, "batch");
   if (!like) return NULL;
   return data_finish(s, in, like,
@@ -81,14 +85,16 @@ static TfoError *padded_check(const TfoData *in, const TfoDataPaddedBatchOptions
   return NULL;
 }
 
+OPTIONS_READER(read_padded_options, TfoDataPaddedBatchOptions, TFO_DATA_PADDED_BATCH_DEFAULTS, 4,
+               OPTION(drop_remainder));
+
 TfoData *tfo_data_padded_batch_with(TfoScope *s, const TfoData *in, int64_t size,
                                     const TfoDataPaddedBatchOptions *options) {
   const char *step = "padded_batch";
-  if (!data_check(s, in, step) ||
-      !scope_check(s, options_check(options, 4, "TfoDataPaddedBatchOptions")) ||
+  TfoDataPaddedBatchOptions o;
+  if (!data_check(s, in, step) || !scope_check(s, read_padded_options(options, &o)) ||
       !data_check_range(s, step, "size", size, 1, TFO_DATA_MAX_BUFFER))
     return NULL;
-  TfoDataPaddedBatchOptions o = options ? *options : (TfoDataPaddedBatchOptions){0};
   if (!o.shapes.count) o.shapes = in->shapes;
   if (o.fill.data && !scope_check_outputs(s, o.fill, "padded_batch: .fill")) return NULL;
   if (!o.fill.data) o.fill.count = 0;

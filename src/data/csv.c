@@ -9,6 +9,7 @@
 #include <tfops/ops.h>
 
 #include "core/op.h"
+#include "core/options.h"
 #include "data/text.h"
 
 typedef struct Csv {
@@ -106,10 +107,12 @@ static void read_records(TfoScope *s, TfoOutputs path, void *user) {
   tfo_data_return(s, tfo_data_unbatch(s, columns));
 }
 
+OPTIONS_READER(read_options, TfoDataCsvOptions, TFO_DATA_CSV_DEFAULTS, 9, OPTION(missing));
+
 TfoData *tfo_data_csv_with(TfoScope *s, TfoOutput files, TfoDTypes dtypes,
                            const TfoDataCsvOptions *options) {
-  if (!scope_check(s, options_check(options, 9, "TfoDataCsvOptions"))) return NULL;
-  Csv csv = {options ? *options : (TfoDataCsvOptions)TFO_DATA_CSV_DEFAULTS, .dtypes = dtypes};
+  Csv csv = {.dtypes = dtypes};
+  if (!scope_check(s, read_options(options, &csv.options))) return NULL;
   if (!data_check_range(s, "csv", "skip_lines", csv.options.skip_lines, 0, INT32_MAX) ||
       !scope_check(s, error_prefix(csv_check(&csv.options, dtypes), "csv")))
     return NULL;

@@ -3,6 +3,7 @@
 #include <tfops/data_steps.h>
 #include <tfops/ops.h>
 
+#include "core/options.h"
 #include "data/data.h"
 
 /* A function that makes a dataset of an element. */
@@ -61,14 +62,17 @@ static TfoData *map_elements(TfoScope *s, const TfoData *in, TfoBody map, void *
                                   .preserve_cardinality = true));
 }
 
+OPTIONS_READER(read_map_options, TfoDataMapOptions, TFO_DATA_MAP_DEFAULTS, 3, OPTION(unordered));
+
 TfoData *tfo_data_map_with(TfoScope *s, const TfoData *in, TfoBody map, void *user,
                            const TfoDataMapOptions *options) {
-  if (!scope_check(s, options_check(options, 3, "TfoDataMapOptions"))) return NULL;
-  return map_elements(s, in, map, user, options ? *options : (TfoDataMapOptions){0}, true);
+  TfoDataMapOptions o;
+  if (!scope_check(s, read_map_options(options, &o))) return NULL;
+  return map_elements(s, in, map, user, o, true);
 }
 
 TfoData *data_map_lightly(TfoScope *s, const TfoData *in, TfoBody map, void *user) {
-  return map_elements(s, in, map, user, (TfoDataMapOptions){0}, false);
+  return map_elements(s, in, map, user, (TfoDataMapOptions)TFO_DATA_MAP_DEFAULTS, false);
 }
 
 static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void *user,
@@ -150,12 +154,14 @@ static bool check_cycle(TfoScope *s, const char *step, int64_t cycle, int64_t bl
          data_check_range(s, step, "block_length", block, 1, TFO_DATA_MAX_BUFFER);
 }
 
+OPTIONS_READER(read_interleave_options, TfoDataInterleaveOptions, TFO_DATA_INTERLEAVE_DEFAULTS, 4,
+               OPTION(unordered));
+
 TfoData *tfo_data_interleave_with(TfoScope *s, const TfoData *in, TfoBody expand, void *user,
                                   int64_t cycle_length, const TfoDataInterleaveOptions *options) {
   const char *step = "interleave";
-  if (!scope_check(s, options_check(options, 4, "TfoDataInterleaveOptions"))) return NULL;
-  TfoDataInterleaveOptions o =
-      options ? *options : (TfoDataInterleaveOptions)TFO_DATA_INTERLEAVE_DEFAULTS;
+  TfoDataInterleaveOptions o;
+  if (!scope_check(s, read_interleave_options(options, &o))) return NULL;
   if (!check_cycle(s, step, cycle_length, o.block_length) ||
       !check_parallel(s, step, o.parallel, o.unordered) ||
       !data_check_range(s, step, "parallel", o.parallel, TFO_DATA_AUTOTUNE, cycle_length))
@@ -176,13 +182,15 @@ TfoData *tfo_data_interleave_with(TfoScope *s, const TfoData *in, TfoBody expand
   return data_mark(data_mark(finish_expansion(s, in, &e, handle), cycle_length), o.block_length);
 }
 
+OPTIONS_READER(read_parallel_interleave_options, TfoDataParallelInterleaveOptions,
+               TFO_DATA_PARALLEL_INTERLEAVE_DEFAULTS, 5, OPTION(unordered));
+
 TfoData *tfo_data_parallel_interleave_with(TfoScope *s, const TfoData *in, TfoBody expand,
                                            void *user, int64_t cycle_length,
                                            const TfoDataParallelInterleaveOptions *options) {
   const char *step = "parallel_interleave";
-  if (!scope_check(s, options_check(options, 5, "TfoDataParallelInterleaveOptions"))) return NULL;
-  TfoDataParallelInterleaveOptions o =
-      options ? *options : (TfoDataParallelInterleaveOptions)TFO_DATA_PARALLEL_INTERLEAVE_DEFAULTS;
+  TfoDataParallelInterleaveOptions o;
+  if (!scope_check(s, read_parallel_interleave_options(options, &o))) return NULL;
   if (!check_cycle(s, step, cycle_length, o.block_length)) return NULL;
   int64_t buffer = o.buffer_output_elements, early = o.prefetch_input_elements;
   if (buffer == -1) buffer = 2 * o.block_length;

@@ -4,6 +4,7 @@
 #include <tfops/ops.h>
 
 #include "core/op.h"
+#include "core/options.h"
 #include "core/shape.h"
 
 static bool check_handles(TfoScope *scope, TfoSparse sparse) {
@@ -74,13 +75,15 @@ TfoSparse tfo_sparse_from_ids(TfoScope *s, TfoOutput ids) {
   return scope_ok(s) ? (TfoSparse){indices, values, shape} : (TfoSparse){0};
 }
 
+OPTIONS_READER(read_options, TfoSparseDensifyOptions, TFO_SPARSE_DENSIFY_DEFAULTS, 2, OPTION(fill));
+
 TfoOutput tfo_sparse_densify_with(TfoScope *scope, TfoSparse sparse,
-                                  const TfoSparseDensifyOptions *options) {
-  if (!scope_check(scope, options_check(options, 2, "TfoSparseDensifyOptions")))
-    return FAILED_OUTPUT;
+                                  const TfoSparseDensifyOptions *given) {
+  TfoSparseDensifyOptions options;
+  if (!scope_check(scope, read_options(given, &options))) return FAILED_OUTPUT;
   sparse = sorted(scope, sparse, "sparse_densify");
   if (!scope_ok(scope)) return FAILED_OUTPUT;
-  TfoOutput fill = options && options->fill.op ? options->fill : zero_like(scope, sparse.values);
+  TfoOutput fill = options.fill.op ? options.fill : zero_like(scope, sparse.values);
   if (!scope_check_output(scope, fill, "sparse_densify: fill")) return FAILED_OUTPUT;
   if (tfo_output_shape(fill).rank > 0) {
     scope_invalid(scope, "sparse_densify: fill must be a scalar, not %s",

@@ -3,6 +3,7 @@
 #include <tfops/data_steps.h>
 #include <tfops/ops.h>
 
+#include "core/options.h"
 #include "data/data.h"
 #include "guard/dataset.h"
 
@@ -46,12 +47,14 @@ TfoData *tfo_data_shard(TfoScope *s, const TfoData *in, int64_t count, int64_t i
   return data_mark(data_mark(data_finish(s, in, in, handle), count), index);
 }
 
+OPTIONS_READER(read_shuffle_options, TfoDataShuffleOptions, TFO_DATA_SHUFFLE_DEFAULTS, 3,
+               OPTION(reshuffle));
+
 TfoData *tfo_data_shuffle_with(TfoScope *s, const TfoData *in, int64_t buffer_size,
                                const TfoDataShuffleOptions *options) {
-  if (!data_check(s, in, "shuffle") ||
-      !scope_check(s, options_check(options, 3, "TfoDataShuffleOptions")))
+  TfoDataShuffleOptions o;
+  if (!data_check(s, in, "shuffle") || !scope_check(s, read_shuffle_options(options, &o)))
     return NULL;
-  TfoDataShuffleOptions o = options ? *options : (TfoDataShuffleOptions)TFO_DATA_SHUFFLE_DEFAULTS;
   if (buffer_size == TFO_DATA_ALL)
     buffer_size = SHUFFLE_EVERYTHING;
   else

@@ -11,6 +11,7 @@
 #include <tfops/ops.h>
 #include <zlib.h>
 
+#include "core/options.h"
 #include "data/kernel.h"
 
 enum { HEAD_BYTES = 1 << 16, BUFFER_BYTES = 1 << 18, GZIP_WINDOW = 16 + MAX_WBITS };
@@ -151,9 +152,11 @@ static void read_lines(TfoScope *s, TfoOutputs path, void *user) {
   tfo_data_return(s, lines);
 }
 
+OPTIONS_READER(read_options, TfoDataLinesOptions, TFO_DATA_LINES_DEFAULTS, 3, OPTION(skip_blank));
+
 TfoData *tfo_data_lines_with(TfoScope *s, TfoOutput files, const TfoDataLinesOptions *options) {
-  if (!scope_check(s, options_check(options, 3, "TfoDataLinesOptions"))) return NULL;
-  TfoDataLinesOptions o = options ? *options : (TfoDataLinesOptions){0};
+  TfoDataLinesOptions o;
+  if (!scope_check(s, read_options(options, &o))) return NULL;
   if (!data_check_range(s, "lines", "skip_lines", o.skip_lines, 0, INT32_MAX)) return NULL;
   return tfo_data_flat_map(s, data_of_paths(s, files, "lines"), read_lines, &o);
 }

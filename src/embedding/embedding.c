@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "core/options.h"
 #include "core/shape.h"
 #include "train/train.h"
 
@@ -129,16 +130,17 @@ static TfoError *check_table(const TfoScope *scope, const TfoEmbeddingTable *tab
   return check_initial(scope, table);
 }
 
+OPTIONS_READER(read_table, TfoEmbeddingTable, TFO_EMBEDDING_TABLE_DEFAULTS, 22, OPTION(nesterov));
+
 static TfoError *check_feature(const TfoScope *scope, TfoEmbeddingFeature feature) {
-  static const TfoEmbeddingTable defaults = TFO_EMBEDDING_TABLE_DEFAULTS;
-  const TfoEmbeddingTable *table = feature.table;
-  if (!table) return error_invalid("its table is NULL");
+  if (!feature.table) return error_invalid("its table is NULL");
   if (feature.sequence_length < 0)
     return error_invalid("sequence_length is %d", feature.sequence_length);
-  TRY(options_check(table, defaults.field_count, "TfoEmbeddingTable"));
-  if (!table->name || !*table->name)
+  TfoEmbeddingTable table;
+  TRY(read_table(feature.table, &table));
+  if (!table.name || !*table.name)
     return error_invalid("its table needs a name, which is its key in checkpoints");
-  return error_prefix(check_table(scope, table), "table '%s'", table->name);
+  return error_prefix(check_table(scope, &table), "table '%s'", table.name);
 }
 
 static TfoError *check_request(TfoScope *scope, int batch_size, TfoEmbeddingFeatures features) {
@@ -153,14 +155,16 @@ static TfoError *check_request(TfoScope *scope, int batch_size, TfoEmbeddingFeat
   return NULL;
 }
 
-static bool add_table(TfoScope *scope, TfoEmbedding *embedding, const TfoEmbeddingTable *spec) {
+static bool add_table(TfoScope *scope, TfoEmbedding *embedding, const TfoEmbeddingTable *given) {
   static const char *const combiners[] = {
       [TFO_EMBEDDING_SUM] = "sum", [TFO_EMBEDDING_MEAN] = "mean", [TFO_EMBEDDING_SQRTN] = "sqrtn"};
-  embedding->combiners[embedding->table_count] = combiners[spec->combiner];
+  TfoEmbeddingTable spec;
+  if (!scope_check(scope, read_table(given, &spec))) return false;
+  embedding->combiners[embedding->table_count] = combiners[spec.combiner];
   EmbeddingTable *table = &embedding->tables[embedding->table_count++];
   *table = (EmbeddingTable){
-      .spec = with_defaults(*spec), .key = state_key(scope, spec->name), .embedding = embedding};
-  table->spec.name = scope_format(&scope->root->scope, "%s", spec->name);
+      .spec = with_defaults(spec), .key = state_key(scope, spec.name), .embedding = embedding};
+  table->spec.name = scope_format(&scope->root->scope, "%s", spec.name);
   return scope_ok(scope);
 }
 
@@ -177,6 +181,7 @@ static TfoEmbedding *copy_request(TfoScope *scope, int batch_size, TfoEmbeddingF
                               .sequence_lengths = scope_alloc(root, count, sizeof(int64_t)),
                               .combiners = scope_alloc(root, count, sizeof(const char *))};
   for (size_t i = 0; i < count && scope_ok(scope); i++) {
+    /* The address of the caller's struct is what identifies a table. */
     size_t first = 0;
     while (features.data[first].table != features.data[i].table) first++;
     embedding->table_ids[i] =

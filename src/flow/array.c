@@ -6,18 +6,21 @@
 #include <tfops/ops.h>
 
 #include "core/op.h"
+#include "core/options.h"
 #include "core/scope.h"
 #include "core/shape.h"
 #include "flow/shape.h"
 
+OPTIONS_READER(read_options, TfoFlowArrayOptions, TFO_FLOW_ARRAY_DEFAULTS, 2, OPTION(grows));
+
 TfoFlowArray tfo_flow_array_with(TfoScope *scope, TfoDType dtype, TfoShape shape, TfoOutput size,
-                                 const TfoFlowArrayOptions *options) {
+                                 const TfoFlowArrayOptions *given) {
   TfoFlowArray array = {.element = {TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE}};
-  if (!scope_ok(scope) || !scope_check(scope, options_check(options, 2, "TfoFlowArrayOptions")))
-    return array;
+  TfoFlowArrayOptions options;
+  if (!scope_ok(scope) || !scope_check(scope, read_options(given, &options))) return array;
   TfoTensorArrayV3Outputs made =
-      tfo_tensor_array_v3(scope, size, dtype, .element_shape = shape,
-                          .dynamic_size = options && options->grows, .clear_after_read = false);
+      tfo_tensor_array_v3(scope, size, dtype, .element_shape = shape, .dynamic_size = options.grows,
+                          .clear_after_read = false);
   if (!made.op) return array;
   return (TfoFlowArray){
       made.handle, made.flow, {dtype, tfo_op_attr(made.op, "element_shape").shape}};

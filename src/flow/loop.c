@@ -7,6 +7,7 @@
 #include <tfops/ops.h>
 
 #include "core/op.h"
+#include "core/options.h"
 #include "core/scope.h"
 #include "core/shape.h"
 #include "flow/flow.h"
@@ -135,9 +136,12 @@ static TfoOutputs build_loop(TfoScope *scope, const Loop *loop, TfoOutputs initi
   return ok ? build_op(scope, loop, initial, condition, body) : failed_outputs();
 }
 
-static TfoError *check_arguments(TfoOutputs initial, TfoBody condition, TfoBody body,
-                                 const TfoFlowWhileOptions *options) {
-  TRY(options_check(options, 3, "TfoFlowWhileOptions"));
+OPTIONS_READER(read_options, TfoFlowWhileOptions, TFO_FLOW_WHILE_DEFAULTS, 3,
+               OPTION(parallel_iterations));
+
+static TfoError *read_arguments(TfoOutputs initial, TfoBody condition, TfoBody body,
+                                const TfoFlowWhileOptions *given, TfoFlowWhileOptions *options) {
+  TRY(read_options(given, options));
   if (!condition || !body) return error_invalid("the %s is NULL", body ? "condition" : "body");
   if (options->parallel_iterations < 1 || options->parallel_iterations > 1 << 20)
     return error_invalid("parallel_iterations is %" PRId64 ", not from 1 to 1048576",
@@ -152,11 +156,10 @@ static TfoError *check_arguments(TfoOutputs initial, TfoBody condition, TfoBody 
 }
 
 TfoOutputs tfo_flow_while_with(TfoScope *scope, TfoOutputs initial, TfoBody condition, TfoBody body,
-                               void *user, const TfoFlowWhileOptions *options) {
-  static const TfoFlowWhileOptions defaults = TFO_FLOW_WHILE_DEFAULTS;
-  if (!options) options = &defaults;
+                               void *user, const TfoFlowWhileOptions *given) {
+  TfoFlowWhileOptions options;
   if (!scope_ok(scope) || !scope_check_outputs(scope, initial, "tfo_flow_while: initial") ||
-      !scope_check(scope, error_prefix(check_arguments(initial, condition, body, options),
+      !scope_check(scope, error_prefix(read_arguments(initial, condition, body, given, &options),
                                        "tfo_flow_while")))
     return failed_outputs();
   TfoSpec *specs = scope_alloc(scope, initial.count, sizeof(TfoSpec));
@@ -164,9 +167,9 @@ TfoOutputs tfo_flow_while_with(TfoScope *scope, TfoOutputs initial, TfoBody cond
   for (size_t i = 0; i < initial.count; i++) {
     specs[i].dtype = tfo_output_dtype(initial.data[i]);
     specs[i].shape =
-        options->shapes.data ? options->shapes.data[i] : tfo_output_shape(initial.data[i]);
+        options.shapes.data ? options.shapes.data[i] : tfo_output_shape(initial.data[i]);
   }
-  Loop loop = {condition, body, user, specs, initial.count, options->parallel_iterations};
+  Loop loop = {condition, body, user, specs, initial.count, options.parallel_iterations};
   initial = fit_values(scope, &loop, initial, "initial value");
   if (!scope_ok(scope)) return failed_outputs();
   return tfo_eager_is_on(scope) ? run_loop(scope, &loop, initial)

@@ -8,6 +8,7 @@
 #include <tfops/tensor.h>
 
 #include "core/function.h"
+#include "core/options.h"
 #include "core/session.h"
 #include "train/train.h"
 
@@ -170,20 +171,22 @@ static TfoError *export_to(Export *job, const char *path, const TfoExportOptions
   return folder_publish(path, fill, job);
 }
 
+OPTIONS_READER(read_options, TfoExportOptions, TFO_EXPORT_DEFAULTS, 4, OPTION(init_ops));
+
 TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures signatures,
-                           const TfoExportOptions *options) {
-  static const TfoExportOptions defaults = TFO_EXPORT_DEFAULTS;
+                           const TfoExportOptions *given) {
   if (!session)
     return error_invalid(
         "the session is NULL; to export what was trained in an eager scope, save a checkpoint and "
         "restore it into a graph");
-  TRY(options_check(options, defaults.field_count, "TfoExportOptions"));
+  TfoExportOptions options;
+  TRY(read_options(given, &options));
   TRY(scope_status(&session->root->scope));
   Export job = {.session = session,
                 .source = &session->root->scope,
                 .target = tfo_scope_new(),
                 .signatures = signatures};
-  TfoError *error = export_to(&job, path, options ? options : &defaults);
+  TfoError *error = export_to(&job, path, &options);
   tfo_error_free(tfo_scope_take_error(job.source));
   reach_free(&job.kept);
   reach_free(&job.initializing);

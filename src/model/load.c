@@ -6,6 +6,7 @@
 #include <tfops/graph.h>
 #include <unistd.h>
 
+#include "core/options.h"
 #include "core/shape.h"
 #include "core/tensor.h"
 #include "model/model.h"
@@ -214,16 +215,18 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   return error_prefix(run_with_paths(model, NULL, model->init_ops), "cannot initialise the model");
 }
 
-TfoError *tfo_model_load(const char *path, const TfoModelOptions *options, TfoModel **model) {
-  static const TfoModelOptions defaults = TFO_MODEL_DEFAULTS;
+OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session));
+
+TfoError *tfo_model_load(const char *path, const TfoModelOptions *given, TfoModel **model) {
   if (!model) return error_invalid("the place for the model is NULL");
   *model = NULL;
-  TRY(options_check(options, defaults.field_count, "TfoModelOptions"));
+  TfoModelOptions options;
+  TRY(read_options(given, &options));
   TfoModel *loaded = calloc(1, sizeof *loaded);
   if (!loaded) return error_no_memory();
   pthread_mutex_init(&loaded->lock, NULL);
   TfoError *error = tfo_listing_read(path, &loaded->listing);
-  if (!error) error = error_prefix(load(loaded, options ? options : &defaults), "%s", path);
+  if (!error) error = error_prefix(load(loaded, &options), "%s", path);
   if (error)
     tfo_model_free(loaded);
   else

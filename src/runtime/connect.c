@@ -8,6 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "core/options.h"
 #include "core/scope.h"
 #include "core/session.h"
 #include "runtime/cluster.h"
@@ -95,24 +96,23 @@ TfoError *tfo_cluster_wait(TfoCluster cluster, int64_t wait_ms) {
   return NULL;
 }
 
-TfoError *tfo_cluster_connect(TfoScope *scope, TfoCluster cluster, const TfoConnectOptions *options,
+OPTIONS_READER(read_options, TfoConnectOptions, TFO_CONNECT_DEFAULTS, 5, OPTION(session));
+
+TfoError *tfo_cluster_connect(TfoScope *scope, TfoCluster cluster, const TfoConnectOptions *given,
                               TfoSession **session) {
-  static const TfoConnectOptions defaults = TFO_CONNECT_DEFAULTS;
   if (!session) return error_invalid("the pointer for the session is NULL");
   *session = NULL;
   TRY(scope_status(scope));
-  TRY(options_check(options, defaults.field_count, "TfoConnectOptions"));
-  if (!options) options = &defaults;
-  TfoSessionOptions remote = TFO_SESSION_DEFAULTS;
-  TRY(options_check(options->session, remote.field_count, "TfoSessionOptions"));
-  if (options->session) remote = *options->session;
-  TRY(config_check(&remote));
+  TfoConnectOptions options;
+  TRY(read_options(given, &options));
+  TfoSessionOptions remote;
+  TRY(config_read(options.session, &remote));
 
   const char *address = NULL;
   TRY(cluster_check(cluster));
-  TRY(cluster_find(cluster, options->job ? options->job : cluster.data[0].name, options->task,
+  TRY(cluster_find(cluster, options.job ? options.job : cluster.data[0].name, options.task,
                    &address));
-  TRY(tfo_cluster_wait(cluster, options->wait_ms));
+  TRY(tfo_cluster_wait(cluster, options.wait_ms));
   char target[sizeof "grpc://[]:" + sizeof(Address)];
   snprintf(target, sizeof target, "grpc://%s", address);
   remote.target = target;

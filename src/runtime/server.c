@@ -1,6 +1,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "core/options.h"
 #include "core/session.h"
 #include "runtime/cluster.h"
 #include "server.pb-c.h"
@@ -69,24 +70,27 @@ static TfoError *start(TfoBytes server_def) {
   return status_error(status);
 }
 
+OPTIONS_READER(read_options, TfoServeOptions, TFO_SERVE_DEFAULTS, 3, OPTION(config));
+
 TfoError *tfo_cluster_serve(TfoCluster cluster, const char *job, int task,
-                            const TfoServeOptions *options) {
+                            const TfoServeOptions *given) {
   const char *address = NULL;
   TRY(cluster_find(cluster, job, task, &address));
-  TRY(options_check(options, 3, "TfoServeOptions"));
-  if (!options || !options->open_to_anyone) {
+  TfoServeOptions options;
+  TRY(read_options(given, &options));
+  if (!options.open_to_anyone) {
     return error_new(TFO_PERMISSION_DENIED,
                      "a server listens on every interface, and runs any op for anyone who reaches "
                      "its port; to accept that, set TfoServeOptions.open_to_anyone");
   }
   TfoSessionOptions session = TFO_SESSION_DEFAULTS;
-  session.config = options->config;
+  session.config = options.config;
   TRY(config_check(&session));
   TRY(process_claim_engine());
 
   Arena arena = {0};
   TfoBytes server_def = {0};
-  TfoError *error = describe_server(&arena, cluster, job, task, options->config, &server_def);
+  TfoError *error = describe_server(&arena, cluster, job, task, options.config, &server_def);
   if (!error) error = start(server_def);
   tfo_bytes_free(&server_def);
   arena_free(&arena);

@@ -7,6 +7,7 @@
 #include <tfops/ops.h>
 #include <tfops/snapshot.h>
 
+#include "core/options.h"
 #include "core/shape.h"
 #include "data/data.h"
 #include "guard/snapshot.h"
@@ -171,19 +172,19 @@ static Request make_request(TfoScope *s, const TfoData *input, const char *path,
   };
 }
 
+OPTIONS_READER(read_options, TfoDataSnapshotOptions, TFO_DATA_SNAPSHOT_DEFAULTS, 16, OPTION(seed2));
+
 TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *path,
-                                const TfoDataSnapshotOptions *options) {
-  static const TfoDataSnapshotOptions defaults = TFO_DATA_SNAPSHOT_DEFAULTS;
-  if (!data_check(s, input, "snapshot") ||
-      !scope_check(s, options_check(options, defaults.field_count, "TfoDataSnapshotOptions")))
+                                const TfoDataSnapshotOptions *given) {
+  TfoDataSnapshotOptions options;
+  if (!data_check(s, input, "snapshot") || !scope_check(s, read_options(given, &options)))
     return NULL;
-  if (!options) options = &defaults;
-  Step step = {.input = input, .attrs = engine_attrs(options)};
-  if (!scope_check(s, error_prefix(check_step(&step, path, options->sources), "snapshot")))
+  Step step = {.input = input, .attrs = engine_attrs(&options)};
+  if (!scope_check(s, error_prefix(check_step(&step, path, options.sources), "snapshot")))
     return NULL;
-  step.request = make_request(s, input, path, options);
+  step.request = make_request(s, input, path, &options);
   step.sources =
-      sources_find(s, input->handle, options->sources.count ? options->sources : TFO_NO_STRINGS);
+      sources_find(s, input->handle, options.sources.count ? options.sources : TFO_NO_STRINGS);
   step.hash = *step.request.name ? tfo_scalar(s, TFO_UINT64, 0) : identity_hash(s, step.sources);
   step.report = report_new(s);
 

@@ -1,6 +1,7 @@
 /* Moving a root's state into a checkpoint, and back. */
 #include <string.h>
 
+#include "core/options.h"
 #include "core/session.h"
 #include "train/files.h"
 
@@ -62,9 +63,12 @@ static TfoError *include_chosen(Transfer *transfer) {
   return checkpoint_check_keys((TfoStrings){transfer->keys, transfer->count});
 }
 
+OPTIONS_READER(read_options, TfoCheckpointOptions, TFO_CHECKPOINT_DEFAULTS, 4,
+               OPTION(allow_missing));
+
 static TfoError *transfer_begin(Transfer *transfer, TfoScope *scope, TfoSession *session,
                                 const TfoCheckpointOptions *options) {
-  *transfer = (Transfer){.session = session, .options = TFO_CHECKPOINT_DEFAULTS};
+  *transfer = (Transfer){.session = session};
   const Registry *registry = registry_of(scope);
   if (!registry) return scope_status(scope);
   transfer->scope = &scope->root->scope;
@@ -72,8 +76,7 @@ static TfoError *transfer_begin(Transfer *transfer, TfoScope *scope, TfoSession 
     return error_invalid("the session belongs to another root");
   if (!session && !scope->root->context)
     return error_invalid("the session is NULL, but the scope is not eager");
-  TRY(options_check(options, transfer->options.field_count, "TfoCheckpointOptions"));
-  if (options) transfer->options = *options;
+  TRY(read_options(options, &transfer->options));
   transfer->is_whole = !transfer->options.variables.data && !transfer->options.variables.count;
   return transfer->is_whole ? include_all(transfer, registry) : include_chosen(transfer);
 }

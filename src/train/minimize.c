@@ -1,6 +1,8 @@
 /* A training step: gradients, a barrier, the updates, and the count. */
 #include "train/optimizer.h"
 
+#include "core/options.h"
+
 /* A trainee's part in a step. */
 typedef struct Share {
   const Trainee *trainee;
@@ -143,17 +145,20 @@ static TfoScope *step_scope(TfoScope *scope, const char *name) {
   return tfo_eager_is_on(scope) ? scope : tfo_scope_sub(scope, name);
 }
 
+OPTIONS_READER(read_options, TfoMinimizeOptions, TFO_MINIMIZE_DEFAULTS, 2, OPTION(variables));
+
 TfoOp *tfo_optimizer_minimize_with(TfoScope *scope, TfoOptimizer *optimizer, TfoOutput loss,
-                                   TfoOutput learning_rate, const TfoMinimizeOptions *options) {
+                                   TfoOutput learning_rate, const TfoMinimizeOptions *given) {
   Step step = {.call = "tfo_optimizer_minimize",
                .optimizer = optimizer,
                .loss = loss,
                .rate = learning_rate};
+  TfoMinimizeOptions options;
   if (!check_optimizer(scope, &step) || !check_floating(scope, &step, loss, "the loss") ||
-      !scope_check(scope, options_check(options, 2, "TfoMinimizeOptions")))
+      !scope_check(scope, read_options(given, &options)))
     return NULL;
-  bool chosen = options && (options->variables.data || options->variables.count);
-  step.variables = chosen ? options->variables : tfo_var_trainable(scope);
+  bool chosen = options.variables.data || options.variables.count;
+  step.variables = chosen ? options.variables : tfo_var_trainable(scope);
   if (chosen && !check_variables(scope, &step)) return NULL;
 
   scope = step_scope(scope, "minimize");

@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "core/options.h"
+
 enum { KIND_COUNT = TFO_FTRL + 1 };
 
 static const char *const kind_names[KIND_COUNT] = {"sgd",     "momentum", "adagrad", "adadelta",
@@ -87,12 +89,12 @@ static TfoError *settle_options(TfoOptimizerKind kind, TfoOptimizerOptions *opti
   return NULL;
 }
 
-static TfoError *read_options(const Registry *registry, TfoOptimizerKind kind,
-                              const TfoOptimizerOptions *given, TfoOptimizerOptions *options) {
-  *options = (TfoOptimizerOptions)TFO_OPTIMIZER_DEFAULTS;
+OPTIONS_READER(read_options, TfoOptimizerOptions, TFO_OPTIMIZER_DEFAULTS, 18, OPTION(name));
+
+static TfoError *choose_options(const Registry *registry, TfoOptimizerKind kind,
+                                const TfoOptimizerOptions *given, TfoOptimizerOptions *options) {
   if ((unsigned)kind >= KIND_COUNT) return error_invalid("%d is no TfoOptimizerKind", (int)kind);
-  TRY(options_check(given, options->field_count, "TfoOptimizerOptions"));
-  if (given) *options = *given;
+  TRY(read_options(given, options));
   TRY(settle_options(kind, options));
   if (!map_get(&registry->optimizers, options->name)) return NULL;
   return error_new(TFO_ALREADY_EXISTS, "there is an optimizer '%s' already; give this one a .name",
@@ -104,7 +106,7 @@ TfoOptimizer *tfo_optimizer_new_with(TfoScope *scope, TfoOptimizerKind kind,
   Registry *registry = registry_of(scope);
   if (!registry) return NULL;
   TfoOptimizerOptions chosen;
-  TfoError *error = read_options(registry, kind, options, &chosen);
+  TfoError *error = choose_options(registry, kind, options, &chosen);
   if (!scope_check(scope, error_prefix(error, "tfo_optimizer_new"))) return NULL;
 
   TfoScope *root = &scope->root->scope;

@@ -3,6 +3,7 @@
 
 #include "core/function.h"
 #include "core/name.h"
+#include "core/options.h"
 #include "guard/variable.h"
 #include "train/registry.h"
 
@@ -170,19 +171,12 @@ const Variable *variable_for_state(TfoScope *scope, const char *key, TfoSpec spe
   return variable;
 }
 
-static bool read_options(TfoScope *scope, const TfoVarOptions *given, TfoVarOptions *options) {
-  *options = (TfoVarOptions)TFO_VAR_DEFAULTS;
-  if (!scope_ok(scope)) return false;
-  if (!scope_check(scope, options_check(given, options->field_count, "TfoVarOptions")))
-    return false;
-  if (given) *options = *given;
-  return true;
-}
+OPTIONS_READER(read_options, TfoVarOptions, TFO_VAR_DEFAULTS, 4, OPTION(seed));
 
 TfoOutput tfo_var_new_with(TfoScope *scope, const char *name, TfoDType dtype, TfoShape shape,
                            TfoInitializer initializer, const TfoVarOptions *options) {
   TfoVarOptions chosen;
-  if (!read_options(scope, options, &chosen)) return FAILED_OUTPUT;
+  if (!scope_ok(scope) || !scope_check(scope, read_options(options, &chosen))) return FAILED_OUTPUT;
   TfoSpec spec = {dtype, shape};
   const char *key = state_key(scope, name);
   if (!check_new(scope, key, spec)) return FAILED_OUTPUT;
@@ -197,7 +191,7 @@ TfoOutput tfo_var_new_with(TfoScope *scope, const char *name, TfoDType dtype, Tf
 TfoOutput tfo_var_from_with(TfoScope *scope, const char *name, TfoOutput initial,
                             const TfoVarOptions *options) {
   TfoVarOptions chosen;
-  if (!read_options(scope, options, &chosen)) return FAILED_OUTPUT;
+  if (!scope_ok(scope) || !scope_check(scope, read_options(options, &chosen))) return FAILED_OUTPUT;
   const char *key = state_key(scope, name);
   if (!key || !scope_check_output(scope, initial, "tfo_var_from: the initial value"))
     return FAILED_OUTPUT;
