@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c */*/*.c)
 
 add_library(tfops_objects OBJECT ${sources})
 target_include_directories(tfops_objects PUBLIC .)

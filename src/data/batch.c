@@ -5,9 +5,9 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "core/options.h"
-#include "core/shape.h"
-#include "data/data.h"
+#include "base/options.h"
+#include "data/dataset.h"
+#include "tensor/shape.h"
 
 /* Batches of elements with the dtypes of `in` and these shapes. */
 static TfoData *describe_batches(TfoScope *s, const TfoData *in, const TfoShape *element,

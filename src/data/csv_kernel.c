@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <tfops/data_text.h>
 
-#include "core/arena.h"
-#include "core/error.h"
+#include "base/arena.h"
+#include "base/error.h"
 #include "data/csv.h"
 
 enum { SHOWN_BYTES = 60 };

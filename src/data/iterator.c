@@ -7,8 +7,8 @@
 #include <tfops/function.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/session.h"
+#include "exec/session.h"
+#include "graph/op.h"
 
 /* SerializeIterator's policy for functions with state outside the iterator: save the rest. */
 enum { IGNORE_EXTERNAL_STATE = 1 };

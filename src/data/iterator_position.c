@@ -4,9 +4,9 @@
 #include <string.h>
 #include <tfops/tensor.h>
 
-#include "core/file.h"
-#include "core/session.h"
+#include "base/file.h"
 #include "data/iterator.h"
+#include "exec/session.h"
 #include "position.pb-c.h"
 
 static const char format[] = "tfops iterator position";

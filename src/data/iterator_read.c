@@ -3,8 +3,8 @@
 #include <string.h>
 #include <tfops/tensor.h>
 
-#include "core/build.h"
 #include "data/iterator.h"
+#include "graph/draft.h"
 
 TfoError *tfo_data_start(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds) {
   TRY(iterator_check(it, session));

@@ -3,9 +3,9 @@
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/options.h"
-#include "core/shape.h"
+#include "base/options.h"
+#include "graph/op.h"
+#include "tensor/shape.h"
 
 static bool check_handles(TfoScope *scope, TfoSparse sparse) {
   return scope_check_output(scope, sparse.indices, "a sparse value's indices") &&

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "core/options.h"
-#include "core/shape.h"
+#include "base/options.h"
+#include "tensor/shape.h"
 #include "train/train.h"
 
 enum { MAX_FEATURES = 1 << 12 };

@@ -7,8 +7,8 @@
 #include <tfops/embedding.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/scope.h"
+#include "graph/op.h"
+#include "graph/scope.h"
 
 typedef struct EmbeddingTable {
   TfoEmbeddingTable spec; /* with its defaults, and its own copy of the name */

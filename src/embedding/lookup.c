@@ -5,10 +5,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/function.h"
-#include "core/shape.h"
-#include "core/tensor.h"
 #include "embedding/embedding.h"
+#include "graph/function.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
 #include "tfops_embedding.h"
 #include "train/train.h"
 

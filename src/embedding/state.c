@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "embedding/embedding.h"
-#include "train/registry.h"
+#include "train/state_registry.h"
 
 enum { MAX_PLANES = 4 };
 

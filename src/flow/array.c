@@ -5,11 +5,11 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/options.h"
-#include "core/scope.h"
-#include "core/shape.h"
-#include "flow/shape.h"
+#include "base/options.h"
+#include "flow/fit_shape.h"
+#include "graph/op.h"
+#include "graph/scope.h"
+#include "tensor/shape.h"
 
 OPTIONS_READER(read_options, TfoFlowArrayOptions, TFO_FLOW_ARRAY_DEFAULTS, 2, OPTION(grows));
 

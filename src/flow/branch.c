@@ -3,9 +3,9 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "core/scope.h"
+#include "flow/fit_shape.h"
 #include "flow/flow.h"
-#include "flow/shape.h"
+#include "graph/scope.h"
 
 typedef struct Branch {
   BranchBody build;

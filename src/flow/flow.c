@@ -2,8 +2,8 @@
 
 #include <tfops/op.h>
 
-#include "core/scope.h"
-#include "core/tensor.h"
+#include "graph/scope.h"
+#include "tensor/tensor.h"
 
 TfoOutput flow_source(TfoOutput value) {
   while (value.op && value.index < value.op->input_count) {

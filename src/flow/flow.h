@@ -5,7 +5,7 @@
 #include <string.h>
 #include <tfops/flow.h>
 
-#include "core/function.h"
+#include "graph/function.h"
 
 /* Builds branch number `index`, and gives its results to tfo_function_return. */
 typedef void (*BranchBody)(TfoScope *body, TfoOutputs args, size_t index, void *user);

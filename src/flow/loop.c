@@ -6,12 +6,12 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/options.h"
-#include "core/scope.h"
-#include "core/shape.h"
+#include "base/options.h"
+#include "flow/fit_shape.h"
 #include "flow/flow.h"
-#include "flow/shape.h"
+#include "graph/op.h"
+#include "graph/scope.h"
+#include "tensor/shape.h"
 
 typedef struct Loop {
   TfoBody condition;

@@ -1,9 +1,9 @@
 /* tfo_gradients, and the arithmetic of gradients that may be held as rows. */
-#include "core/function.h"
-#include "core/shape.h"
-#include "flow/shape.h"
-#include "grad/extent.h"
-#include "grad/pass.h"
+#include "expr/shapes.h"
+#include "flow/fit_shape.h"
+#include "grad/reverse_pass.h"
+#include "graph/function.h"
+#include "tensor/shape.h"
 
 TfoSpec value_spec(TfoScope *scope, TfoOutput value) {
   TfoDType dtype = tfo_output_dtype(value);

@@ -17,8 +17,8 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/scope.h"
+#include "graph/op.h"
+#include "graph/scope.h"
 
 typedef TfoBackward Backward;
 

@@ -1,9 +1,9 @@
 /* Ops that call functions. The engine checks signatures only when it runs them, or not at all. */
 #include <tfops/tensor.h>
 
-#include "core/op.h"
-#include "core/shape.h"
+#include "graph/op.h"
 #include "guard/guard.h"
+#include "tensor/shape.h"
 
 bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *function,
                       TfoDTypes given) {

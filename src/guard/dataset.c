@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/op.h"
-#include "core/tensor.h"
+#include "graph/op.h"
+#include "tensor/tensor.h"
 
 enum { AUTOTUNE = -1 };
 

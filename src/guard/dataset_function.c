@@ -2,8 +2,8 @@
  */
 #include <string.h>
 
-#include "core/shape.h"
 #include "guard/dataset.h"
+#include "tensor/shape.h"
 
 /* Adds what `takes` stands for to `given`. False if that is not known. */
 static bool add_arguments(const Draft *draft, const char *takes, TfoDType *given, size_t *count) {

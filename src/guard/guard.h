@@ -3,7 +3,7 @@
 #ifndef GUARD_GUARD_H
 #define GUARD_GUARD_H
 
-#include "core/build.h"
+#include "graph/draft.h"
 
 typedef struct GuardRow {
   const char *type;

@@ -3,11 +3,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/function.h"
-#include "core/op.h"
-#include "core/shape.h"
-#include "core/tensor.h"
+#include "graph/function.h"
+#include "graph/op.h"
 #include "guard/guard.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
 
 static TfoShape shape_of(const Draft *draft, const char *input) {
   return tfo_output_shape(draft_input(draft, input));

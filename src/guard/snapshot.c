@@ -5,7 +5,7 @@
 #include <tfops/constant.h>
 #include <tfops/session.h>
 
-#include "core/op.h"
+#include "graph/op.h"
 #include "guard/dataset.h"
 
 /* A folder's name holds 255 bytes, and "custom-" and our own prefixes take some. */

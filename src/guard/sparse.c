@@ -5,10 +5,10 @@
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
-#include "core/op.h"
-#include "core/shape.h"
-#include "core/tensor.h"
+#include "graph/op.h"
 #include "guard/guard.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
 
 static const char checked_mark[] = "_sparse_checked";
 static const char outside[] = "an index is negative or outside the sparse value's shape";

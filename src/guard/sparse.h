@@ -5,7 +5,7 @@
 
 #include <tfops/sparse.h>
 
-#include "core/scope.h"
+#include "graph/scope.h"
 
 /* Checks now what is known now. Returns an op that checks the rest, or NULL if nothing is left or
  * the scope has failed. */

@@ -4,11 +4,11 @@
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
-#include "core/engine_extra.h"
-#include "core/function.h"
-#include "core/op.h"
-#include "core/tensor.h"
+#include "engine/extra_api.h"
+#include "graph/function.h"
+#include "graph/op.h"
 #include "guard/guard.h"
+#include "tensor/tensor.h"
 
 /* The engine keeps arrays for the length of a step, which for an eager op is that op alone. */
 static void guard_create(TfoScope *s, Draft *draft) {

@@ -5,9 +5,9 @@
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
-#include "core/function.h"
-#include "core/op.h"
-#include "core/shape.h"
+#include "graph/function.h"
+#include "graph/op.h"
+#include "tensor/shape.h"
 
 typedef struct SharedNames {
   Map taken;

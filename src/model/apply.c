@@ -1,10 +1,10 @@
 /* Building a signature again on other inputs. */
 #include <tfops/ops.h>
 
-#include "core/build.h"
-#include "core/shape.h"
+#include "graph/draft.h"
 #include "model/model.h"
 #include "model/reach.h"
+#include "tensor/shape.h"
 
 typedef struct Replay {
   TfoScope *scope;

@@ -4,10 +4,10 @@
 #include <string.h>
 #include <tfops/call.h>
 
-#include "core/op.h"
-#include "core/shape.h"
-#include "core/tensor.h"
+#include "graph/op.h"
 #include "model/model.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
 
 enum { INPUTS_ON_STACK = 16 };
 

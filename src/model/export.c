@@ -7,9 +7,9 @@
 #include <sys/stat.h>
 #include <tfops/tensor.h>
 
-#include "core/function.h"
-#include "core/options.h"
-#include "core/session.h"
+#include "base/options.h"
+#include "exec/session.h"
+#include "graph/function.h"
 #include "train/train.h"
 
 /* Protobuf parsers refuse a whole model for one string that is not UTF-8. */

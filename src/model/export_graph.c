@@ -4,7 +4,7 @@
 #include <tfops/graph.h>
 #include <tfops/ops.h>
 
-#include "core/session.h"
+#include "exec/session.h"
 #include "model/export.h"
 
 static char *stand_in_name(const Export *job, const char *kind, size_t index) {

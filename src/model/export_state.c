@@ -3,7 +3,7 @@
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
-#include "core/function.h"
+#include "graph/function.h"
 #include "model/export.h"
 #include "train/train.h"
 

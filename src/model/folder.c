@@ -9,8 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/error.h"
-#include "core/file.h"
+#include "base/error.h"
+#include "base/file.h"
 
 TfoError *path_of(const char *folder, const char *name, Path *path) {
   int size = snprintf(path->text, sizeof path->text, "%s/%s", folder, name);

@@ -5,10 +5,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
-#include "core/file.h"
-#include "core/session.h"
-#include "core/shape.h"
+#include "base/error.h"
+#include "base/file.h"
+#include "exec/session.h"
+#include "tensor/shape.h"
 
 const char *const sparse_suffixes[SPARSE_PARTS] = {".dense_shape", ".indices", ".values"};
 

@@ -4,7 +4,7 @@
 
 #include <tfops/listing.h>
 
-#include "core/arena.h"
+#include "base/arena.h"
 #include "model.pb-c.h"
 #include "model/folder.h"
 

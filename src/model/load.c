@@ -6,11 +6,11 @@
 #include <tfops/graph.h>
 #include <unistd.h>
 
-#include "core/options.h"
-#include "core/shape.h"
-#include "core/tensor.h"
+#include "base/options.h"
 #include "model/model.h"
 #include "model/reach.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
 
 static TfoModel **model_slot(TfoScope *scope) {
   return scope_extension(scope, "model", sizeof(TfoModel *), NULL);

@@ -4,7 +4,7 @@
 
 #include <tfops/model.h>
 
-#include "core/scope.h"
+#include "graph/scope.h"
 #include "model/listing.h"
 
 /* Checks a caller's {data, count} list before its items are read. */

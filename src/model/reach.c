@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/error.h"
+#include "base/error.h"
 
 bool op_is(const TfoOp *op, const char *type) { return strcmp(op->def->type, type) == 0; }
 

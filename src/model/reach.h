@@ -2,7 +2,7 @@
 #ifndef MODEL_REACH_H
 #define MODEL_REACH_H
 
-#include "core/op.h"
+#include "graph/op.h"
 
 typedef struct Reach {
   TfoOp **ops;

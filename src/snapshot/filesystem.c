@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "snapshot/filesystem_abi.h"
+#include "engine/filesystem_abi.h"
 #include "snapshot/manifest.h"
 
 enum { BUFFER_SIZE = 1 << 18, PATH_SIZE = 64 };

@@ -6,7 +6,7 @@
 #ifndef SNAPSHOT_FILESYSTEM_H
 #define SNAPSHOT_FILESYSTEM_H
 
-#include "snapshot/pass.h"
+#include "snapshot/epoch.h"
 
 #define PASS_SCHEME "tfops"
 

@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/file.h"
+#include "base/file.h"
 #include "snapshot/manifest.h"
 
 enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC, HOLD_ATTEMPTS = 100, DRAFT_DIGITS = 16 };

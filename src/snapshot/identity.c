@@ -5,11 +5,11 @@
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
-#include "core/attr.h"
-#include "core/function.h"
-#include "core/op.h"
-#include "core/scope.h"
-#include "core/shape.h"
+#include "graph/attr.h"
+#include "graph/function.h"
+#include "graph/op.h"
+#include "graph/scope.h"
+#include "tensor/shape.h"
 
 typedef struct Identity {
   TfoScope *scope;

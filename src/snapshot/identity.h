@@ -3,7 +3,7 @@
 #ifndef SNAPSHOT_IDENTITY_H
 #define SNAPSHOT_IDENTITY_H
 
-#include "snapshot/sources.h"
+#include "snapshot/source_files.h"
 
 /* A uint64 scalar that depends on the steps, their functions, and the values that they are given
  * when an iterator starts. Steps that no hash can cover are an error on the scope. */

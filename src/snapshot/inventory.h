@@ -6,8 +6,8 @@
 #include <jansson.h>
 #include <sys/stat.h>
 
-#include "core/arena.h"
-#include "core/error.h"
+#include "base/arena.h"
+#include "base/error.h"
 
 /* Paths in an arena. A zeroed list is empty. */
 typedef struct Paths {

@@ -8,10 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "core/file.h"
-#include "core/shape.h"
+#include "base/file.h"
 #include "snapshot.pb-c.h"
 #include "snapshot/inventory.h"
+#include "tensor/shape.h"
 
 enum { MANIFEST_VERSION = 1, SHARD_VERSION = 1, METADATA_LIMIT = 1 << 16, MICROSECONDS = 1000000 };
 

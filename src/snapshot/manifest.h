@@ -5,8 +5,8 @@
 
 #include <jansson.h>
 
-#include "core/arena.h"
-#include "core/error.h"
+#include "base/arena.h"
+#include "base/error.h"
 #include "snapshot/request.h"
 
 #define MANIFEST_FILE "manifest.json"

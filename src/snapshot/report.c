@@ -1,6 +1,6 @@
 #include "snapshot/report.h"
 
-#include "core/scope.h"
+#include "graph/scope.h"
 
 typedef struct Report {
   struct Report *next;

@@ -1,9 +1,9 @@
 /* Moving a root's state into a checkpoint, and back. */
 #include <string.h>
 
-#include "core/options.h"
-#include "core/session.h"
-#include "train/files.h"
+#include "base/options.h"
+#include "exec/session.h"
+#include "train/checkpoint_files.h"
 
 #define OBJECT_ENDING "/.ATTRIBUTES/VARIABLE_VALUE"
 

@@ -1,6 +1,6 @@
 /* Giving the variables of a session their initial values. */
-#include "core/session.h"
-#include "train/registry.h"
+#include "exec/session.h"
+#include "train/state_registry.h"
 
 /* Whether a value may come from a variable. What takes too long to rule out may. */
 static bool may_read_variables(TfoOutput value) {

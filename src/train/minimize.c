@@ -1,7 +1,7 @@
 /* A training step: gradients, a barrier, the updates, and the count. */
 #include "train/optimizer.h"
 
-#include "core/options.h"
+#include "base/options.h"
 
 /* A trainee's part in a step. */
 typedef struct Share {

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "core/options.h"
+#include "base/options.h"
 
 enum { KIND_COUNT = TFO_FTRL + 1 };
 

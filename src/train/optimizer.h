@@ -3,7 +3,7 @@
 #define TRAIN_OPTIMIZER_H
 
 #include "grad/gradient.h"
-#include "train/registry.h"
+#include "train/state_registry.h"
 
 struct TfoOptimizer {
   Root *root;

@@ -6,7 +6,7 @@
 #include <tfops/optimizer.h>
 #include <tfops/var.h>
 
-#include "core/scope.h"
+#include "graph/scope.h"
 
 /* Tensors that checkpoints keep, and that are read and replaced together. In a graph each callback
  * is called once, by state_add; in an eager root, at each save or restore. */

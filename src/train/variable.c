@@ -1,11 +1,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/function.h"
-#include "core/name.h"
-#include "core/options.h"
+#include "base/options.h"
+#include "graph/function.h"
+#include "graph/name.h"
 #include "guard/variable.h"
-#include "train/registry.h"
+#include "train/state_registry.h"
 
 typedef struct HandleKey {
   char text[24];

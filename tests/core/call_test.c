@@ -1,7 +1,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/route.h"
+#include "exec/route.h"
 #include "support/support.h"
 
 enum { THREADS = 8, RUNS = 300 };

@@ -1,6 +1,6 @@
 /* Variables, calls, control flow, lists and arrays. tests/flow has larger programs of them. */
-#include "core/scope.h"
 #include "grad/cases.h"
+#include "graph/scope.h"
 
 static TfoOutputs only(TfoScope *s, TfoOutput y) {
   return scope_join(s, TFO_OUTPUTS(y), TFO_NO_OUTPUTS);

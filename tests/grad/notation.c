@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/scope.h"
-#include "core/shape.h"
 #include "grad/trial.h"
+#include "graph/scope.h"
 #include "support/support.h"
+#include "tensor/shape.h"
 
 enum { MAX_NUMBERS = 128, MAX_DEPTH = 8 };
 

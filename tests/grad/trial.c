@@ -1,6 +1,6 @@
 #include "grad/trial.h"
 
-#include "core/shape.h"
+#include "tensor/shape.h"
 
 size_t part_count(const TfoTensor *tensor) {
   return tfo_tensor_count(tensor) * (is_complex_dtype(tfo_tensor_dtype(tensor)) ? 2 : 1);

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/scope.h"
 #include "generator/manifest.h"
+#include "graph/scope.h"
 #include "values.h"
 
 static json_t *hints;

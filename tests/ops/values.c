@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/scope.h"
+#include "graph/scope.h"
 
 static void identity(TfoScope *body, TfoOutputs args, void *user) {
   (void)user;

@@ -1,7 +1,7 @@
 /* A custom op library. ScaleBy computes x * factor + offset; the other ops have awkward names. */
 #include <stdlib.h>
 
-#include "core/engine_extra.h"
+#include "engine/extra_api.h"
 
 void TF_OpKernelConstruction_GetAttrFloat(TF_OpKernelConstruction *construction, const char *name,
                                           float *value, TF_Status *status);

@@ -1,0 +1,148 @@
+#include "base/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/thread.h"
+
+struct TfoError {
+  TfoCode code;
+  const char *message;
+};
+
+static TfoError no_memory = {TFO_RESOURCE_EXHAUSTED, "out of memory"};
+
+TfoError *error_no_memory(void) { return &no_memory; }
+
+TfoError *error_newv(TfoCode code, const char *format, va_list args) {
+  va_list again;
+  va_copy(again, args);
+  int length = vsnprintf(NULL, 0, format, again);
+  va_end(again);
+  TfoError *error = length < 0 ? NULL : malloc(sizeof *error + (size_t)length + 1);
+  if (!error) return &no_memory;
+  char *text = (char *)(error + 1);
+  vsnprintf(text, (size_t)length + 1, format, args);
+  *error = (TfoError){code, text};
+  return error;
+}
+
+TfoError *error_new(TfoCode code, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  TfoError *error = error_newv(code, format, args);
+  va_end(args);
+  return error;
+}
+
+static TfoError *join(TfoCode code, const char *format, va_list args, const char *cause) {
+  TfoError *head = error_newv(code, format, args);
+  if (head == &no_memory) return head;
+  TfoError *error = error_new(code, "%s: %s", head->message, cause);
+  free(head);
+  return error;
+}
+
+static TfoCode code_of_errno(int number) {
+  switch (number) {
+    case ENOENT: return TFO_NOT_FOUND;
+    case EEXIST: return TFO_ALREADY_EXISTS;
+    case EACCES:
+    case EPERM:
+    case EROFS: return TFO_PERMISSION_DENIED;
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG:
+    case EMFILE:
+    case ENOMEM: return TFO_RESOURCE_EXHAUSTED;
+    case EINVAL:
+    case ENAMETOOLONG: return TFO_INVALID_ARGUMENT;
+    case EISDIR:
+    case ENOTDIR:
+    case ENOTEMPTY: return TFO_FAILED_PRECONDITION;
+    default: return TFO_UNKNOWN;
+  }
+}
+
+TfoError *error_from_errno(const char *format, ...) {
+  int number = errno;
+  char buffer[128];
+  va_list args;
+  va_start(args, format);
+  TfoError *error =
+      join(code_of_errno(number), format, args, strerror_r(number, buffer, sizeof buffer));
+  va_end(args);
+  return error;
+}
+
+TfoError *error_prefix(TfoError *error, const char *format, ...) {
+  if (!error) return NULL;
+  va_list args;
+  va_start(args, format);
+  TfoError *longer = join(error->code, format, args, error->message);
+  va_end(args);
+  tfo_error_free(error);
+  return longer;
+}
+
+TfoError *error_copy(const TfoError *error) {
+  return error ? error_new(error->code, "%s", error->message) : NULL;
+}
+
+TF_Status *status_clear(void) {
+  TF_Status *status = thread_state()->status;
+  if (TF_GetCode(status) != TF_OK) TF_SetStatus(status, TF_OK, "");
+  return status;
+}
+
+/* The engine gives these faults of files the code that ends a dataset. */
+static TfoCode out_of_range_code(const char *message) {
+  if (strstr(message, "Read less bytes than requested")) return TFO_DATA_LOSS;
+  return strstr(message, "; File too large") ? TFO_RESOURCE_EXHAUSTED : TFO_OUT_OF_RANGE;
+}
+
+/* The engine has three ways to say that a variable has no value, and none says what to do. */
+static TfoError *explain_missing_variable(TfoCode code, const char *message) {
+  static const char *const around_name[][2] = {{"Could not find variable ", ". This could mean"},
+                                               {"Resource localhost/", "/N10tensorflow3VarE"}};
+  for (size_t i = 0; i < COUNT_OF(around_name); i++) {
+    const char *name = strstr(message, around_name[i][0]);
+    const char *end = name ? strstr(name += strlen(around_name[i][0]), around_name[i][1]) : NULL;
+    if (end)
+      return error_new(code,
+                       "variable '%.*s' has no value: call tfo_var_initialize once all variables "
+                       "and optimizers are built, or assign one",
+                       (int)(end - name), name);
+  }
+  if (!strstr(message, "Container localhost does not exist")) return NULL;
+  return error_new(code, "%s; if that is a variable, call tfo_var_initialize", message);
+}
+
+TfoError *status_error(const TF_Status *status) {
+  TF_Code code = TF_GetCode(status);
+  if (code == TF_OK) return NULL;
+  const char *message = TF_Message(status);
+  const char *blurb = strstr(message, " in binary running on ");
+  if (code == TF_NOT_FOUND && blurb && strstr(message, "Op type not registered"))
+    return error_new(TFO_NOT_FOUND,
+                     "%.*s; a custom op needs tfo_library_load first, or the command's --library",
+                     (int)(blurb - message), message);
+  TRY(explain_missing_variable((TfoCode)code, message));
+  return error_new(code == TF_OUT_OF_RANGE ? out_of_range_code(message) : (TfoCode)code, "%s",
+                   message);
+}
+
+TfoError *tfo_error_new(TfoCode code, const char *message) {
+  if (code <= TFO_OK || code > TFO_UNAUTHENTICATED) code = TFO_UNKNOWN;
+  return error_new(code, "%s", message ? message : "unknown error");
+}
+
+TfoCode tfo_error_code(const TfoError *error) { return error ? error->code : TFO_OK; }
+
+const char *tfo_error_message(const TfoError *error) { return error ? error->message : ""; }
+
+void tfo_error_free(TfoError *error) {
+  if (error != &no_memory) free(error);
+}

@@ -1,0 +1,150 @@
+#include "base/file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/error.h"
+
+void tfo_bytes_free(TfoBytes *bytes) {
+  if (!bytes) return;
+  free((void *)bytes->data);
+  *bytes = (TfoBytes){NULL, 0};
+}
+
+static TfoError *path_check(const char *path) {
+  if (!path || !*path) return error_invalid("the path is %s", path ? "empty" : "NULL");
+  if (strlen(path) >= PATH_MAX) return error_invalid("the path %.60s... is too long", path);
+  return NULL;
+}
+
+static TfoError *read_open_file(int file, const char *path, size_t limit, TfoBytes *contents) {
+  struct stat info;
+  if (fstat(file, &info) != 0) return error_from_errno("cannot read %s", path);
+  if (!S_ISREG(info.st_mode))
+    return error_new(TFO_FAILED_PRECONDITION, "%s is %s", path,
+                     S_ISDIR(info.st_mode) ? "a folder, not a file" : "not a regular file");
+  size_t size = (size_t)info.st_size;
+  if (size > limit)
+    return error_invalid("%s has %zu bytes, past the limit of %zu", path, size, limit);
+  char *data = malloc(size + 1);
+  if (!data) return error_no_memory();
+  size_t done = 0;
+  while (done < size) {
+    ssize_t step = TEMP_FAILURE_RETRY(read(file, data + done, size - done));
+    if (step == 0) break;
+    if (step < 0) {
+      TfoError *error = error_from_errno("cannot read %s", path);
+      free(data);
+      return error;
+    }
+    done += (size_t)step;
+  }
+  data[done] = '\0';
+  *contents = (TfoBytes){data, done};
+  return NULL;
+}
+
+TfoError *file_read(const char *path, size_t limit, TfoBytes *contents) {
+  *contents = (TfoBytes){NULL, 0};
+  TRY(path_check(path));
+  /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return error_from_errno("cannot open %s", path);
+  TfoError *error = read_open_file(file, path, limit, contents);
+  close(file);
+  return error;
+}
+
+static bool write_all(int file, TfoBytes contents) {
+  for (size_t done = 0; done < contents.size;) {
+    ssize_t step =
+        TEMP_FAILURE_RETRY(write(file, (const char *)contents.data + done, contents.size - done));
+    if (step < 0) return false;
+    done += (size_t)step;
+  }
+  return fsync(file) == 0;
+}
+
+TfoError *file_replace(const char *path, TfoBytes contents) {
+  static atomic_uint serial;
+  TRY(path_check(path));
+  struct stat info;
+  if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+    return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
+  char beside[PATH_MAX + 32];
+  int file;
+  do {
+    snprintf(beside, sizeof beside, "%s.tmp-%d-%u", path, (int)getpid(), serial++);
+    file = open(beside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  } while (file < 0 && errno == EEXIST);
+  if (file < 0) return error_from_errno("cannot write %s", path);
+  TfoError *error = write_all(file, contents) ? NULL : error_from_errno("cannot write %s", path);
+  if (close(file) != 0 && !error) error = error_from_errno("cannot write %s", path);
+  if (!error && rename(beside, path) != 0) error = error_from_errno("cannot replace %s", path);
+  if (error) unlink(beside);
+  return error;
+}
+
+TfoError *folder_make(const char *path) {
+  TRY(path_check(path));
+  char part[PATH_MAX];
+  size_t length = strlen(path);
+  for (size_t end = 1; end <= length; end++) {
+    if (end < length && path[end] != '/') continue;
+    memcpy(part, path, end);
+    part[end] = '\0';
+    if (mkdir(part, 0777) == 0) continue;
+    int cause = errno;
+    struct stat info;
+    if (stat(part, &info) == 0 && S_ISDIR(info.st_mode)) continue;
+    errno = cause == EEXIST ? ENOTDIR : cause;
+    return error_from_errno("cannot make the folder %s", part);
+  }
+  return NULL;
+}
+
+static int swap_in_two_steps(const char *draft, const char *path) {
+  char old[PATH_MAX + sizeof ".old"];
+  snprintf(old, sizeof old, "%s.old", draft);
+  if (rename(path, old) != 0) return errno == ENOENT ? rename(draft, path) : -1;
+  if (rename(draft, path) == 0) return 0;
+  int cause = errno;
+  rename(old, path);
+  errno = cause;
+  return -1;
+}
+
+TfoError *folder_swap(const char *draft, const char *path) {
+  int failed = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
+  if (failed && (errno == ENOENT || errno == EINVAL)) failed = swap_in_two_steps(draft, path);
+  return failed ? error_from_errno("cannot move it into place at %s", path) : NULL;
+}
+
+/* Some file systems have no such call for folders. */
+TfoError *path_sync(const char *path) {
+  int file = open(path, O_RDONLY | O_CLOEXEC);
+  bool synced = file >= 0 && (fsync(file) == 0 || errno == EINVAL);
+  TfoError *error = synced ? NULL : error_from_errno("cannot sync %s", path);
+  if (file >= 0) close(file);
+  return error;
+}
+
+static int remove_entry(const char *path, const struct stat *info, int kind, struct FTW *walk) {
+  (void)info, (void)kind, (void)walk;
+  return remove(path) != 0 && errno != ENOENT ? -1 : 0;
+}
+
+TfoError *path_remove(const char *path) {
+  TRY(path_check(path));
+  if (nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS) != 0 && errno != ENOENT)
+    return error_from_errno("cannot remove %s", path);
+  return NULL;
+}

@@ -1,0 +1,128 @@
+#include "data/dataset.h"
+
+#include <crc32c/crc32c.h>
+#include <inttypes.h>
+#include <string.h>
+#include <tfops/tensor.h>
+
+#include "graph/op.h"
+#include "guard/dataset.h"
+#include "tensor/shape.h"
+
+bool data_check(TfoScope *scope, const TfoData *data, const char *step) {
+  if (!scope_ok(scope)) return false;
+  if (!data) return scope_invalid(scope, "%s: the dataset is NULL", step);
+  const char *fault = output_fault(scope->graph, data->handle);
+  return !fault || scope_invalid(scope, "%s: the dataset %s", step, fault);
+}
+
+bool data_check_range(TfoScope *scope, const char *step, const char *name, int64_t value,
+                      int64_t low, int64_t high) {
+  if (value >= low && value <= high) return scope_ok(scope);
+  return scope_invalid(scope, "%s: %s is %" PRId64 ", but must be at %s %" PRId64, step, name,
+                       value, value < low ? "least" : "most", value < low ? low : high);
+}
+
+static TfoError *specs_check(TfoSpecs specs) {
+  if (!specs.data || !specs.count) return error_invalid("an element needs at least one component");
+  if (specs.count > OP_MAX_PORTS) return error_invalid("%zu components are too many", specs.count);
+  for (size_t i = 0; i < specs.count; i++) {
+    if (!dtype_is_valid(specs.data[i].dtype))
+      return error_invalid("component %zu has no valid dtype", i);
+    TRY(error_prefix(shape_check(specs.data[i].shape), "component %zu", i));
+  }
+  return NULL;
+}
+
+TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step) {
+  if (!scope_ok(scope) || !scope_check(scope, error_prefix(specs_check(specs), "%s", step)))
+    return NULL;
+  size_t count = specs.count;
+  TfoSpec *copies = scope_copy(scope, specs.data, count, sizeof *copies);
+  TfoDType *dtypes = scope_alloc(scope, count, sizeof *dtypes);
+  TfoShape *shapes = scope_alloc(scope, count, sizeof *shapes);
+  TfoData *data = scope_alloc(scope, 1, sizeof *data);
+  if (!data) return NULL;
+  for (size_t i = 0; i < count; i++) {
+    TfoShape *shape = &copies[i].shape;
+    if (shape->rank >= 0)
+      shape->dims = scope_copy(scope, shape->dims, shape->rank, sizeof(int64_t));
+    dtypes[i] = copies[i].dtype;
+    shapes[i] = *shape;
+  }
+  *data = (TfoData){.specs = {copies, count}, .dtypes = {dtypes, count}, .shapes = {shapes, count}};
+  return scope_ok(scope) ? data : NULL;
+}
+
+TfoData *data_describe(TfoScope *scope, TfoDTypes dtypes, TfoShapes shapes, const char *step) {
+  TfoSpec *specs = scope_alloc(scope, dtypes.count, sizeof *specs);
+  if (!specs) return NULL;
+  for (size_t i = 0; i < dtypes.count; i++)
+    specs[i] = (TfoSpec){dtypes.data[i], i < shapes.count ? shapes.data[i] : TFO_UNKNOWN_SHAPE};
+  return data_begin(scope, (TfoSpecs){specs, dtypes.count}, step);
+}
+
+TfoData *data_mark(TfoData *data, int64_t setting) {
+  if (data) data->lineage = crc32c_extend(data->lineage, (const void *)&setting, sizeof setting);
+  return data;
+}
+
+TfoData *data_join(TfoData *data, const TfoData *other) {
+  if (data) data->has_snapshot |= other->has_snapshot;
+  return data_mark(data, other->lineage);
+}
+
+TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle) {
+  TfoData *data = like && handle.op ? scope_copy(scope, like, 1, sizeof *like) : NULL;
+  if (!data) return NULL;
+  const char *type = tfo_op_type(handle.op);
+  data->handle = handle;
+  data->has_snapshot |= (input && input->has_snapshot) || strcmp(type, "SnapshotDataset") == 0;
+  data->lineage = crc32c_extend(input ? input->lineage : 0, (const void *)type, strlen(type));
+  for (size_t i = 0; i < data->dtypes.count; i++) data_mark(data, data->dtypes.data[i]);
+  return data;
+}
+
+TfoData *data_of_strings(TfoScope *scope, TfoOutput handle) {
+  const TfoData *like = data_begin(scope, TFO_SPECS({TFO_STRING, TFO_SCALAR}), "dataset");
+  return data_finish(scope, NULL, like, handle);
+}
+
+TfoOutput data_zero(TfoScope *scope, TfoDType dtype) {
+  TfoTensor *zero = NULL;
+  if (!scope_check(scope, tfo_tensor_zeros(dtype, TFO_SCALAR, &zero))) {
+    tfo_tensor_free(zero);
+    return FAILED_OUTPUT;
+  }
+  TfoOutput constant = constant_from_tensor(scope, zero);
+  tfo_tensor_free(zero);
+  return constant;
+}
+
+TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs) {
+  if (!scope_check_output(scope, handle, "adopt: the handle")) return NULL;
+  if (tfo_output_dtype(handle) != TFO_VARIANT) {
+    scope_invalid(scope, "adopt: the handle is %s, but a dataset is a variant",
+                  tfo_dtype_name(tfo_output_dtype(handle)));
+    return NULL;
+  }
+  Elements declared = elements_of(handle);
+  if (!specs.count && !declared.dtypes.count) {
+    scope_invalid(scope, "adopt: %s does not declare its elements, so specs are needed",
+                  tfo_op_name(handle.op));
+    return NULL;
+  }
+  const TfoData *like = specs.count
+                            ? data_begin(scope, specs, "adopt")
+                            : data_describe(scope, declared.dtypes, declared.shapes, "adopt");
+  if (!like) return NULL;
+  TfoError *error =
+      elements_compare((Elements){like->dtypes, like->shapes}, "specs", declared, "the dataset");
+  if (!scope_check(scope, error_prefix(error, "adopt"))) return NULL;
+  return data_finish(scope, NULL, like, handle);
+}
+
+TfoSpecs tfo_data_specs(const TfoData *data) { return data ? data->specs : (TfoSpecs){0}; }
+TfoOutput tfo_data_handle(const TfoData *data) { return data ? data->handle : FAILED_OUTPUT; }
+TfoDTypes tfo_data_dtypes(const TfoData *data) { return data ? data->dtypes : (TfoDTypes){0}; }
+TfoShapes tfo_data_shapes(const TfoData *data) { return data ? data->shapes : (TfoShapes){0}; }

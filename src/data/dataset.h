@@ -1,0 +1,67 @@
+/* The inside of a dataset, and what sources and steps are built from. */
+#ifndef DATA_DATASET_H
+#define DATA_DATASET_H
+
+#include <tfops/data.h>
+#include <tfops/function.h>
+
+#include "graph/scope.h"
+
+/* The three lists describe the same components, and live in the scope's memory. */
+struct TfoData {
+  TfoOutput handle;
+  TfoSpecs specs;
+  TfoDTypes dtypes;
+  TfoShapes shapes;
+  uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
+  bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
+};
+
+/* Whether the scope is sound and `data` can be used in it. `step` names the caller in the error. */
+bool data_check(TfoScope *scope, const TfoData *data, const char *step);
+
+/* A dataset with checked copies of `specs` and no handle yet. NULL after an error. */
+TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step);
+
+/* The same from two lists. Where `shapes` is too short, they are unknown. */
+TfoData *data_describe(TfoScope *scope, TfoDTypes dtypes, TfoShapes shapes, const char *step);
+
+/* The same for the slices of tensors that are like `whole`, along their first dimension. */
+TfoData *data_describe_slices(TfoScope *scope, const TfoData *whole, const char *step);
+
+/* The dataset whose op is `handle` and whose elements are like those of `like`, which comes from
+ * data_begin or is the input of a step that keeps them. `input` is NULL for a source.
+ *
+ *   if (!data_check(s, in, "take")) return NULL;
+ *   return data_finish(s, in, in, tfo_take_dataset(s, in->handle, n, in->dtypes, in->shapes)); */
+TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle);
+
+/* The paths in a string scalar or vector, as a dataset. */
+TfoData *data_of_paths(TfoScope *scope, TfoOutput files, const char *step);
+
+/* Called in a callback whose ops are all ours and no control flow. The engine then runs it as it
+ * is, and does not place and optimise it anew for each pass, which costs more than many small
+ * files. */
+void data_run_as_built(TfoScope *body);
+
+/* A map whose ops run one by one on the thread that asks, which saves most of the cost of a call.
+ * They may not be control flow or asynchronous. */
+TfoData *data_map_lightly(TfoScope *scope, const TfoData *input, TfoBody map, void *user);
+
+/* A source of string scalars. */
+TfoData *data_of_strings(TfoScope *scope, TfoOutput handle);
+
+/* Whether `value` lies in [low, high]. If not, records "<step>: <name> is <value>, but ...". */
+bool data_check_range(TfoScope *scope, const char *step, const char *name, int64_t value,
+                      int64_t low, int64_t high);
+
+/* Adds a setting to the lineage: one that shapes the state of the step's iterator. Takes NULL. */
+TfoData *data_mark(TfoData *data, int64_t setting);
+
+/* Records that `other` feeds the step too. Takes a NULL `data`. */
+TfoData *data_join(TfoData *data, const TfoData *other);
+
+/* A scalar that is zero, false or the empty string. */
+TfoOutput data_zero(TfoScope *scope, TfoDType dtype);
+
+#endif

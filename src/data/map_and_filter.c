@@ -1,0 +1,208 @@
+/* Steps that call a function on each element. */
+#include <tfops/constant.h>
+#include <tfops/data_steps.h>
+#include <tfops/ops.h>
+
+#include "base/options.h"
+#include "data/dataset.h"
+
+/* A function that makes a dataset of an element. */
+typedef struct Expansion {
+  TfoBody build;
+  void *user;
+  const Graph *body;
+  const TfoData *result; /* set by tfo_data_return */
+  TfoFunction *function;
+} Expansion;
+
+/* Where the root keeps the innermost expansion that is being built. */
+static Expansion **open_expansion(TfoScope *s) {
+  return scope_extension(s, "data.expansion", sizeof(Expansion *), NULL);
+}
+
+/* On a CPU this attr means only that the function is instantiated for one device. */
+void data_run_as_built(TfoScope *body) {
+  static const char *const marks[] = {"experimental_ints_on_device"};
+  body->graph->function->marks = (TfoStrings){marks, COUNT_OF(marks)};
+}
+
+static bool check_callback(TfoScope *s, const TfoData *in, TfoBody build, const char *step) {
+  return data_check(s, in, step) && (build || scope_invalid(s, "%s: the callback is NULL", step));
+}
+
+static bool check_parallel(TfoScope *s, const char *step, int64_t parallel, bool unordered) {
+  if (unordered && !parallel) return scope_invalid(s, "%s: .unordered needs .parallel", step);
+  return data_check_range(s, step, "parallel", parallel, TFO_DATA_AUTOTUNE, TFO_DATA_MAX_PARALLEL);
+}
+
+static const char *determinism(bool unordered) { return unordered ? "false" : "true"; }
+
+static TfoData *map_elements(TfoScope *s, const TfoData *in, TfoBody map, void *user,
+                             TfoDataMapOptions o, bool use_pool) {
+  if (!check_callback(s, in, map, "map") || !check_parallel(s, "map", o.parallel, o.unordered))
+    return NULL;
+  TfoFunction *f = tfo_function(s, "map", in->specs, map, user);
+  if (f && !f->result_dtypes.count)
+    scope_invalid(s, "map: the callback gave nothing to tfo_function_return");
+  const TfoData *like =
+      data_describe(s, tfo_function_result_dtypes(f), tfo_function_result_shapes(f), "map");
+  if (!like) return NULL;
+
+  /* Without preserve_cardinality, an OUT_OF_RANGE error in the function would end the dataset. */
+  TfoOutputs captures = tfo_function_captures(f);
+  if (!o.parallel)
+    return data_finish(
+        s, in, like,
+        tfo_map_dataset(s, in->handle, captures, f, like->dtypes, like->shapes,
+                        .use_inter_op_parallelism = use_pool, .preserve_cardinality = true));
+  return data_finish(
+      s, in, like,
+      tfo_parallel_map_dataset_v2(s, in->handle, captures, tfo_i64(s, o.parallel), f, like->dtypes,
+                                  like->shapes, .deterministic = determinism(o.unordered),
+                                  .preserve_cardinality = true));
+}
+
+OPTIONS_READER(read_map_options, TfoDataMapOptions, TFO_DATA_MAP_DEFAULTS, 3, OPTION(unordered));
+
+TfoData *tfo_data_map_with(TfoScope *s, const TfoData *in, TfoBody map, void *user,
+                           const TfoDataMapOptions *options) {
+  TfoDataMapOptions o;
+  if (!scope_check(s, read_map_options(options, &o))) return NULL;
+  return map_elements(s, in, map, user, o, true);
+}
+
+TfoData *data_map_lightly(TfoScope *s, const TfoData *in, TfoBody map, void *user) {
+  return map_elements(s, in, map, user, (TfoDataMapOptions)TFO_DATA_MAP_DEFAULTS, false);
+}
+
+static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void *user,
+                              const char *step) {
+  if (!check_callback(s, in, test, step)) return NULL;
+  TfoFunction *f = tfo_function(s, step, in->specs, test, user);
+  if (!f) return NULL;
+  if (f->result_dtypes.count == 1 && f->result_dtypes.data[0] == TFO_BOOL &&
+      f->result_shapes.data[0].rank <= 0)
+    return f;
+  scope_invalid(s, "%s: the callback must give one bool scalar to tfo_function_return", step);
+  return NULL;
+}
+
+TfoData *tfo_data_filter(TfoScope *s, const TfoData *in, TfoBody test, void *user) {
+  TfoFunction *f = predicate(s, in, test, user, "filter");
+  if (!f) return NULL;
+  return data_finish(
+      s, in, in,
+      tfo_filter_dataset(s, in->handle, tfo_function_captures(f), f, in->dtypes, in->shapes));
+}
+
+TfoData *tfo_data_take_while(TfoScope *s, const TfoData *in, TfoBody test, void *user) {
+  TfoFunction *f = predicate(s, in, test, user, "take_while");
+  if (!f) return NULL;
+  return data_finish(
+      s, in, in,
+      tfo_take_while_dataset(s, in->handle, tfo_function_captures(f), f, in->dtypes, in->shapes));
+}
+
+void tfo_data_return(TfoScope *body, const TfoData *data) {
+  Expansion **open = data_check(body, data, "tfo_data_return") ? open_expansion(body) : NULL;
+  if (!open) return;
+  if (!*open || (*open)->body != body->graph) {
+    scope_invalid(body, "tfo_data_return: this is not the body of a flat map or an interleave");
+    return;
+  }
+  (*open)->result = data;
+  tfo_function_return(body, TFO_OUTPUTS(data->handle));
+}
+
+static void run_expansion(TfoScope *body, TfoOutputs element, void *user) {
+  Expansion *expansion = user, **open = open_expansion(body);
+  if (!open) return;
+  Expansion *outer = *open;
+  *open = expansion;
+  expansion->body = body->graph;
+  expansion->build(body, element, expansion->user);
+  *open = outer;
+}
+
+/* `result` is NULL after an error. */
+static Expansion expand_elements(TfoScope *s, const TfoData *in, TfoBody build, void *user,
+                                 const char *step) {
+  Expansion expansion = {.build = build, .user = user};
+  if (check_callback(s, in, build, step))
+    expansion.function = tfo_function(s, step, in->specs, run_expansion, &expansion);
+  if (!expansion.result)
+    scope_invalid(s, "%s: the callback gave no dataset to tfo_data_return", step);
+  if (!scope_ok(s)) expansion.result = NULL;
+  return expansion;
+}
+
+static TfoData *finish_expansion(TfoScope *s, const TfoData *in, const Expansion *expansion,
+                                 TfoOutput handle) {
+  return data_join(data_finish(s, in, expansion->result, handle), expansion->result);
+}
+
+TfoData *tfo_data_flat_map(TfoScope *s, const TfoData *in, TfoBody expand, void *user) {
+  Expansion e = expand_elements(s, in, expand, user, "flat_map");
+  if (!e.result) return NULL;
+  return finish_expansion(s, in, &e,
+                          tfo_flat_map_dataset(s, in->handle, tfo_function_captures(e.function),
+                                               e.function, e.result->dtypes, e.result->shapes));
+}
+
+static bool check_cycle(TfoScope *s, const char *step, int64_t cycle, int64_t block) {
+  return data_check_range(s, step, "cycle_length", cycle, 1, TFO_DATA_MAX_PARALLEL) &&
+         data_check_range(s, step, "block_length", block, 1, TFO_DATA_MAX_BUFFER);
+}
+
+OPTIONS_READER(read_interleave_options, TfoDataInterleaveOptions, TFO_DATA_INTERLEAVE_DEFAULTS, 4,
+               OPTION(unordered));
+
+TfoData *tfo_data_interleave_with(TfoScope *s, const TfoData *in, TfoBody expand, void *user,
+                                  int64_t cycle_length, const TfoDataInterleaveOptions *options) {
+  const char *step = "interleave";
+  TfoDataInterleaveOptions o;
+  if (!scope_check(s, read_interleave_options(options, &o))) return NULL;
+  if (!check_cycle(s, step, cycle_length, o.block_length) ||
+      !check_parallel(s, step, o.parallel, o.unordered) ||
+      !data_check_range(s, step, "parallel", o.parallel, TFO_DATA_AUTOTUNE, cycle_length))
+    return NULL;
+  Expansion e = expand_elements(s, in, expand, user, step);
+  if (!e.result) return NULL;
+  TfoOutputs captures = tfo_function_captures(e.function);
+  TfoOutput cycle = tfo_i64(s, cycle_length), block = tfo_i64(s, o.block_length), handle;
+  if (o.parallel) {
+    TfoOutput tuned = tfo_i64(s, TFO_DATA_AUTOTUNE);
+    handle = tfo_parallel_interleave_dataset_v4(
+        s, in->handle, captures, cycle, block, tuned, tuned, tfo_i64(s, o.parallel), e.function,
+        e.result->dtypes, e.result->shapes, .deterministic = determinism(o.unordered));
+  } else {
+    handle = tfo_interleave_dataset(s, in->handle, captures, cycle, block, e.function,
+                                    e.result->dtypes, e.result->shapes);
+  }
+  return data_mark(data_mark(finish_expansion(s, in, &e, handle), cycle_length), o.block_length);
+}
+
+OPTIONS_READER(read_parallel_interleave_options, TfoDataParallelInterleaveOptions,
+               TFO_DATA_PARALLEL_INTERLEAVE_DEFAULTS, 5, OPTION(unordered));
+
+TfoData *tfo_data_parallel_interleave_with(TfoScope *s, const TfoData *in, TfoBody expand,
+                                           void *user, int64_t cycle_length,
+                                           const TfoDataParallelInterleaveOptions *options) {
+  const char *step = "parallel_interleave";
+  TfoDataParallelInterleaveOptions o;
+  if (!scope_check(s, read_parallel_interleave_options(options, &o))) return NULL;
+  if (!check_cycle(s, step, cycle_length, o.block_length)) return NULL;
+  int64_t buffer = o.buffer_output_elements, early = o.prefetch_input_elements;
+  if (buffer == -1) buffer = 2 * o.block_length;
+  if (early == -1) early = 2 * cycle_length;
+  data_check_range(s, step, "buffer_output_elements", buffer, 1, 2 * TFO_DATA_MAX_BUFFER);
+  data_check_range(s, step, "prefetch_input_elements", early, 0, 2 * TFO_DATA_MAX_PARALLEL);
+  Expansion e = expand_elements(s, in, expand, user, step);
+  if (!e.result) return NULL;
+  TfoOutput handle = tfo_legacy_parallel_interleave_dataset_v2(
+      s, in->handle, tfo_function_captures(e.function), tfo_i64(s, cycle_length),
+      tfo_i64(s, o.block_length), tfo_i64(s, buffer), tfo_i64(s, early), e.function,
+      e.result->dtypes, e.result->shapes, .deterministic = determinism(o.unordered));
+  TfoData *data = finish_expansion(s, in, &e, handle);
+  return data_mark(data_mark(data_mark(data, cycle_length), o.block_length), early);
+}

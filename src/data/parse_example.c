@@ -1,0 +1,171 @@
+/* Parsing examples with ParseExampleV2, which wants the dense and the sparse features apart. */
+#include <string.h>
+#include <tfops/constant.h>
+#include <tfops/data_steps.h>
+#include <tfops/example.h>
+#include <tfops/ops.h>
+
+#include "data/dataset.h"
+#include "graph/draft.h"
+#include "graph/op.h"
+#include "tensor/shape.h"
+
+typedef struct Value {
+  const char *name;
+  bool is_sparse;
+  size_t place; /* among those of its kind */
+} Value;
+
+struct TfoExampleValues {
+  TfoScope *scope;
+  Value *values;
+  size_t count;
+  TfoParseExampleV2Outputs outputs;
+};
+
+static bool has_any_length(TfoShape shape) { return shape.rank > 0 && shape.dims[0] == -1; }
+
+static TfoError *check_spec(const TfoScope *scope, const TfoFeatureSpec *spec) {
+  if (spec->dtype != TFO_INT64 && spec->dtype != TFO_FLOAT && spec->dtype != TFO_STRING)
+    return error_invalid("its dtype is %s, not int64, float or string",
+                         tfo_dtype_name(spec->dtype));
+  if (spec->sparse)
+    return spec->shape.rank || spec->fill.op
+               ? error_invalid("it is sparse, and has a shape or fill")
+               : NULL;
+  TRY(shape_check(spec->shape));
+  bool any = has_any_length(spec->shape);
+  int64_t count =
+      shape_count(any ? (TfoShape){spec->shape.dims + 1, spec->shape.rank - 1} : spec->shape);
+  if (count < 1)
+    return error_invalid("its shape is %s, but sizes must be positive, or the first -1",
+                         shape_text(spec->shape).text);
+  if (!spec->fill.op) return NULL;
+  const char *fault = output_fault(scope->graph, spec->fill);
+  if (fault) return error_invalid("its fill %s", fault);
+  TfoShape shape = tfo_output_shape(spec->fill);
+  if (tfo_output_dtype(spec->fill) == spec->dtype &&
+      (shape.rank <= 0 || (!any && shape_is_compatible(shape, spec->shape))))
+    return NULL;
+  return error_invalid("its fill is %s%s, but must be a scalar %s%s",
+                       tfo_dtype_name(tfo_output_dtype(spec->fill)), shape_text(shape).text,
+                       tfo_dtype_name(spec->dtype), any ? "" : ", or have the feature's shape");
+}
+
+static TfoError *check_specs(const TfoScope *scope, TfoOutput serialized, TfoFeatureSpecs specs) {
+  if (tfo_output_dtype(serialized) != TFO_STRING || tfo_output_shape(serialized).rank > 1)
+    return error_invalid("examples come as a string scalar or vector, not %s%s",
+                         tfo_dtype_name(tfo_output_dtype(serialized)),
+                         shape_text(tfo_output_shape(serialized)).text);
+  if (!specs.data || !specs.count) return error_invalid("there are no features to parse");
+  if (specs.count > OP_MAX_PORTS) return error_invalid("%zu features are too many", specs.count);
+  for (size_t i = 0; i < specs.count; i++) {
+    const char *name = specs.data[i].name;
+    if (!name) return error_invalid("feature %zu has no name", i);
+    for (size_t k = 0; k < i; k++)
+      if (strcmp(name, specs.data[k].name) == 0)
+        return error_invalid("feature '%s' is given twice", name);
+    TRY(error_prefix(check_spec(scope, &specs.data[i]), "feature '%s'", name));
+  }
+  return NULL;
+}
+
+/* To the op, an empty default means that the feature is required. */
+static TfoOutput default_of(TfoScope *s, const TfoFeatureSpec *spec) {
+  TfoShape shape = spec->shape;
+  if (has_any_length(shape)) return spec->fill.op ? spec->fill : data_zero(s, spec->dtype);
+  if (!spec->fill.op) return tfo_fill(s, tfo_i32s(s, TFO_INTS(0)), data_zero(s, spec->dtype));
+  if (!shape.rank) return spec->fill;
+  return tfo_broadcast_to(s, spec->fill, tfo_i64s(s, (TfoInts){shape.dims, shape.rank}));
+}
+
+TfoExampleValues *tfo_example_parse(TfoScope *s, TfoOutput serialized, TfoFeatureSpecs specs) {
+  if (!scope_check_output(s, serialized, "example_parse: serialized") ||
+      !scope_check(s, error_prefix(check_specs(s, serialized, specs), "example_parse")))
+    return NULL;
+  size_t count = specs.count, dense = 0, sparse = 0;
+  const char **dense_keys = scope_alloc(s, count, sizeof *dense_keys);
+  const char **sparse_keys = scope_alloc(s, count, sizeof *sparse_keys);
+  TfoOutput *defaults = scope_alloc(s, count, sizeof *defaults);
+  TfoShape *shapes = scope_alloc(s, count, sizeof *shapes);
+  TfoDType *dtypes = scope_alloc(s, count, sizeof *dtypes);
+  Value *values = scope_alloc(s, count, sizeof *values);
+  if (!values) return NULL;
+  for (size_t i = 0; i < count; i++) {
+    const TfoFeatureSpec *spec = &specs.data[i];
+    values[i] =
+        (Value){scope_format(s, "%s", spec->name), spec->sparse, spec->sparse ? sparse : dense};
+    if (spec->sparse) {
+      sparse_keys[sparse] = spec->name;
+      dtypes[sparse++] = spec->dtype;
+    } else {
+      dense_keys[dense] = spec->name;
+      defaults[dense] = default_of(s, spec);
+      shapes[dense++] = spec->shape;
+    }
+  }
+  TfoOutput none = tfo_strs(s, TFO_NO_STRINGS);
+  TfoExampleValues parsed = {
+      s, values, count,
+      tfo_parse_example_v2(s, serialized, none, tfo_strs(s, (TfoStrings){sparse_keys, sparse}),
+                           tfo_strs(s, (TfoStrings){dense_keys, dense}), none,
+                           ((TfoOutputs){defaults, dense}), (int64_t)sparse,
+                           ((TfoDTypes){dtypes, sparse}), TFO_NO_DTYPES, TFO_NO_DTYPES,
+                           ((TfoShapes){shapes, dense}))};
+  return scope_copy(s, &parsed, 1, sizeof parsed);
+}
+
+static const Value *find_value(const TfoExampleValues *parsed, const char *name, bool is_sparse) {
+  if (!parsed || !scope_ok(parsed->scope)) return NULL;
+  for (size_t i = 0; name && i < parsed->count; i++)
+    if (parsed->values[i].is_sparse == is_sparse && strcmp(parsed->values[i].name, name) == 0)
+      return &parsed->values[i];
+  scope_fail(parsed->scope, TFO_NOT_FOUND, "no %s feature '%s' was parsed",
+             is_sparse ? "sparse" : "dense", name ? name : "(NULL)");
+  return NULL;
+}
+
+TfoOutput tfo_example_dense(const TfoExampleValues *values, const char *name) {
+  const Value *value = find_value(values, name, false);
+  return value ? tfo_at(values->outputs.dense_values, value->place) : FAILED_OUTPUT;
+}
+
+TfoSparse tfo_example_sparse(const TfoExampleValues *values, const char *name) {
+  const Value *value = find_value(values, name, true);
+  if (!value) return (TfoSparse){0};
+  const TfoParseExampleV2Outputs *outputs = &values->outputs;
+  return (TfoSparse){tfo_at(outputs->sparse_indices, value->place),
+                     tfo_at(outputs->sparse_values, value->place),
+                     tfo_at(outputs->sparse_shapes, value->place)};
+}
+
+/* The parser's sparse values are sound and in order, so they need no guard. */
+static TfoOutput as_component(TfoScope *scope, TfoSparse sparse, bool is_batch) {
+  TfoScope *s = scope_unguarded(scope);
+  if (is_batch)
+    return tfo_serialize_many_sparse(s, sparse.indices, sparse.values, sparse.shape,
+                                     .out_type = TFO_VARIANT);
+  return tfo_sparse_serialize(s, sparse, TFO_VARIANT);
+}
+
+static void parse_element(TfoScope *s, TfoOutputs element, void *user) {
+  const TfoFeatureSpecs *specs = user;
+  const TfoExampleValues *values = tfo_example_parse(s, element.data[0], *specs);
+  TfoOutput *components = values ? scope_alloc(s, specs->count, sizeof *components) : NULL;
+  if (!components) return;
+  bool is_batch = tfo_output_shape(element.data[0]).rank == 1;
+  for (size_t i = 0; i < specs->count; i++) {
+    const char *name = specs->data[i].name;
+    components[i] = specs->data[i].sparse
+                        ? as_component(s, tfo_example_sparse(values, name), is_batch)
+                        : tfo_example_dense(values, name);
+  }
+  tfo_function_return(s, (TfoOutputs){components, specs->count});
+}
+
+TfoData *tfo_data_examples(TfoScope *scope, const TfoData *records, TfoFeatureSpecs specs) {
+  if (!data_check(scope, records, "examples")) return NULL;
+  if (records->specs.count != 1 || records->specs.data[0].shape.rank < 0)
+    scope_invalid(scope, "examples: an element must be one string scalar or vector");
+  return tfo_data_map(scope, records, parse_element, &specs);
+}

@@ -1,0 +1,108 @@
+/* Session options as a ConfigProto. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/options.h"
+#include "config.pb-c.h"
+#include "exec/session.h"
+
+enum { JIT_LEVEL_ON = 1 };
+
+void config_unique_name(char name[SESSION_NAME_SIZE]) {
+  static _Atomic uint64_t serial;
+  snprintf(name, SESSION_NAME_SIZE, "tfops-%d-%" PRIu64, (int)getpid(), ++serial);
+}
+
+static TfoError *check_threads(const char *name, int count, int least) {
+  if (count >= least && count <= TFO_MAX_THREADS) return NULL;
+  return error_invalid("%s is %d, but must be from 0 to %d", name, count, TFO_MAX_THREADS);
+}
+
+static TfoError *check_raw_config(TfoBytes raw) {
+  if (!raw.size) return NULL;
+  Pb__Config *config =
+      raw.data && raw.size <= MESSAGE_LIMIT ? pb__config__unpack(NULL, raw.size, raw.data) : NULL;
+  if (!config) return error_invalid("config is not a serialized ConfigProto");
+  TfoError *error = check_threads("config's intra_op_parallelism_threads",
+                                  config->intra_op_parallelism_threads, 0);
+  if (!error) /* here a negative count means the caller's thread */
+    error = check_threads("config's inter_op_parallelism_threads",
+                          config->inter_op_parallelism_threads, INT32_MIN);
+  pb__config__free_unpacked(config, NULL);
+  return error;
+}
+
+OPTIONS_READER(read_options, TfoSessionOptions, TFO_SESSION_DEFAULTS, 9, OPTION(config));
+
+TfoError *config_check(const TfoSessionOptions *options) {
+  TRY(check_threads("inter_op_threads", options->inter_op_threads, 0));
+  TRY(check_threads("intra_op_threads", options->intra_op_threads, 0));
+  TRY(timeout_check(options->timeout_ms));
+  return check_raw_config(options->config);
+}
+
+TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options) {
+  TRY(read_options(given, options));
+  return config_check(options);
+}
+
+bool config_has_timeout(const TfoSessionOptions *options) {
+  if (options->timeout_ms || !options->config.size) return options->timeout_ms != 0;
+  Pb__Config *config = pb__config__unpack(NULL, options->config.size, options->config.data);
+  bool has_timeout = !config || config->operation_timeout_in_ms > 0;
+  pb__config__free_unpacked(config, NULL);
+  return has_timeout;
+}
+
+TfoError *timeout_check(int64_t timeout_ms) {
+  /* The engine counts in nanoseconds from the present. */
+  const int64_t limit = INT64_C(1) << 40;
+  if (timeout_ms >= 0 && timeout_ms <= limit) return NULL;
+  return error_invalid("timeout_ms is %" PRId64 ", but must be from 0 to %" PRId64, timeout_ms,
+                       limit);
+}
+
+TfoError *message_append(TfoBytes head, const ProtobufCMessage *message, TfoBytes *merged) {
+  uint8_t *bytes = malloc(head.size + protobuf_c_message_get_packed_size(message) + 1);
+  *merged = (TfoBytes){bytes, 0};
+  if (!bytes) return error_no_memory();
+  if (head.size) memcpy(bytes, head.data, head.size);
+  merged->size = head.size + protobuf_c_message_pack(message, bytes + head.size);
+  return NULL;
+}
+
+TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras, TfoBytes *bytes) {
+  Pb__Config config = PB__CONFIG__INIT;
+  Pb__Config__Gpu gpu = PB__CONFIG__GPU__INIT;
+  Pb__Config__Graph graph = PB__CONFIG__GRAPH__INIT;
+  Pb__Config__Optimizer optimizer = PB__CONFIG__OPTIMIZER__INIT;
+  Pb__Config__Experimental experimental = PB__CONFIG__EXPERIMENTAL__INIT;
+  Pb__Config__Metadata metadata = PB__CONFIG__METADATA__INIT;
+
+  /* Only what is set is written, so that the rest of the user's own config stands. */
+#define SET(message, field, value) (message).has_##field = ((message).field = (value)) != 0
+  SET(config, intra_op_parallelism_threads, options->intra_op_threads);
+  SET(config, inter_op_parallelism_threads, options->inter_op_threads);
+  /* The shared pool has the size that the first session gave it. */
+  SET(config, use_per_session_threads, options->inter_op_threads > 0);
+  SET(config, allow_soft_placement, options->soft_placement);
+  SET(config, operation_timeout_in_ms, options->timeout_ms);
+  SET(gpu, allow_growth, options->gpu_memory_growth);
+  SET(optimizer, global_jit_level, options->xla ? JIT_LEVEL_ON : 0);
+  SET(optimizer, cpu_global_jit, options->xla);
+  SET(graph, place_pruned_graph, extras.place_pruned);
+#undef SET
+  metadata.name = (char *)extras.name;
+  experimental.session_metadata = extras.name ? &metadata : NULL;
+  experimental.executor_type = (char *)extras.executor;
+  graph.optimizer_options = &optimizer;
+  config.gpu_options = &gpu;
+  config.graph_options = &graph;
+  config.experimental = &experimental;
+  return message_append(options->config, &config.base, bytes);
+}

@@ -1,0 +1,32 @@
+/* The ways in which a prepared call can be run, and the choice among them. */
+#ifndef EXEC_ROUTE_H
+#define EXEC_ROUTE_H
+
+#include "exec/session.h"
+
+/* Each is safe for fewer calls than the one before it. */
+typedef enum Route {
+  ROUTE_POOL,   /* the session's inter-op threads */
+  ROUTE_CALLER, /* the same executor, on the caller's thread: for calls that cannot block */
+  ROUTE_LIGHT,  /* the single-threaded executor, in a second session: for calls without state */
+  ROUTE_COUNT
+} Route;
+
+/* The last of the routes that are safe for a call whose arguments have been checked. */
+TFO_MUST_USE TfoError *route_lightest(const TfoSession *session, TfoOutputs feeds,
+                                      TfoOutputs fetches, TfoOps targets, Route *route);
+
+/* Whether a call gains from threads depends on its ops, its inputs' sizes and the machine, so its
+ * first runs take turns on the safe routes and are timed. A zeroed Trial is at its start. Several
+ * threads may share one. */
+typedef struct Trial {
+  atomic_int settled; /* 0, or the chosen route plus one */
+  atomic_uint runs;
+  _Atomic int64_t fastest[ROUTE_COUNT]; /* nanoseconds; 0 until there is a time */
+} Trial;
+
+/* The route for the next run of a trial that is not settled. */
+Route trial_next(Trial *trial, Route lightest);
+void trial_record(Trial *trial, Route lightest, Route route, int64_t nanoseconds);
+
+#endif

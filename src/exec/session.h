@@ -1,0 +1,79 @@
+/* The inside of a session. */
+#ifndef EXEC_SESSION_H
+#define EXEC_SESSION_H
+
+#include <tfops/session.h>
+
+#include "graph/private.h"
+
+struct TfoSession {
+  Root *root;
+  TF_Session *engine;
+  TfoSessionOptions options;    /* with its own copies of `target` and `config` */
+  char name[SESSION_NAME_SIZE]; /* its session_metadata.name, unique in the process */
+  TfoDevices devices;
+  const char *executor; /* NULL for the default */
+  TfoSession *light;
+  _Atomic uint64_t known; /* the engine's session has the ops with lower ids */
+  pthread_mutex_t lock;   /* guards extending, `light` and `arena` */
+  Arena arena;            /* freed after the engine's session */
+};
+
+/* A second session on the same graph, with the single-threaded executor and none of the first
+ * one's state. It is made on first use, and freed with the first. */
+TFO_MUST_USE TfoError *session_light(TfoSession *session, TfoSession **light);
+
+/* Makes the engine's session know the op with this id, and all before it. */
+TFO_MUST_USE TfoError *session_extend(TfoSession *session, uint64_t id);
+
+/* What a serialized ConfigProto says beyond the user's options. */
+typedef struct ConfigExtras {
+  const char *name;
+  const char *executor;
+  bool place_pruned;
+} ConfigExtras;
+
+void config_unique_name(char name[SESSION_NAME_SIZE]);
+TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
+/* Reads a caller's struct, or NULL, as options_read does, and checks its values. */
+TFO_MUST_USE TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options);
+bool config_has_timeout(const TfoSessionOptions *options);
+TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
+TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,
+                                        TfoBytes *config);
+
+/* `head` followed by the packed message, which in protobuf means the two merged. */
+TFO_MUST_USE TfoError *message_append(TfoBytes head, const ProtobufCMessage *message,
+                                      TfoBytes *merged);
+
+/* A run's feeds, fetches and targets, checked and in the engine's terms. */
+typedef struct RunPlan {
+  TfoSession *session;
+  TF_Session *engine;
+  TfoOutputs feeds;
+  TfoSpec *feed_specs;
+  TF_Output *feed_nodes;
+  TF_Output *fetch_nodes;
+  const TF_Operation **target_nodes;
+  size_t fetch_count;
+  size_t target_count;
+  bool keeps_feeds;    /* the engine may hold on to what is fed */
+  bool copies_results; /* they may be a reference variable's memory */
+  TF_Buffer options;   /* a serialized RunOptions, or empty */
+
+  const struct Stages *stages; /* or NULL: see stages.h */
+} RunPlan;
+
+/* Makes a plan in the arena, and the engine's session ready for it. */
+TFO_MUST_USE TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds,
+                                 TfoOutputs fetches, TfoOps targets, RunPlan *plan);
+
+/* `inputs` has a tensor for each feed, and `results` a NULL for each fetch. */
+TFO_MUST_USE TfoError *plan_run(const RunPlan *plan, const TfoTensor *const *inputs,
+                                TF_Buffer *metadata, TfoTensor **results);
+
+/* Called before the engine starts threads. Fails in the child of a process that had done so. */
+TFO_MUST_USE TfoError *process_claim_engine(void);
+bool process_has_forked(void);
+
+#endif

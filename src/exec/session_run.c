@@ -1,0 +1,82 @@
+/* A run that is planned and made in one call. */
+#include <tfops/tensor.h>
+
+#include "base/file.h"
+#include "base/options.h"
+#include "config.pb-c.h"
+#include "exec/session.h"
+#include "graph/draft.h"
+#include "graph/op.h"
+
+enum { FULL_TRACE = 3 };
+
+static TfoError *serialize_options(const TfoRunOptions *options, TfoBytes *bytes) {
+  TRY(timeout_check(options->timeout_ms));
+  if (options->config.size > MESSAGE_LIMIT || (options->config.size && !options->config.data))
+    return error_invalid("config is not a serialized RunOptions message");
+  Pb__RunOptions message = PB__RUN_OPTIONS__INIT;
+  message.has_timeout_in_ms = options->timeout_ms > 0;
+  message.timeout_in_ms = options->timeout_ms;
+  message.has_trace_level = message.has_output_partition_graphs = options->trace;
+  message.trace_level = FULL_TRACE;
+  message.output_partition_graphs = true;
+  return message_append(options->config, &message.base, bytes);
+}
+
+static TfoError *run_with_options(RunPlan *plan, const TfoTensor *const *inputs,
+                                  const TfoRunOptions *options, TfoTensor **results) {
+  TfoBytes bytes = {NULL, 0};
+  TRY(serialize_options(options, &bytes));
+  plan->options = (TF_Buffer){bytes.data, bytes.size, NULL};
+  TF_Buffer *metadata = options->metadata ? TF_NewBuffer() : NULL;
+  TfoError *error = plan_run(plan, inputs, metadata, results);
+  tfo_bytes_free(&bytes);
+  if (error || !metadata) {
+    TF_DeleteBuffer(metadata);
+    return error;
+  }
+  error = buffer_take(metadata, options->metadata);
+  for (size_t i = 0; error && i < plan->fetch_count; i++) {
+    tfo_tensor_free(results[i]);
+    results[i] = NULL;
+  }
+  return error;
+}
+
+static TfoError *plan_and_run(Arena *arena, TfoSession *session, TfoFeeds feeds, TfoOutputs fetches,
+                              TfoOps targets, const TfoRunOptions *options, TfoTensor **results) {
+  if (feeds.count > OP_MAX_PORTS || (feeds.count && !feeds.data))
+    return error_invalid("the list of %zu feeds is NULL or too long", feeds.count);
+  TfoOutput *outputs = arena_alloc(arena, feeds.count, sizeof *outputs);
+  const TfoTensor **inputs = arena_alloc(arena, feeds.count, sizeof(TfoTensor *));
+  if (!outputs || !inputs) return error_no_memory();
+  for (size_t i = 0; i < feeds.count; i++) {
+    outputs[i] = feeds.data[i].output;
+    inputs[i] = feeds.data[i].tensor;
+  }
+  RunPlan plan;
+  TRY(plan_make(arena, session, (TfoOutputs){outputs, feeds.count}, fetches, targets, &plan));
+  return options ? run_with_options(&plan, inputs, options, results)
+                 : plan_run(&plan, inputs, NULL, results);
+}
+
+OPTIONS_READER(read_options, TfoRunOptions, TFO_RUN_DEFAULTS, 5, OPTION(metadata));
+
+TfoError *tfo_session_run_with(TfoSession *session, TfoFeeds feeds, TfoOutputs fetches,
+                               TfoOps targets, const TfoRunOptions *given, TfoTensor **results) {
+  for (size_t i = 0; results && !outputs_fault(fetches) && i < fetches.count; i++)
+    results[i] = NULL;
+  TfoRunOptions options;
+  TRY(read_options(given, &options));
+  if (options.metadata) *options.metadata = (TfoBytes){NULL, 0};
+  Arena arena = {0};
+  TfoError *error =
+      plan_and_run(&arena, session, feeds, fetches, targets, given ? &options : NULL, results);
+  arena_free(&arena);
+  return error;
+}
+
+TfoError *tfo_session_run(TfoSession *session, TfoFeeds feeds, TfoOutputs fetches, TfoOps targets,
+                          TfoTensor **results) {
+  return tfo_session_run_with(session, feeds, fetches, targets, NULL, results);
+}

@@ -1,0 +1,99 @@
+#include "expr/arithmetic.h"
+
+#include <string.h>
+
+TfoOutput plus(TfoScope *s, TfoOutput a, TfoOutput b) { return tfo_add_v2(s, a, b); }
+TfoOutput minus(TfoScope *s, TfoOutput a, TfoOutput b) { return tfo_sub(s, a, b); }
+TfoOutput times(TfoScope *s, TfoOutput a, TfoOutput b) { return tfo_mul(s, a, b); }
+TfoOutput over(TfoScope *s, TfoOutput a, TfoOutput b) { return tfo_real_div(s, a, b); }
+
+TfoOutput number(TfoScope *s, TfoOutput like, double value) {
+  return tfo_scalar(s, tfo_output_dtype(like), value);
+}
+
+TfoOutput scaled(TfoScope *s, double factor, TfoOutput x) {
+  return times(s, x, number(s, x, factor));
+}
+
+TfoOutput shifted(TfoScope *s, double offset, TfoOutput x) {
+  return plus(s, x, number(s, x, offset));
+}
+
+TfoOutput one_minus(TfoScope *s, TfoOutput x) { return minus(s, number(s, x, 1), x); }
+TfoOutput is_zero(TfoScope *s, TfoOutput x) { return tfo_equal(s, x, number(s, x, 0)); }
+
+TfoOutput only_where(TfoScope *s, TfoOutput condition, TfoOutput x) {
+  return tfo_select_v2(s, condition, x, number(s, x, 0));
+}
+
+TfoOutput except_where(TfoScope *s, TfoOutput condition, TfoOutput x) {
+  return tfo_select_v2(s, condition, number(s, x, 0), x);
+}
+
+TfoOutput as_dtype(TfoScope *s, TfoOutput x, TfoDType dtype) {
+  /* Cast drops an imaginary part too, but logs a warning. */
+  if (is_complex(x) && !dtype_is_complex(dtype)) x = tfo_real(s, x, .Tout = real_dtype_of(x));
+  return tfo_output_dtype(x) == dtype ? x : tfo_cast(s, x, dtype);
+}
+
+TfoOutput as_dtype_of(TfoScope *s, TfoOutput x, TfoOutput like) {
+  return as_dtype(s, x, tfo_output_dtype(like));
+}
+
+TfoOutput conjugate(TfoScope *s, TfoOutput x) { return is_complex(x) ? tfo_conj(s, x) : x; }
+
+TfoDType real_dtype_of(TfoOutput x) {
+  TfoDType dtype = tfo_output_dtype(x);
+  if (dtype == TFO_COMPLEX64) return TFO_FLOAT;
+  return dtype == TFO_COMPLEX128 ? TFO_DOUBLE : dtype;
+}
+
+TfoOutput real_part(TfoScope *s, TfoOutput x) {
+  return as_dtype_of(s, as_dtype(s, x, real_dtype_of(x)), x);
+}
+
+TfoOutput imaginary_part(TfoScope *s, TfoOutput x) { return minus(s, x, real_part(s, x)); }
+
+TfoOutput sum_along(TfoScope *s, TfoOutput x, int axis) {
+  return tfo_sum(s, x, tfo_i32(s, axis), .keep_dims = true);
+}
+
+TfoOutput sum_of_all(TfoScope *s, TfoOutput x) {
+  return tfo_sum(s, tfo_reshape(s, x, tfo_i32s(s, TFO_INTS(-1))), tfo_i32(s, 0));
+}
+
+TfoOp *sibling_op(TfoScope *s, const Backward *b, const char *type, TfoOutputs inputs) {
+  const OpDef *def;
+  if (!scope_check(s, def_find(type, &def))) return NULL;
+  TfoAttr attrs[DEF_MAX_ATTRS];
+  size_t count = 0;
+  for (int i = 0; i < def->attr_count; i++) {
+    TfoAttr attr = tfo_op_attr(b->op, def->attrs[i].name);
+    if (attr.kind != TFO_ATTR_NONE && attr.kind != TFO_ATTR_DTYPE) attrs[count++] = attr;
+  }
+  TfoOutputs lists[DEF_MAX_ARGS];
+  for (size_t i = 0; i < inputs.count; i++) lists[i] = (TfoOutputs){&inputs.data[i], 1};
+  return tfo_op_build(s, type, ((TfoOutputLists){lists, inputs.count}), .attrs = {attrs, count});
+}
+
+bool attr_is(const Backward *b, const char *attr, const char *text) {
+  TfoAttr value = tfo_op_attr(b->op, attr);
+  return value.kind == TFO_ATTR_STRING && strcmp(value.string, text) == 0;
+}
+
+void refuse_input(TfoScope *s, const Backward *b, size_t input, const char *name) {
+  if (!b->wanted[input]) return;
+  scope_fail(s, TFO_UNIMPLEMENTED,
+             "input '%s' has no gradient rule; tfo_stop_gradient makes it a constant", name);
+}
+
+void refuse_output(TfoScope *s, const Backward *b, size_t output, const char *name) {
+  if (!backward_reached(b, output)) return;
+  scope_fail(s, TFO_UNIMPLEMENTED,
+             "output '%s' has no gradient rule; tfo_stop_gradient makes it a constant", name);
+}
+
+void pass_through(TfoScope *s, const Backward *b) {
+  (void)s;
+  b->dx[0] = b->dy[0];
+}

@@ -1,0 +1,18 @@
+/* What control flow needs to know and promise of static shapes. */
+#ifndef FLOW_FIT_SHAPE_H
+#define FLOW_FIT_SHAPE_H
+
+#include <tfops/types.h>
+
+/* Whether every tensor of shape `known` also has shape `claimed`. */
+bool shape_implies(TfoShape known, TfoShape claimed);
+
+/* What two shapes have in common. Its dims belong to the scope. */
+TfoShape shape_common(TfoScope *scope, TfoShape a, TfoShape b);
+
+/* The value, known to fit `spec`: checked now as far as that can be done, and otherwise when it is
+ * run. The error reads "<what> is int32[2], but <source> is float[2]". */
+TfoOutput fit_spec(TfoScope *scope, TfoOutput value, TfoSpec spec, const char *what,
+                   const char *source);
+
+#endif

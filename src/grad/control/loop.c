@@ -1,0 +1,306 @@
+/* Gradients of loops. The forward loop counts its passes, and pushes each taped value on a list.
+ * The backward loop pops them, carries the gradients of the values that change, and sums those of
+ * the values that stay. */
+#include "grad/control/scratch_body.h"
+#include "tensor/shape.h"
+
+typedef struct Loop {
+  const Backward *b;
+  Sketch sketch;
+  size_t count;       /* of the forward loop's values, before it grows */
+  bool *active;       /* for each, whether its gradient is built */
+  int counter;        /* the output that counts the passes */
+  TfoOp *taped;       /* the op, or a twin, that has the tape */
+  OutputVector state; /* the passes left, the lists of the tape, and then the gradients */
+  TfoShape *shapes;   /* of the state */
+} Loop;
+
+static bool is_int32(TfoOutput value, int32_t number) {
+  if (tfo_output_dtype(value) != TFO_INT32 || tfo_output_shape(value).rank != 0) return false;
+  TfoTensor *tensor = output_constant(value);
+  bool is_equal = tensor && *(const int32_t *)tfo_tensor_data(tensor) == number;
+  tfo_tensor_free(tensor);
+  return is_equal;
+}
+
+/* Finds the values that stay, and any counter or tape that an earlier gradient left. */
+static void survey(Loop *loop) {
+  Sketch *sketch = &loop->sketch;
+  loop->counter = -1;
+  for (size_t i = 0; i < loop->count; i++) {
+    TfoOutput result = flow_source(sketch->results[i]);
+    const TfoOp *op = result.op;
+    sketch->varies[i] = !output_equal(result, sketch->parameters[i]);
+    if (op->input_count != 2 || !output_equal(flow_source(op->inputs[0]), sketch->parameters[i]))
+      continue;
+    TfoOutput initial = sketch->inputs.data[i];
+    if (op_is(op, "TensorListPushBack") && op_is(initial.op, "EmptyTensorList"))
+      sketch_offer(sketch, op->inputs[1], (int)i);
+    if (op_is(op, "AddV2") && is_int32(op->inputs[1], 1) && is_int32(initial, 0))
+      loop->counter = (int)i;
+  }
+}
+
+static size_t count_flags(const bool *flags, size_t count) {
+  size_t total = 0;
+  for (size_t i = 0; i < count; i++) total += flags[i];
+  return total;
+}
+
+/* A value is active if, in some number of passes, it depends on a wanted input and bears on an
+ * output that has a gradient. */
+static bool find_active(TfoScope *s, Loop *loop) {
+  const Sketch *sketch = &loop->sketch;
+  size_t count = loop->count;
+  bool *depends = scope_copy(s, loop->b->wanted, count, sizeof(bool));
+  bool *bears = loop->active = scope_alloc(s, count, sizeof(bool));
+  TfoOutput *xs = scope_alloc(s, count, sizeof(TfoOutput));
+  TfoOutput *ys = scope_alloc(s, count, sizeof(TfoOutput));
+  if (!depends || !bears || !xs || !ys) return false;
+  for (size_t known = 0; known < count_flags(depends, count);) {
+    known = count_flags(depends, count);
+    for (size_t i = 0; i < count; i++) xs[i] = depends[i] ? sketch->parameters[i] : FAILED_OUTPUT;
+    pass_connect(s, (TfoOutputs){sketch->results, count}, (TfoOutputs){xs, count}, depends, NULL);
+  }
+  for (size_t i = 0; i < count; i++)
+    bears[i] = depends[i] && sketch->varies[i] && backward_reached(loop->b, i);
+  for (size_t known = 0; known < count_flags(bears, count);) {
+    known = count_flags(bears, count);
+    for (size_t i = 0; i < count; i++)
+      ys[i] = bears[i] && sketch->varies[i] ? sketch->results[i] : FAILED_OUTPUT;
+    pass_connect(s, (TfoOutputs){ys, count}, (TfoOutputs){xs, count}, NULL, bears);
+  }
+  return scope_ok(s);
+}
+
+static bool differentiate(TfoScope *s, Loop *loop) {
+  Sketch *sketch = &loop->sketch;
+  for (size_t i = 0; i < loop->count; i++) {
+    if (!loop->active[i] || !sketch->varies[i]) continue;
+    if (tfo_output_dtype(sketch->results[i]) == TFO_RESOURCE)
+      return scope_fail(s, TFO_UNIMPLEMENTED, "the body replaces value %zu, a resource handle", i);
+    sketch_seed(sketch, i, sketch->results[i]);
+  }
+  if (!sketch_differentiate(sketch, loop->b, loop->active)) return false;
+  for (size_t i = 0; i < loop->count; i++)
+    if (sketch->seeds[i].op)
+      sketch->gradients[i] = dense_gradient(
+          gradient_dense(sketch->scope, sketch->gradients[i], sketch->parameters[i]));
+  return sketch_plan_tape(sketch);
+}
+
+static TfoDType tape_dtype(TfoOutput value) {
+  return tfo_output_dtype(value) == TFO_RESOURCE ? TFO_VARIANT : tfo_output_dtype(value);
+}
+
+/* A static shape as list ops take it. */
+static TfoOutput tape_shape(TfoScope *s, TfoOutput value) {
+  TfoShape shape = tfo_output_shape(value);
+  if (shape.rank < 0 || tape_dtype(value) == TFO_VARIANT) return tfo_i32(s, -1);
+  return tfo_i32s(s, shape.rank ? (TfoInts){shape.dims, shape.rank} : TFO_NO_INTS);
+}
+
+static TfoOutput empty_list(TfoScope *s, TfoOutput shape, TfoDType dtype) {
+  return tfo_empty_tensor_list(s, shape, tfo_i32(s, -1), dtype);
+}
+
+/* The body with the new lists and the counter, whose first values go to `initial`. */
+static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVector *initial) {
+  Sketch *sketch = &loop->sketch;
+  Copier copier;
+  OutputVector results = {0};
+  TfoFunction *body = sketch_copy_forward(sketch, &copier, repeat, &results);
+  TfoScope *s = copier.scope;
+  for (size_t i = 0; i < sketch->taped.count && scope_ok(s); i++) {
+    TfoOutput value = sketch->taped.data[i];
+    if (sketch_tape_position(sketch, value) < (int)loop->count) continue;
+    TfoOutput list = function_parameter(body, (TfoSpec){TFO_VARIANT, TFO_SCALAR});
+    TfoOutput item = tape_wrap(s, copier_value(&copier, value));
+    output_vector_push(s, &results, tfo_tensor_list_push_back(s, list, item));
+    output_vector_push(s, initial, empty_list(home, tape_shape(home, value), tape_dtype(value)));
+  }
+  if (loop->counter < 0 && scope_ok(s)) {
+    loop->counter = (int)results.count;
+    TfoOutput passes = function_parameter(body, (TfoSpec){TFO_INT32, TFO_SCALAR});
+    output_vector_push(s, &results, tfo_add_v2(s, passes, tfo_i32(s, 1)));
+    output_vector_push(s, initial, tfo_i32(home, 0));
+  }
+  if (repeat && scope_ok(s))
+    sketch_check_repeat(sketch, &copier.walk, tfo_op_attr(sketch->op, "cond").function);
+  copier_end(&copier);
+  return function_finish(body, outputs_of(results)) ? body : NULL;
+}
+
+/* The loop's condition, with the parameters of `body`. */
+static TfoFunction *taped_condition(TfoScope *s, const Loop *loop, const TfoFunction *body) {
+  TfoFunction *old = tfo_op_attr(loop->b->op, "cond").function;
+  if (!old || old->result_dtypes.count != 1) scope_invalid(s, "its condition is not one value");
+  TfoFunction *condition = function_begin(s, "while_condition");
+  if (!condition) return NULL;
+  for (size_t i = 0; i < body->parameters.count; i++)
+    function_parameter_like(condition, body->parameters.data[i]);
+  TfoOutputs args = {condition->parameters.data, loop->count};
+  TfoOutput more;
+  if (!function_expand(condition->scope, old, args, &more)) return NULL;
+  return function_finish(condition, TFO_OUTPUTS(more)) ? condition : NULL;
+}
+
+/* The shapes that hold in every pass, which only the attr promises, and unknown ones after them. */
+static TfoShape *steady_shapes(TfoScope *s, const TfoOp *op, size_t count) {
+  TfoShapes given = tfo_op_attr(op, "output_shapes").shapes;
+  TfoShape *shapes = scope_alloc(s, count, sizeof(TfoShape));
+  for (size_t i = 0; shapes && i < count; i++)
+    shapes[i] = i < given.count ? given.data[i] : TFO_UNKNOWN_SHAPE;
+  return shapes;
+}
+
+static TfoOp *add_tape(TfoScope *s, Loop *loop) {
+  TfoOp *op = loop->b->op;
+  if (loop->counter >= 0 && loop->sketch.tape_end == op->output_count) return op;
+  bool grows = op_can_grow(op);
+  OutputVector initial = {0};
+  TfoFunction *body = taped_body(grows ? op_home(op) : s, loop, !grows, &initial);
+  TfoFunction *condition = body ? taped_condition(s, loop, body) : NULL;
+  if (!condition) return NULL;
+  size_t count = body->parameter_dtypes.count;
+  TfoAttrs attrs =
+      TFO_ATTRS({"T", TFO_ATTR_DTYPES, .dtypes = body->parameter_dtypes},
+                {"cond", TFO_ATTR_FUNCTION, .function = condition},
+                {"body", TFO_ATTR_FUNCTION, .function = body},
+                {"output_shapes", TFO_ATTR_SHAPES, .shapes = {steady_shapes(s, op, count), count}});
+  if (grows) return op_grow(s, op, attrs, outputs_of(initial)) ? op : NULL;
+  return op_twin(s, op, attrs, outputs_of(initial));
+}
+
+static void carry(TfoScope *s, Loop *loop, TfoOutput initial, TfoShape shape) {
+  loop->shapes[loop->state.count] = shape;
+  output_vector_push(s, &loop->state, initial);
+}
+
+/* Rows are gathered on lists, which start with an item so that they can be joined after no pass. */
+static void carry_rows(TfoScope *s, Loop *loop, TfoOutput none) {
+  TfoOutput list = empty_list(s, tfo_i32(s, -1), tfo_output_dtype(none));
+  carry(s, loop, tfo_tensor_list_push_back(s, list, none), TFO_UNKNOWN_SHAPE);
+}
+
+static TfoOutput join_rows(TfoScope *s, TfoOutput list, TfoDType dtype, TfoShape shape) {
+  TfoOutput rows =
+      tfo_tensor_list_concat_v2(s, list, tfo_i32(s, -1), tfo_i64s(s, TFO_NO_INTS), dtype).tensor;
+  int64_t dims[TFO_MAX_RANK] = {-1};
+  for (int i = 1; i < shape.rank; i++) dims[i] = shape.dims[i];
+  if (rows.op) output_refine_shape(s, rows, (TfoShape){dims, shape.rank});
+  return rows;
+}
+
+static void start_state(TfoScope *s, Loop *loop) {
+  const Sketch *sketch = &loop->sketch;
+  carry(s, loop, loop->taped->outputs[loop->counter], (TfoShape){NULL, 0});
+  for (size_t i = 0; i < sketch->taped.count; i++)
+    carry(s, loop, loop->taped->outputs[sketch_tape_position(sketch, sketch->taped.data[i])],
+          TFO_UNKNOWN_SHAPE);
+  for (size_t i = 0; i < loop->count; i++) {
+    Gradient gradient = sketch->gradients[i];
+    TfoOutput input = sketch->inputs.data[i];
+    TfoDType dtype = tfo_output_dtype(gradient.values);
+    TfoShape shape =
+        dtype == TFO_VARIANT ? TFO_UNKNOWN_SHAPE : value_spec(s, sketch->parameters[i]).shape;
+    if (gradient.indices.op) {
+      Gradient none = gradient_no_rows(s, input, dtype);
+      carry_rows(s, loop, none.values);
+      carry_rows(s, loop, none.indices);
+    } else if (gradient.values.op) {
+      carry(s, loop, sketch->varies[i] ? backward_dy(loop->b, i) : value_zeros(s, input, dtype),
+            shape);
+    }
+  }
+}
+
+static void passes_remain(TfoScope *s, TfoOutputs state, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_greater(s, state.data[0], tfo_i32(s, 0))));
+}
+
+static void pop_tape(TfoScope *s, const Sketch *sketch, TfoOutput *lists, TfoOutput *tape) {
+  for (size_t i = 0; i < sketch->taped.count; i++) {
+    TfoOutput value = sketch->taped.data[i];
+    TfoTensorListPopBackOutputs popped =
+        tfo_tensor_list_pop_back(s, lists[i], tape_shape(s, value), tape_dtype(value));
+    lists[i] = popped.output_handle;
+    tape[i] = tape_unwrap(s, popped.tensor, value);
+  }
+}
+
+static void backward_pass(TfoScope *s, TfoOutputs state, void *user) {
+  Loop *loop = user;
+  Sketch *sketch = &loop->sketch;
+  TfoOutput *next = scope_copy(s, state.data, state.count, sizeof(TfoOutput));
+  TfoOutput *tape = scope_alloc(s, sketch->taped.count, sizeof(TfoOutput));
+  TfoOutput *seeds = scope_alloc(s, loop->count, sizeof(TfoOutput));
+  Gradient *gradients = scope_alloc(s, loop->count, sizeof(Gradient));
+  if (!next || !tape || !seeds || !gradients) return;
+  next[0] = tfo_sub(s, next[0], tfo_i32(s, 1));
+  pop_tape(s, sketch, next + 1, tape);
+
+  TfoOutput *item = next + 1 + sketch->taped.count;
+  for (size_t i = 0, at = 0; i < loop->count; i++) {
+    if (sketch->seeds[i].op) seeds[i] = item[at];
+    at += !!sketch->gradients[i].values.op + !!sketch->gradients[i].indices.op;
+  }
+  if (!sketch_copy_backward(sketch, s, seeds, tape, gradients)) return;
+  for (size_t i = 0; i < loop->count; i++) {
+    Gradient gradient = gradient_widen(s, gradients[i]);
+    if (gradient.indices.op) {
+      item[0] = tfo_tensor_list_push_back(s, item[0], gradient.values);
+      item[1] = tfo_tensor_list_push_back(s, item[1], gradient.indices);
+      item += 2;
+    } else if (gradient.values.op) {
+      *item = seeds[i].op ? gradient.values : tfo_add_n(s, TFO_OUTPUTS(*item, gradient.values));
+      item++;
+    }
+  }
+  tfo_function_return(s, (TfoOutputs){next, state.count});
+}
+
+static void run_backward(TfoScope *s, Loop *loop) {
+  const Backward *b = loop->b;
+  const Sketch *sketch = &loop->sketch;
+  Gradient *gradients = scope_alloc(s, loop->count, sizeof(Gradient));
+  loop->shapes = scope_alloc(s, 1 + sketch->taped.count + 2 * loop->count, sizeof(TfoShape));
+  if (!gradients || !loop->shapes) return;
+  start_state(s, loop);
+  TfoOutputs state =
+      tfo_flow_while(s, outputs_of(loop->state), passes_remain, backward_pass, loop,
+                     .shapes = {loop->shapes, loop->state.count},
+                     .parallel_iterations = tfo_op_attr(b->op, "parallel_iterations").i);
+  for (size_t i = 0, at = 1 + sketch->taped.count; i < loop->count && scope_ok(s); i++) {
+    Gradient form = sketch->gradients[i];
+    if (form.values.op) gradients[i].values = state.data[at++];
+    if (!form.indices.op) continue;
+    gradients[i].values = join_rows(s, gradients[i].values, tfo_output_dtype(form.values),
+                                    value_spec(s, b->x[i]).shape);
+    gradients[i].indices = join_rows(s, state.data[at++], TFO_INT64, TFO_SHAPE(-1));
+  }
+  if (loop->taped != b->op) gradients_await(s, gradients, loop->count, TFO_OPS(loop->taped));
+  for (size_t i = 0; i < loop->count; i++) backward_add(b, i, gradients[i]);
+}
+
+static void while_grad(TfoScope *s, const Backward *b) {
+  Loop loop = {.b = b, .count = b->input_count};
+  Sketch *sketch = &loop.sketch;
+  const TfoShape *shapes = steady_shapes(s, b->op, loop.count);
+  if (shapes && sketch_begin(sketch, s, b->op, tfo_op_attr(b->op, "body").function, 0, shapes)) {
+    survey(&loop);
+    for (size_t i = 0; i < loop.count; i++)
+      if (!sketch->varies[i]) backward_add(b, i, backward_gradient(b, i));
+    if (find_active(s, &loop) && count_flags(loop.active, loop.count) && differentiate(s, &loop))
+      loop.taped = add_tape(s, &loop);
+    if (loop.taped) run_backward(s, &loop);
+  }
+  sketch_end(sketch);
+}
+
+const RuleRow loop_rules[] = {
+    {"StatelessWhile", while_grad},
+    {"While", while_grad},
+    {NULL, NULL},
+};

@@ -1,0 +1,92 @@
+/* Whether forward ops give the same values, and do nothing else, when they are run again. */
+#include "grad/control/scratch_body.h"
+
+static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth);
+
+static bool op_repeats(TfoScope *scope, const TfoOp *op, int depth) {
+  static const char *const observers[] = {
+      "Assert",         "CheckNumerics",     "CheckNumericsV2",    "HashTableV2",
+      "ReadVariableOp", "LookupTableFindV2", "LookupTableSizeV2",  "ResourceGather",
+      "VarHandleOp",    "ResourceGatherNd",  "VarIsInitializedOp", "VariableShape",
+  };
+  for (size_t i = 0; i < COUNT_OF(observers); i++)
+    if (op_is(op, observers[i])) return true;
+  if (!op->def->has_functions) return !op->def->is_stateful;
+  TfoAttrs attrs = tfo_op_attrs(op);
+  for (size_t i = 0; i < attrs.count; i++) {
+    TfoFunctions functions = attr_functions(&attrs.data[i]);
+    for (size_t k = 0; k < functions.count; k++)
+      if (!function_repeats(scope, functions.data[k], depth + 1)) return false;
+  }
+  return true;
+}
+
+static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth) {
+  if (!function) return true;
+  TfoFunction *records = depth <= TFO_MAX_FUNCTION_DEPTH ? function_records(scope, function) : NULL;
+  if (!records) return false;
+  const TfoOp *op = records->body.first;
+  while (op && op_repeats(scope, op, depth)) op = op->next;
+  return !op;
+}
+
+/* The same for all handles that are known to be of one resource. */
+static TfoOutput resource_key(const Sketch *sketch, TfoOutput handle) {
+  handle = flow_source(handle);
+  TfoOutput found = output_map_get(&sketch->parameter_positions, handle);
+  return found.op ? flow_source(function_origin(sketch->inputs.data[found.index])) : handle;
+}
+
+static void find_written(const Sketch *sketch, OutputMap *written) {
+  for (const TfoOp *op = sketch->scope->graph->first; op; op = op->next) {
+    if (op->id >= sketch->first_backward_id) return;
+    if (op->effect != EFFECT_WRITES || op_repeats(sketch->home, op, 0)) continue;
+    for (int i = 0; i < op->input_count; i++)
+      if (tfo_output_dtype(op->inputs[i]) == TFO_RESOURCE)
+        output_map_put(sketch->home, written, resource_key(sketch, op->inputs[i]), op->inputs[i]);
+  }
+}
+
+/* An eager scope and a function body keep effects in order, so a later write comes between the op
+ * and its repeat. */
+static bool is_written_since(const TfoOp *op) {
+  const TfoFunction *body = op->graph->function;
+  if (body) return body->last_write && body->last_write->id > op->id;
+  return !op->node && op->graph->root->last_write_id > op->id;
+}
+
+static const char *repeat_fault(const Sketch *sketch, const TfoOp *op, const OutputMap *written) {
+  if (!op_repeats(sketch->home, op, 0)) return "is random or has side effects";
+  for (int i = 0; op->effect != EFFECT_NONE && i < op->input_count; i++) {
+    if (tfo_output_dtype(op->inputs[i]) != TFO_RESOURCE) continue;
+    if (output_map_get(written, resource_key(sketch, op->inputs[i])).op)
+      return "reads a variable that the function changes";
+    if (is_written_since(sketch->op)) return "reads a variable that may have changed since";
+  }
+  return NULL;
+}
+
+static bool refuse(const Sketch *sketch, const char *subject, const char *fault) {
+  const char *advice = "take the gradient before a session runs the graph, or build the op anew";
+  if (!sketch->op->node) advice = "build these ops in the eager scope, not in a function";
+  if (op_is_compiled(sketch->op)) advice = "take the gradient inside the compiled function";
+  return scope_fail(sketch->home, TFO_FAILED_PRECONDITION,
+                    "%s would have to run again, but it %s; %s", subject, fault, advice);
+}
+
+bool sketch_check_repeat(const Sketch *sketch, const Walk *walk, TfoFunction *function) {
+  OutputMap written = {0};
+  find_written(sketch, &written);
+  for (size_t i = 0; i < walk->count && scope_ok(sketch->home); i++) {
+    const TfoOp *op = walk->ops[i];
+    const char *fault =
+        op->id < sketch->first_backward_id ? repeat_fault(sketch, op, &written) : NULL;
+    if (fault) refuse(sketch, op->def->type, fault);
+  }
+  bool is_stale = written.count || is_written_since(sketch->op);
+  if (function && (!function_repeats(sketch->home, function, 0) ||
+                   (function->effect != EFFECT_NONE && is_stale)))
+    refuse(sketch, function->name, "depends on state that changes");
+  output_map_free(&written);
+  return scope_ok(sketch->home);
+}

@@ -1,0 +1,104 @@
+/* Gradients of the functions that calls, branches and loops run.
+ *
+ * A sketch is a scratch body that holds a copy of the function, the forward ops, and after them its
+ * gradient, the backward ops. It is never run. The backward ops are copied to where the gradient is
+ * wanted, and the forward values that they read come by one of two ways:
+ *
+ * - The tape. The forward ops are copied to a function that also returns those values, and the op
+ *   grows to run that one. Nothing runs twice.
+ * - If the op cannot change, the values are computed again, unless they could come out otherwise.
+ */
+#ifndef GRAD_CONTROL_SCRATCH_BODY_H
+#define GRAD_CONTROL_SCRATCH_BODY_H
+
+#include "flow/flow.h"
+#include "grad/reverse_pass.h"
+#include "rewrite/copy.h"
+
+typedef struct Sketch {
+  TfoScope *scope; /* of the scratch body */
+  TfoScope *home;  /* where the gradient is wanted */
+  TfoOp *op;
+  TfoOutputs inputs; /* the op's, one for each parameter */
+  size_t result_count;
+  TfoOutput *parameters;
+  TfoOutput *results;
+  TfoOp *last_write; /* of the forward ops */
+  uint64_t first_backward_id;
+
+  bool *varies;        /* for each parameter, whether a loop changes it */
+  TfoOutput *seeds;    /* for each result, a stand-in for its gradient, or a failed value */
+  Gradient *gradients; /* for each parameter */
+
+  OutputVector needs; /* the forward values that backward ops read */
+  OutputVector taped; /* one of each set of those that are equal, but for parameters that stay */
+  int tape_end;       /* the output that the next value will have */
+  OutputMap parameter_positions;
+  OutputMap tape_positions;
+  OutputMap representatives;
+} Sketch;
+
+/* Builds the forward ops of a function that is given the op's inputs from `first_input` on. For a
+ * loop, `shapes` are those that hold in every pass; otherwise NULL. End it also after a failure. */
+bool sketch_begin(Sketch *sketch, TfoScope *scope, TfoOp *op, TfoFunction *function,
+                  size_t first_input, const TfoShape *shapes);
+void sketch_end(Sketch *sketch);
+
+/* Gives a result a seed, which has the dtype of `gradient`. */
+void sketch_seed(Sketch *sketch, size_t result, TfoOutput gradient);
+
+/* Builds the backward ops, from the seeds to the parameters that are wanted. */
+bool sketch_differentiate(Sketch *sketch, const Backward *b, const bool *wanted);
+
+/* Notes that the op has an output for a forward value already. */
+void sketch_offer(Sketch *sketch, TfoOutput value, int position);
+
+/* Fills `needs` and `taped`, and gives each value that was not offered the output at `tape_end`. */
+bool sketch_plan_tape(Sketch *sketch);
+
+/* The op's output for a taped value. */
+int sketch_tape_position(const Sketch *sketch, TfoOutput value);
+
+/* Opens a function with a copy of the forward ops, whose results go to `results`. The caller adds
+ * the tape through `copier`, and ends both. A `repeat` has no side effects. */
+TfoFunction *sketch_copy_forward(Sketch *sketch, Copier *copier, bool repeat,
+                                 OutputVector *results);
+
+/* Copies the backward ops to `scope`, and gives the parameters' gradients there. `seeds` has a
+ * value for each result, and `tape` one for each of sketch->taped. With no tape, forward values are
+ * taken from the op's outputs, or computed again. */
+bool sketch_copy_backward(Sketch *sketch, TfoScope *scope, const TfoOutput *seeds,
+                          const TfoOutput *tape, Gradient *gradients);
+
+/* Refuses the forward ops in a walk, and `function` if it is not NULL, where running them again
+ * could give other values or have effects. */
+bool sketch_check_repeat(const Sketch *sketch, const Walk *walk, TfoFunction *function);
+
+/* Makes gradients wait for ops. */
+void gradients_await(TfoScope *scope, Gradient *gradients, size_t count, TfoOps ops);
+
+/* Lists hold no resource handles, and a branch cannot make one up, so they are wrapped. */
+TfoOutput tape_wrap(TfoScope *scope, TfoOutput value);
+
+/* What was wrapped, with what is known of `like`. `value` must not be in use elsewhere. */
+TfoOutput tape_unwrap(TfoScope *scope, TfoOutput value, TfoOutput like);
+
+/* Whether op_grow can change the op. */
+bool op_can_grow(const TfoOp *op);
+
+/* A scope for more inputs of an op that can grow. */
+TfoScope *op_home(const TfoOp *op);
+
+/* The op's control inputs, if they can be used in the scope. */
+TfoOps op_controls_in(const TfoOp *op, const TfoScope *scope);
+
+/* Builds an op like `op`, but with other `attrs`, and `more` at the end of its last input. */
+TfoOp *op_twin(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs more);
+
+/* Turns the op into that twin, whose outputs start with the op's. Only a loop takes more inputs. */
+bool op_grow(TfoScope *scope, TfoOp *op, TfoAttrs attrs, TfoOutputs more);
+
+/* The static shapes of the op's outputs, and unknown ones to make up `count`. */
+TfoShapes op_shapes_padded(TfoScope *scope, const TfoOp *op, size_t count);
+
+#endif

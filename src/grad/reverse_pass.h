@@ -1,0 +1,77 @@
+/* The reverse pass, as the rules in structure_tables see it. Those rules get no `dy`: they ask for
+ * the gradients that they use, so that rows stay rows and no zeros are built in vain. */
+#ifndef GRAD_REVERSE_PASS_H
+#define GRAD_REVERSE_PASS_H
+
+#include "grad/gradient.h"
+#include "grad/rule.h"
+
+#define NO_GRADIENT ((Gradient){FAILED_OUTPUT, FAILED_OUTPUT})
+
+static inline Gradient dense_gradient(TfoOutput values) {
+  return (Gradient){values, FAILED_OUTPUT};
+}
+
+/* What reached an output. */
+Gradient backward_gradient(const Backward *b, size_t output);
+
+/* The same, dense, and zeros if nothing did. */
+TfoOutput backward_dy(const Backward *b, size_t output);
+
+/* Adds to the gradient of an input, if it is wanted. */
+void backward_add(const Backward *b, size_t input, Gradient gradient);
+
+/* The values that the pass started from. */
+TfoOutputs backward_ys(const Backward *b);
+
+/* A number that a pass shares with those that its rules start, and with no other. */
+uint64_t backward_serial(const Backward *b);
+
+/* gradients_sparse without its checks. A y whose seed is a failed value is left out. `outer` is the
+ * rule that starts the pass, or NULL. */
+bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOutput *seeds,
+              TfoOutputs xs, Gradient *gradients);
+
+/* Sets the flag of each y and each x that a gradient could pass between, and clears none. Failed
+ * values are left out. Either array may be NULL. */
+bool pass_connect(TfoScope *scope, TfoOutputs ys, TfoOutputs xs, bool *y_flags, bool *x_flags);
+
+bool dtype_carries_gradient(TfoDType dtype);
+
+/* The rule that holds for an op in a scope. */
+typedef struct Rule {
+  TfoGradientRule build; /* NULL if the op passes no gradient */
+  void *user;
+  bool is_structure;
+} Rule;
+
+/* NULL if there is none. */
+const Rule *rule_for_op(TfoScope *scope, const TfoOp *op);
+
+/* A value's dtype and static shape, or for a handle those of the variable, with TFO_NO_DTYPE if
+ * that is not known. */
+TfoSpec value_spec(TfoScope *scope, TfoOutput value);
+
+/* Each of these takes a handle for its variable, and uses the value only if it has to. */
+TfoOutput value_shape(TfoScope *scope, TfoOutput value, TfoDType index_dtype);
+TfoOutput value_zeros(TfoScope *scope, TfoOutput value, TfoDType dtype);
+
+/* The shape of a row: all but the first size, as an int32 vector. */
+TfoOutput value_row_shape(TfoScope *scope, TfoOutput value);
+
+/* A gradient of `value` that has no rows, with int64 indices. */
+Gradient gradient_no_rows(TfoScope *scope, TfoOutput value, TfoDType dtype);
+
+/* The same gradient, with any indices as int64. */
+Gradient gradient_widen(TfoScope *scope, Gradient gradient);
+
+/* The sum of one or more gradients of `x`. */
+Gradient gradient_sum(TfoScope *scope, const Gradient *parts, size_t count, TfoOutput x);
+
+extern const RuleRow variable_rules[], call_rules[], loop_rules[], list_rules[],
+    tensor_array_rules[];
+
+/* The rule for a node whose type is the name of a function. */
+extern const Rule direct_call_rule;
+
+#endif

@@ -1,0 +1,116 @@
+/* Pooling. The fused gradients are linear in the gradient that they take, and the inputs that tell
+ * them where the maxima were get none. */
+#include <math.h>
+
+#include "grad/rules/indexing.h"
+#include "grad/rules/tables.h"
+
+static void avg_pool_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sibling(s, b, "AvgPoolGrad", shape_of(s, b->x[0]), b->dy[0]);
+}
+
+static void avg_pool3d_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sibling(s, b, "AvgPool3DGrad", shape_of(s, b->x[0]), b->dy[0]);
+}
+
+static void avg_pool_grad_grad(TfoScope *s, const Backward *b) {
+  b->dx[1] = sibling(s, b, "AvgPool", b->dy[0]);
+}
+
+static void avg_pool3d_grad_grad(TfoScope *s, const Backward *b) {
+  b->dx[1] = sibling(s, b, "AvgPool3D", b->dy[0]);
+}
+
+/* Pooling over channels, for which the engine has no gradient, takes whole runs of them. */
+static TfoOutput channel_max_grad(TfoScope *s, const Backward *b, int64_t run) {
+  TfoOutput runs = tfo_reshape(s, b->x[0], tfo_i32s(s, TFO_INTS(-1, run))), one = tfo_i32(s, 1);
+  TfoOutput dx = ungather(s, b->dy[0], shape_of(s, runs), tfo_arg_max(s, runs, one), one, one);
+  return shaped_like(s, dx, b->x[0]);
+}
+
+static bool pools_channels(const Backward *b, TfoInts window) {
+  return attr_is(b, "data_format", "NHWC") && window.count == 4 && window.data[3] > 1;
+}
+
+static void max_pool_grad(TfoScope *s, const Backward *b) {
+  TfoInts window = tfo_op_attr(b->op, "ksize").ints;
+  b->dx[0] = pools_channels(b, window) ? channel_max_grad(s, b, window.data[3])
+                                       : sibling(s, b, "MaxPoolGrad", b->x[0], b->y[0], b->dy[0]);
+}
+
+static void max_pool_v2_grad(TfoScope *s, const Backward *b) {
+  KnownInts window = known_ints(b->x[1]);
+  b->dx[0] = window.count > 0 && pools_channels(b, (TfoInts){window.at, (size_t)window.count})
+                 ? channel_max_grad(s, b, window.at[3])
+                 : sibling(s, b, "MaxPoolGradV2", b->x[0], b->y[0], b->dy[0], b->x[1], b->x[2]);
+}
+
+static void max_pool3d_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sibling(s, b, "MaxPool3DGrad", b->x[0], b->y[0], b->dy[0]);
+}
+
+static void max_pool_with_argmax_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sibling(s, b, "MaxPoolGradWithArgmax", b->x[0], b->dy[0], b->y[1]);
+}
+
+/* MaxPoolGradGrad takes no explicit padding, so that is added first, with values that never win. */
+static TfoOutput padded_max_pool_grad_grad(TfoScope *s, const Backward *b) {
+  TfoOutput padding = tfo_reshape(s, tfo_i32s(s, tfo_op_attr(b->op, "explicit_paddings").ints),
+                                  tfo_i32s(s, TFO_INTS(4, 2)));
+  TfoOutput x = tfo_pad_v2(s, b->x[0], padding, number(s, b->x[0], -INFINITY));
+  return tfo_max_pool_grad_grad(s, x, b->x[1], tfo_pad(s, b->dy[0], padding),
+                                tfo_op_attr(b->op, "ksize").ints,
+                                tfo_op_attr(b->op, "strides").ints, "VALID",
+                                .data_format = tfo_op_attr(b->op, "data_format").string);
+}
+
+static void max_pool_grad_grad(TfoScope *s, const Backward *b) {
+  if (!b->wanted[2]) return;
+  b->dx[2] = attr_is(b, "padding", "EXPLICIT")
+                 ? padded_max_pool_grad_grad(s, b)
+                 : sibling(s, b, "MaxPoolGradGrad", b->x[0], b->x[1], b->dy[0]);
+}
+
+static void max_pool_grad_v2_grad(TfoScope *s, const Backward *b) {
+  b->dx[2] = sibling(s, b, "MaxPoolGradGradV2", b->x[0], b->x[1], b->dy[0], b->x[3], b->x[4]);
+}
+
+static void max_pool3d_grad_grad(TfoScope *s, const Backward *b) {
+  b->dx[2] = sibling(s, b, "MaxPool3DGradGrad", b->x[0], b->x[1], b->dy[0]);
+}
+
+static void max_pool_grad_grad_grad(TfoScope *s, const Backward *b) {
+  b->dx[2] = sibling(s, b, "MaxPoolGrad", b->x[0], b->x[1], b->dy[0]);
+}
+
+static void max_pool3d_grad_grad_grad(TfoScope *s, const Backward *b) {
+  b->dx[2] = sibling(s, b, "MaxPool3DGrad", b->x[0], b->x[1], b->dy[0]);
+}
+
+static void fractional_avg_pool_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sibling(s, b, "FractionalAvgPoolGrad", shape_as(s, b->x[0], TFO_INT64), b->dy[0],
+                     b->y[1], b->y[2]);
+}
+
+static void fractional_max_pool_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sibling(s, b, "FractionalMaxPoolGrad", b->x[0], b->y[0], b->dy[0], b->y[1], b->y[2]);
+}
+
+const RuleRow pooling_rules[] = {
+    {"AvgPool", avg_pool_grad},
+    {"AvgPool3D", avg_pool3d_grad},
+    {"AvgPool3DGrad", avg_pool3d_grad_grad},
+    {"AvgPoolGrad", avg_pool_grad_grad},
+    {"FractionalAvgPool", fractional_avg_pool_grad},
+    {"FractionalMaxPool", fractional_max_pool_grad},
+    {"MaxPool", max_pool_grad},
+    {"MaxPool3D", max_pool3d_grad},
+    {"MaxPool3DGrad", max_pool3d_grad_grad},
+    {"MaxPool3DGradGrad", max_pool3d_grad_grad_grad},
+    {"MaxPoolGrad", max_pool_grad_grad},
+    {"MaxPoolGradGrad", max_pool_grad_grad_grad},
+    {"MaxPoolGradV2", max_pool_grad_v2_grad},
+    {"MaxPoolV2", max_pool_v2_grad},
+    {"MaxPoolWithArgmax", max_pool_with_argmax_grad},
+    {NULL, NULL},
+};

@@ -1,0 +1,119 @@
+/* Records for the functions that come with an imported graph. */
+#include <stdlib.h>
+
+#include "graph/function.h"
+#include "graph/scope.h"
+
+TfoError *function_message(const TfoFunction *function, Pb__FunctionDef **message) {
+  TF_Buffer *buffer = TF_NewBuffer();
+  TF_Status *status = status_clear();
+  TF_FunctionToFunctionDef(function->engine, buffer, status);
+  TfoError *error = status_error(status);
+  *message = error ? NULL : pb__function_def__unpack(NULL, buffer->length, buffer->data);
+  TF_DeleteBuffer(buffer);
+  if (*message && (*message)->signature) return NULL;
+  pb__function_def__free_unpacked(*message, NULL);
+  *message = NULL;
+  return error ? error : error_new(TFO_INTERNAL, "cannot read function '%s'", function->name);
+}
+
+typedef struct Arrival {
+  TfoFunction *function;
+  Pb__FunctionDef *message;
+} Arrival;
+
+static void delete_function(void *engine) { TF_DeleteFunction(engine); }
+
+static TfoDTypes dtypes_of(Arena *arena, Pb__OpDef__Arg **args, size_t count) {
+  TfoDType *dtypes = arena_alloc(arena, count, sizeof *dtypes);
+  for (size_t i = 0; dtypes && i < count; i++) dtypes[i] = (TfoDType)args[i]->type;
+  return (TfoDTypes){dtypes, count};
+}
+
+/* Takes over `engine`. */
+static TfoError *receive(Root *root, TF_Function *engine, Arrival *arrival) {
+  Arena *arena = &root->region.arena;
+  if (!arena_defer(arena, delete_function, engine)) return error_no_memory();
+  TfoFunction *function = arrival->function = arena_alloc(arena, 1, sizeof *function);
+  if (!function) return error_no_memory();
+  *function = (TfoFunction){.root = root, .name = TF_FunctionName(engine), .engine = engine};
+  TRY(function_message(function, &arrival->message));
+  const Pb__OpDef *signature = arrival->message->signature;
+  size_t count = signature->n_output_arg;
+  TfoShape *shapes = arena_alloc(arena, count, sizeof *shapes);
+  for (size_t i = 0; shapes && i < count; i++) shapes[i] = TFO_UNKNOWN_SHAPE;
+  function->result_shapes = (TfoShapes){shapes, count};
+  function->result_dtypes = dtypes_of(arena, signature->output_arg, count);
+  function->parameter_dtypes = dtypes_of(arena, signature->input_arg, signature->n_input_arg);
+  bool whole = shapes && function->result_dtypes.data && function->parameter_dtypes.data;
+  return whole && map_put(&root->functions, function->name, function) ? NULL : error_no_memory();
+}
+
+static Effect with_callee(Effect effect, const Root *root, const char *name) {
+  const TfoFunction *callee = name ? map_get(&root->functions, name) : NULL;
+  if (!callee) return EFFECT_WRITES;
+  return callee->effect > effect ? callee->effect : effect;
+}
+
+static Effect effect_of_node(const Root *root, const Pb__NodeDef *node) {
+  if (map_get(&root->functions, node->op)) return with_callee(EFFECT_NONE, root, node->op);
+  const OpDef *def = NULL;
+  TfoError *error = def_find(node->op, &def);
+  tfo_error_free(error);
+  if (error) return EFFECT_WRITES;
+  Effect effect = def->effect;
+  for (size_t i = 0; def->has_functions && !type_makes_dataset(def->type) && i < node->n_attr;
+       i++) {
+    const Pb__AttrValue *value = node->attr[i]->value;
+    if (value && value->func) effect = with_callee(effect, root, value->func->name);
+    for (size_t j = 0; value && value->list && j < value->list->n_func; j++)
+      effect = with_callee(effect, root, value->list->func[j]->name);
+  }
+  return effect;
+}
+
+/* Functions come in any order and may be recursive, so effects spread until they settle. */
+static void spread_effects(const Root *root, const Arrival *arrivals, size_t count) {
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (size_t i = 0; i < count; i++) {
+      TfoFunction *function = arrivals[i].function;
+      const Pb__FunctionDef *message = arrivals[i].message;
+      for (size_t j = 0; j < message->n_node_def && function->effect != EFFECT_WRITES; j++) {
+        Effect effect = effect_of_node(root, message->node_def[j]);
+        changed |= effect > function->effect;
+        if (effect > function->effect) function->effect = effect;
+      }
+    }
+  }
+}
+
+static TfoError *receive_all(Root *root, TF_Function **engines, Arrival *arrivals, int total) {
+  TF_Status *status = status_clear();
+  total = TF_GraphGetFunctions(root->graph.engine, engines, total, status);
+  TfoError *error = status_error(status);
+  size_t count = 0;
+  for (int i = 0; i < total; i++) {
+    if (error || map_get(&root->functions, TF_FunctionName(engines[i])))
+      TF_DeleteFunction(engines[i]);
+    else
+      error = receive(root, engines[i], &arrivals[count++]);
+  }
+  if (!error) spread_effects(root, arrivals, count);
+  for (size_t i = 0; i < count; i++) pb__function_def__free_unpacked(arrivals[i].message, NULL);
+  return error;
+}
+
+TfoError *functions_adopt(Root *root) {
+  int total = root->graph.engine ? TF_GraphNumFunctions(root->graph.engine) : 0;
+  if ((size_t)total <= root->functions.count) return NULL;
+  TF_Function **engines = calloc(total, sizeof(TF_Function *));
+  Arrival *arrivals = calloc(total, sizeof *arrivals);
+  pthread_mutex_lock(&root->lock);
+  TfoError *error =
+      engines && arrivals ? receive_all(root, engines, arrivals, total) : error_no_memory();
+  pthread_mutex_unlock(&root->lock);
+  free(engines);
+  free(arrivals);
+  return error;
+}

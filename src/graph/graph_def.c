@@ -1,0 +1,86 @@
+/* Graphs to and from GraphDef messages. */
+#include <stdlib.h>
+#include <string.h>
+#include <tfops/graph.h>
+
+#include "base/file.h"
+#include "graph/op.h"
+#include "graph/scope.h"
+
+static TfoError *check_scope(const TfoScope *scope) {
+  TRY(scope_status(scope));
+  if (scope->graph == &scope->root->graph && scope->graph->engine) return NULL;
+  return error_new(TFO_FAILED_PRECONDITION,
+                   "a GraphDef needs the scope of a graph, not an eager one or a function's body");
+}
+
+static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
+  TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+  TF_ImportGraphDefOptionsSetPrefix(options, scope->prefix);
+  if (scope->device) TF_ImportGraphDefOptionsSetDefaultDevice(options, scope->device);
+  for (size_t i = 0; i < scope->control_inputs.count; i++)
+    TF_ImportGraphDefOptionsAddControlDependency(options, scope->control_inputs.data[i]->node);
+  TF_Status *status = status_clear();
+  TF_GraphImportGraphDef(scope->graph->engine, &(TF_Buffer){graph_def.data, graph_def.size, NULL},
+                         options, status);
+  TF_DeleteImportGraphDefOptions(options);
+  return status_error(status);
+}
+
+/* Protobuf skips what it does not know, so the engine takes many other files for an empty graph. */
+static TfoError *check_message(TfoBytes graph_def) {
+  if (graph_def.size > MESSAGE_LIMIT) return error_invalid("a GraphDef holds less than 2 GiB");
+  if (!graph_def.data || !graph_def.size) return error_invalid("the GraphDef is empty");
+  Pb__GraphDef *graph = pb__graph_def__unpack(NULL, graph_def.size, graph_def.data);
+  TfoError *error = graph && (graph->n_node || graph->has_versions)
+                        ? guard_graph_def(graph)
+                        : error_invalid(
+                              "this is not a binary GraphDef: it is cut short or damaged, or is "
+                              "text, a SavedModel or another format");
+  pb__graph_def__free_unpacked(graph, NULL);
+  return error;
+}
+
+TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
+  TRY(check_scope(scope));
+  TRY(check_message(graph_def));
+  TRY(import(scope, graph_def));
+  return graph_adopt(scope->graph);
+}
+
+TfoError *tfo_graph_load(TfoScope *scope, const char *path) {
+  TRY(check_scope(scope));
+  TfoBytes contents;
+  TRY(file_read(path, MESSAGE_LIMIT, &contents));
+  TfoError *error = error_prefix(tfo_graph_load_bytes(scope, contents), "%s", path);
+  tfo_bytes_free(&contents);
+  return error;
+}
+
+TfoError *buffer_take(TF_Buffer *buffer, TfoBytes *bytes) {
+  void *copy = malloc(buffer->length + 1);
+  if (copy && buffer->length) memcpy(copy, buffer->data, buffer->length);
+  *bytes = (TfoBytes){copy, copy ? buffer->length : 0};
+  TF_DeleteBuffer(buffer);
+  return copy ? NULL : error_no_memory();
+}
+
+TfoError *tfo_graph_save_bytes(const TfoScope *scope, TfoBytes *graph_def) {
+  if (!graph_def) return error_invalid("the pointer to receive the GraphDef is NULL");
+  *graph_def = (TfoBytes){NULL, 0};
+  TRY(check_scope(scope));
+  TF_Buffer *buffer = TF_NewBuffer();
+  TF_Status *status = status_clear();
+  TF_GraphToGraphDef(scope->graph->engine, buffer, status);
+  if (TF_GetCode(status) == TF_OK) return buffer_take(buffer, graph_def);
+  TF_DeleteBuffer(buffer);
+  return error_prefix(status_error(status), "cannot serialize the graph (the limit is 2 GiB)");
+}
+
+TfoError *tfo_graph_save(const TfoScope *scope, const char *path) {
+  TfoBytes graph_def;
+  TRY(tfo_graph_save_bytes(scope, &graph_def));
+  TfoError *error = file_replace(path, graph_def);
+  tfo_bytes_free(&graph_def);
+  return error;
+}

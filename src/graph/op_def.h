@@ -1,0 +1,83 @@
+/* Op definitions, read from the engine's registry on first use. */
+#ifndef GRAPH_OP_DEF_H
+#define GRAPH_OP_DEF_H
+
+#include <tfops/attr.h>
+#include <tfops/error.h>
+
+#include "base/arena.h"
+#include "graph.pb-c.h"
+
+enum { NO_ATTR = -1, DEF_MAX_ATTRS = 96, DEF_MAX_ARGS = 64 };
+
+typedef struct ArgDef {
+  const char *name;
+  TfoDType dtype; /* if it is fixed */
+  int type_attr;  /* positions in OpDef.attrs, or NO_ATTR */
+  int count_attr;
+  int type_list_attr;
+  bool is_ref;
+} ArgDef;
+
+typedef struct AttrDef {
+  const char *name;
+  TfoAttrKind kind;
+  TfoAttr fallback; /* the default; kind NONE if there is none */
+  TfoAttr allowed;  /* dtypes or strings; kind NONE if anything is */
+  bool has_minimum;
+  int64_t minimum;
+} AttrDef;
+
+/* How an op that the engine calls stateful bears on other ops. */
+typedef enum Effect {
+  EFFECT_NONE,
+  EFFECT_READS, /* sees state, and can be dropped if unused */
+  EFFECT_WRITES /* may change state, block, or keep its inputs */
+} Effect;
+
+struct Draft;
+typedef void (*Guard)(TfoScope *scope, struct Draft *draft);
+
+typedef struct OpDef {
+  const char *type;
+  const ArgDef *inputs;
+  const ArgDef *outputs;
+  const AttrDef *attrs;
+  int input_count;
+  int output_count;
+  int attr_count;
+  bool has_lists;
+  bool has_refs;
+  bool has_functions;
+  bool is_stateful;
+  Effect effect;
+  Guard guard;
+} OpDef;
+
+/* The definition lasts as long as the process. Any thread may call this. */
+TFO_MUST_USE TfoError *def_find(const char *type, const OpDef **def);
+
+/* Also serves for a function's signature. */
+TFO_MUST_USE TfoError *def_from_message(Arena *arena, const Pb__OpDef *message, const OpDef **def);
+
+int def_attr_position(const OpDef *def, const char *name);
+
+static inline bool arg_is_list(const ArgDef *arg) {
+  return arg->count_attr != NO_ATTR || arg->type_list_attr != NO_ATTR;
+}
+
+Effect effect_of_type(const char *type, bool is_stateful, bool takes_refs);
+
+/* Whether a type matches any of some shell patterns. */
+bool type_matches(const char *type, const char *const *patterns, size_t count);
+
+/* Whether ops of this type make a dataset. */
+bool type_makes_dataset(const char *type);
+
+/* The check to run before an op of this type is built, or NULL. The guard layer defines it. */
+Guard guard_find(const char *type);
+
+/* Refuses a GraphDef whose import would crash the engine. The guard layer defines it. */
+TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
+
+#endif

@@ -1,0 +1,67 @@
+/* Failed values, lists of values, and whether a value can be used in a scope. */
+#include <string.h>
+
+#include "graph/draft.h"
+#include "graph/op.h"
+
+static const TfoOutput failed_items[256];
+
+TfoOutputs failed_outputs(void) { return (TfoOutputs){failed_items, 0}; }
+
+bool outputs_failed(TfoOutputs list) { return list.data == failed_items; }
+
+const char *output_fault(const Graph *graph, TfoOutput output) {
+  if (!output.op)
+    return output.index == OF_EMPTY_LIST ? "was taken from an empty list" : "is a failed value";
+  if (!output_is_valid(output)) return "has an index that its op has no output for";
+  if (output.op->graph->root != graph->root) return "belongs to another graph";
+  for (const Graph *reach = graph; reach; reach = reach->parent)
+    if (reach == output.op->graph) return NULL;
+  return "belongs to the body of a function, and cannot be used outside it";
+}
+
+const char *outputs_fault(TfoOutputs list) {
+  if (outputs_failed(list)) return "is a failed list";
+  if (list.count > OP_MAX_PORTS) return "is longer than the limit of 4194304 values";
+  return list.count && !list.data ? "is a list with a count but NULL data" : NULL;
+}
+
+bool scope_check_output(TfoScope *scope, TfoOutput output, const char *what) {
+  if (!scope_ok(scope)) return false;
+  const char *fault = output_fault(scope->graph, output);
+  return !fault || scope_invalid(scope, "%s %s", what, fault);
+}
+
+bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what) {
+  if (!scope_ok(scope)) return false;
+  const char *fault = outputs_fault(outputs);
+  if (fault) return scope_invalid(scope, "%s %s", what, fault);
+  for (size_t i = 0; i < outputs.count; i++)
+    if ((fault = output_fault(scope->graph, outputs.data[i])))
+      return scope_invalid(scope, "%s[%zu] %s", what, i, fault);
+  return true;
+}
+
+TfoOutputs scope_join(TfoScope *scope, TfoOutputs first, TfoOutputs second) {
+  const char *fault = outputs_fault(first) ? outputs_fault(first) : outputs_fault(second);
+  if (fault) scope_invalid(scope, "an argument %s", fault);
+  TfoOutput *items = scope_alloc(scope, first.count + second.count, sizeof *items);
+  if (!items) return failed_outputs();
+  if (first.count) memcpy(items, first.data, first.count * sizeof *items);
+  if (second.count) memcpy(items + first.count, second.data, second.count * sizeof *items);
+  return (TfoOutputs){items, first.count + second.count};
+}
+
+TfoOutput tfo_at(TfoOutputs list, size_t index) {
+  if (outputs_fault(list)) return FAILED_OUTPUT;
+  /* An empty list of the user's has no item to find a scope by, so the value carries the cause. */
+  if (!list.count) return (TfoOutput){NULL, OF_EMPTY_LIST};
+  if (index < list.count) return list.data[index];
+  TfoOp *op = list.data[0].op;
+  if (op)
+    scope_invalid(&op->graph->root->scope, "%s: index %zu is past a list of %zu values",
+                  tfo_op_name(op), index, list.count);
+  return FAILED_OUTPUT;
+}
+
+TfoOp *tfo_outputs_op(TfoOutputs list) { return list.data ? list.data[0].op : NULL; }

@@ -1,0 +1,79 @@
+/* What the layers above core need of a scope. Each call takes a NULL scope as a failed one. */
+#ifndef GRAPH_SCOPE_H
+#define GRAPH_SCOPE_H
+
+#include <tfops/scope.h>
+
+#include "base/error.h"
+#include "graph/private.h"
+
+#define FAILED_OUTPUT ((TfoOutput){NULL, 0})
+
+/* The index of a failed value whose cause is on no scope. */
+enum { OF_EMPTY_LIST = -1 };
+
+/* An empty list that builders refuse. Its first items can be read, and are failed values. */
+TfoOutputs failed_outputs(void);
+bool outputs_failed(TfoOutputs list);
+
+static inline bool scope_ok(const TfoScope *scope) {
+  return scope && !atomic_load_explicit(&scope->root->error, memory_order_acquire);
+}
+
+/* Record an error unless there is one. Both return false. */
+bool scope_fail(TfoScope *scope, TfoCode code, const char *format, ...) PRINTF_LIKE(3);
+#define scope_invalid(scope, ...) scope_fail(scope, TFO_INVALID_ARGUMENT, __VA_ARGS__)
+
+/* Records `error`, if there is one, and tells whether the scope is still sound. */
+bool scope_check(TfoScope *scope, TfoError *error);
+
+/* A copy of the scope's error, for a call that returns errors; an error too for a NULL scope. */
+TFO_MUST_USE TfoError *scope_status(const TfoScope *scope);
+
+/* Memory that lasts as long as the scope's values. NULL, with an error on the scope, when memory
+ * runs out; NULL too if the scope has failed. */
+void *scope_alloc(TfoScope *scope, size_t count, size_t size);
+void *scope_copy(TfoScope *scope, const void *items, size_t count, size_t size);
+char *scope_format(TfoScope *scope, const char *format, ...) PRINTF_LIKE(2);
+
+/* Calls release(object) when the scope's memory is freed, or at once if it returns false. */
+bool scope_defer(TfoScope *scope, void (*release)(void *), void *object);
+
+/* `first` followed by `second`, in the scope's memory. */
+TfoOutputs scope_join(TfoScope *scope, TfoOutputs first, TfoOutputs second);
+
+/* A layer's state for the whole root: `size` zeroed bytes, made on first use and found again by
+ * `key`, a string literal. release(state), which may be NULL, runs when the root is freed. */
+void *scope_extension(TfoScope *scope, const char *key, size_t size, void (*release)(void *));
+
+/* A scope that gives every op an attr whose name starts with "_", such as _XlaMustCompile. */
+TfoScope *scope_with_attr(TfoScope *scope, TfoAttr attr);
+
+/* A scope whose ops skip their guards, for code that has made the same checks itself. */
+TfoScope *scope_unguarded(TfoScope *scope);
+
+Region *region_new(Region *parent);
+void region_free(Region *region);
+
+/* A root with no graph or context yet. */
+TfoScope *root_new(void);
+
+/* What tfo_scope_new gives when memory runs out: a scope that has failed for good. */
+TfoScope *root_out_of_memory(void);
+
+/* Checks that a value is sound and can be used in the scope; `what` names it in the error. */
+bool scope_check_output(TfoScope *scope, TfoOutput output, const char *what);
+
+/* The same for each item of a list, and for the list itself. */
+bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what);
+
+/* Why an output cannot be used in `graph`, to follow its name in a message; or NULL. */
+const char *output_fault(const Graph *graph, TfoOutput output);
+
+/* Likewise why a list cannot be read, whatever its items are. */
+const char *outputs_fault(TfoOutputs list);
+
+/* Refuses NULL ops, and those that the scope's ops cannot wait for. */
+TFO_MUST_USE TfoError *control_inputs_check(const TfoScope *scope, TfoOps ops);
+
+#endif

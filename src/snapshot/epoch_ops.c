@@ -1,0 +1,190 @@
+#include "snapshot/epoch_ops.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tfops/constant.h>
+
+#include "engine/kernel.h"
+#include "graph/op.h"
+#include "graph/scope.h"
+#include "snapshot/filesystem.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
+
+/* A request travels as two constants: its five strings, and the numbers below followed by each
+ * component's dtype, rank and sizes. */
+enum { NUMBER_REPORT, NUMBER_EXPIRY, NUMBER_COMPONENTS, NUMBER_SPECS };
+enum { IN_TEXTS, IN_NUMBERS, IN_HASH, IN_NAMES, IN_PATTERNS };
+
+/* The engine copies a tensor that is not aligned so. */
+enum { TENSOR_ALIGNMENT = 64 };
+
+static TfoError *malformed(void) { return error_invalid("the snapshot's settings are malformed"); }
+
+static TfoError *read_numbers(Pass *pass, const TfoTensor *tensor) {
+  size_t count = tfo_tensor_count(tensor), used = NUMBER_SPECS;
+  const int64_t *given = tfo_tensor_data(tensor);
+  if (count < NUMBER_SPECS || (uint64_t)given[NUMBER_COMPONENTS] > count) return malformed();
+  const int64_t *numbers = arena_copy(&pass->arena, given, count, sizeof *numbers);
+  TfoSpec *specs = arena_alloc(&pass->arena, given[NUMBER_COMPONENTS], sizeof *specs);
+  if (!numbers || !specs) return error_no_memory();
+  pass->report = numbers[NUMBER_REPORT];
+  pass->request.expiry_seconds = numbers[NUMBER_EXPIRY];
+  pass->request.specs = (TfoSpecs){specs, numbers[NUMBER_COMPONENTS]};
+  for (size_t i = 0; i < pass->request.specs.count; i++) {
+    if (used + 2 > count) return malformed();
+    specs[i] = (TfoSpec){(TfoDType)numbers[used], {numbers + used + 2, (int)numbers[used + 1]}};
+    used += 2 + (specs[i].shape.rank > 0 ? specs[i].shape.rank : 0);
+  }
+  return used == count ? NULL : malformed();
+}
+
+static TfoError *read_texts(Pass *pass, const TfoTensor *tensor) {
+  Request *request = &pass->request;
+  const char **fields[] = {&request->read_root, &request->write_root, &request->name,
+                           &request->mode, &request->compression};
+  if (tfo_tensor_count(tensor) != COUNT_OF(fields)) return malformed();
+  for (size_t i = 0; i < COUNT_OF(fields); i++) {
+    TfoBytes text = tfo_tensor_string(tensor, i);
+    if (!(*fields[i] = arena_text(&pass->arena, text.data, text.size))) return error_no_memory();
+  }
+  return NULL;
+}
+
+static TfoError *name_folder(Pass *pass, const TfoTensor *hash) {
+  if (tfo_tensor_count(hash) != 1 || strchr(pass->request.name, '/')) return malformed();
+  char name[256];
+  if (*pass->request.name)
+    snprintf(name, sizeof name, "custom-%s", pass->request.name);
+  else
+    snprintf(name, sizeof name, "%016" PRIx64, *(const uint64_t *)tfo_tensor_data(hash));
+  pass->folder_name = arena_text(&pass->arena, name, strlen(name));
+  return pass->folder_name ? NULL : error_no_memory();
+}
+
+static void free_token(void *data, size_t size, void *pass) {
+  (void)size;
+  free(data);
+  pass_release(pass);
+}
+
+/* The datasets of a pass capture this tensor, and nothing else tells when an iterator is dropped.
+ */
+static TfoError *make_token(TfoTensor **token, Pass **pass) {
+  int64_t *id = aligned_alloc(TENSOR_ALIGNMENT, TENSOR_ALIGNMENT);
+  *pass = id ? pass_new() : NULL;
+  if (!*pass) {
+    free(id);
+    return error_no_memory();
+  }
+  *id = (*pass)->id;
+  return tensor_adopt(TF_NewTensor(TF_INT64, NULL, 0, id, sizeof *id, free_token, *pass), token);
+}
+
+static TfoError *begin(const KernelCall *call) {
+  Pass *pass;
+  filesystem_register();
+  TRY(make_token(&call->outputs[0], &pass));
+  TRY(read_texts(pass, call->inputs[IN_TEXTS]));
+  TRY(read_numbers(pass, call->inputs[IN_NUMBERS]));
+  TRY(name_folder(pass, call->inputs[IN_HASH]));
+  TRY(sources_resolve(&pass->arena, call->inputs[IN_NAMES], call->inputs[IN_PATTERNS],
+                      &pass->sources));
+  TRY(pass_begin(pass));
+  TRY(filesystem_list_shards(pass));
+  char text[64];
+  const char *uri = text;
+  int32_t action = pass->action;
+  snprintf(text, sizeof text, PASS_SCHEME "://%" PRId64, pass->id);
+  TRY(tfo_tensor_new(TFO_INT32, TFO_SCALAR, &action, &call->outputs[1]));
+  return tfo_tensor_new(TFO_STRING, TFO_SCALAR, &uri, &call->outputs[2]);
+}
+
+/* No op sees an element's error, but one that was asked for and never came shows that there was
+ * one. At a clean end just the last asking is unanswered. */
+static TfoError *mark_moment(const KernelCall *call) {
+  if (tfo_tensor_count(call->inputs[0]) != 1 || tfo_tensor_count(call->inputs[1]) != 1)
+    return malformed();
+  Pass *pass = pass_find(tensor_int(call->inputs[0], 0));
+  if (!pass) return error_new(TFO_FAILED_PRECONDITION, "this pass over a snapshot has ended");
+  int64_t moment = tensor_int(call->inputs[1], 0);
+  TfoError *error = moment == MOMENT_ENDING ? pass_end(pass) : NULL;
+  if (moment == MOMENT_DELIVERED) pass->undelivered--;
+  if (moment == MOMENT_ASKING && (++pass->undelivered > 1 || atomic_load(&pass->failure)))
+    error = error_new(TFO_OUT_OF_RANGE, "the pass over a snapshot has failed");
+  pass_release(pass);
+  return error ? error : tfo_tensor_zeros(TFO_BOOL, TFO_SCALAR, &call->outputs[0]);
+}
+
+static void compute_begin(void *state, TF_OpKernelContext *context) {
+  (void)state;
+  kernel_run(context, begin);
+}
+
+static void compute_moment(void *state, TF_OpKernelContext *context) {
+  (void)state;
+  kernel_run(context, mark_moment);
+}
+
+static const Kernel begin_kernel = {
+    .type = "_TfopsSnapshotBegin",
+    .inputs = {"texts: string", "numbers: int64", "hash: uint64", "names: string",
+               "patterns: string"},
+    .outputs = {"pass: int64", "action: int32", "uri: string"},
+    .is_stateful = true,
+    .compute = compute_begin,
+};
+
+static const Kernel moment_kernel = {
+    .type = "_TfopsSnapshotMoment",
+    .inputs = {"pass: int64", "moment: int64"},
+    .outputs = {"never: bool"},
+    .is_stateful = true,
+    .compute = compute_moment,
+};
+
+__attribute__((constructor)) static void register_kernels(void) {
+  kernel_register(&begin_kernel);
+  kernel_register(&moment_kernel);
+}
+
+static TfoOutput build_numbers(TfoScope *s, const Request *request, int64_t report) {
+  TfoSpecs specs = request->specs;
+  size_t most = NUMBER_SPECS, used = NUMBER_SPECS;
+  for (size_t i = 0; i < specs.count; i++) most += 3 + specs.data[i].shape.rank;
+  int64_t *numbers = scope_alloc(s, most, sizeof *numbers);
+  if (!numbers) return FAILED_OUTPUT;
+  numbers[NUMBER_REPORT] = report;
+  numbers[NUMBER_EXPIRY] = request->expiry_seconds;
+  numbers[NUMBER_COMPONENTS] = (int64_t)specs.count;
+  for (size_t i = 0; i < specs.count; i++) {
+    TfoShape shape = specs.data[i].shape;
+    numbers[used++] = specs.data[i].dtype;
+    numbers[used++] = shape.rank;
+    for (int k = 0; k < shape.rank; k++) numbers[used++] = shape.dims[k];
+  }
+  return tfo_i64s(s, (TfoInts){numbers, used});
+}
+
+static TfoOutput scalar_at(TfoScope *s, TfoOutputs outputs, size_t index) {
+  TfoOutput output = tfo_at(outputs, index);
+  return output.op && output_refine_shape(s, output, TFO_SCALAR) ? output : FAILED_OUTPUT;
+}
+
+Begun build_begin(TfoScope *s, const Request *request, int64_t report, TfoOutput hash,
+                  Sources sources) {
+  TfoOutput texts = tfo_strs(s, TFO_STRINGS(request->read_root, request->write_root, request->name,
+                                            request->mode, request->compression));
+  TfoOutput numbers = build_numbers(s, request, report);
+  TfoOutputs outputs = kernel_build(
+      s, &begin_kernel, TFO_OUTPUTS(texts, numbers, hash, sources.names, sources.patterns),
+      TFO_NO_DTYPES);
+  return (Begun){scalar_at(s, outputs, 0), scalar_at(s, outputs, 1), scalar_at(s, outputs, 2)};
+}
+
+TfoOutput build_moment(TfoScope *s, TfoOutput pass, Moment moment) {
+  TfoOutputs inputs = TFO_OUTPUTS(pass, tfo_i64(s, moment));
+  return scalar_at(s, kernel_build(s, &moment_kernel, inputs, TFO_NO_DTYPES), 0);
+}

@@ -1,0 +1,185 @@
+/* Tensors, attrs and ops as text. */
+#include <float.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "graph/attr.h"
+#include "graph/op.h"
+#include "tensor/shape.h"
+#include "tensor/tensor.h"
+
+enum { SHOWN_IN_FULL = 1000, SHOWN_AT_EACH_END = 3 };
+
+void text_write_quoted(TfoBytes text, FILE *file) {
+  static const char special[] = "\"\\\n\r\t", escape[] = "\"\\nrt";
+  fputc('"', file);
+  for (size_t i = 0; i < text.size; i++) {
+    unsigned char byte = ((const unsigned char *)text.data)[i];
+    const char *found = byte ? strchr(special, byte) : NULL;
+    if (found)
+      fprintf(file, "\\%c", escape[found - special]);
+    else
+      fprintf(file, byte >= ' ' && byte <= '~' ? "%c" : "\\%03o", byte);
+  }
+  fputc('"', file);
+}
+
+/* The fewest digits that read back as the same number. */
+static void write_real(double value, bool single, FILE *file) {
+  char text[32] = "nan";
+  for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG && !isnan(value);
+       digits++) {
+    snprintf(text, sizeof text, "%.*g", digits, value);
+    if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value) break;
+  }
+  fputs(text, file);
+}
+
+static void write_complex(double real, double imaginary, bool single, FILE *file) {
+  write_real(real, single, file);
+  if (!signbit(imaginary) || isnan(imaginary)) fputc('+', file);
+  write_real(imaginary, single, file);
+  fputc('i', file);
+}
+
+/* A binary float narrower than C's. A `finite` format has no infinity, and one NaN of each sign. */
+static void write_narrow(unsigned bits, int exponent_bits, int fraction_bits, bool finite,
+                         FILE *file) {
+  unsigned top_exponent = (1U << exponent_bits) - 1, top_fraction = (1U << fraction_bits) - 1;
+  unsigned exponent = bits >> fraction_bits & top_exponent, fraction = bits & top_fraction;
+  int scale = (int)(exponent ? exponent : 1) - (int)(top_exponent / 2) - fraction_bits;
+  double value = ldexp(fraction + (exponent ? top_fraction + 1 : 0), scale);
+  if (exponent == top_exponent && (!finite || fraction == top_fraction))
+    value = fraction ? NAN : INFINITY;
+  write_real(bits >> (exponent_bits + fraction_bits) ? -value : value, true, file);
+}
+
+static void write_element(const TfoTensor *tensor, size_t i, FILE *file) {
+  const float *floats = tensor->data;
+  const double *doubles = tensor->data;
+  const uint16_t *halves = tensor->data;
+  const uint8_t *bytes = tensor->data;
+  switch (tensor->dtype) {
+    case TFO_FLOAT: write_real(floats[i], true, file); break;
+    case TFO_DOUBLE: write_real(doubles[i], false, file); break;
+    case TFO_COMPLEX64: write_complex(floats[2 * i], floats[2 * i + 1], true, file); break;
+    case TFO_COMPLEX128: write_complex(doubles[2 * i], doubles[2 * i + 1], false, file); break;
+    case TFO_HALF: write_narrow(halves[i], 5, 10, false, file); break;
+    case TFO_BFLOAT16: write_narrow(halves[i], 8, 7, false, file); break;
+    case TFO_FLOAT8_E5M2: write_narrow(bytes[i], 5, 2, false, file); break;
+    case TFO_FLOAT8_E4M3FN: write_narrow(bytes[i], 4, 3, true, file); break;
+    case TFO_BOOL: fputs(bytes[i] ? "true" : "false", file); break;
+    case TFO_STRING: text_write_quoted(tfo_tensor_string(tensor, i), file); break;
+    case TFO_RESOURCE:
+    case TFO_VARIANT: fprintf(file, "<%s>", tfo_dtype_name(tensor->dtype)); break;
+    case TFO_UINT64: fprintf(file, "%" PRIu64, (uint64_t)tensor_int(tensor, i)); break;
+    default: fprintf(file, "%" PRId64, tensor_int(tensor, i));
+  }
+}
+
+/* The `count` elements from `start`, which span the dimensions from `axis` on. */
+static void write_block(const TfoTensor *tensor, int axis, size_t start, size_t count, FILE *file) {
+  if (axis == tensor->rank) {
+    write_element(tensor, start, file);
+    return;
+  }
+  size_t length = (size_t)tensor->dims[axis], step = count / length;
+  bool elided = tensor->count > SHOWN_IN_FULL && length > 2 * SHOWN_AT_EACH_END;
+  fputc('[', file);
+  for (size_t i = 0; i < length; i++) {
+    if (i) fputs(", ", file);
+    if (elided && i == SHOWN_AT_EACH_END) {
+      fputs("..., ", file);
+      i = length - SHOWN_AT_EACH_END;
+    }
+    write_block(tensor, axis + 1, start + i * step, step, file);
+  }
+  fputc(']', file);
+}
+
+void tensor_write(const TfoTensor *tensor, FILE *file) {
+  if (!tensor) {
+    fputs("NULL", file);
+    return;
+  }
+  fprintf(file, "%s%s ", tfo_dtype_name(tensor->dtype), shape_text(tfo_tensor_shape(tensor)).text);
+  if (tensor->count)
+    write_block(tensor, 0, 0, tensor->count, file);
+  else
+    fputs("[]", file);
+}
+
+void tfo_tensor_print(const TfoTensor *tensor, FILE *file) {
+  if (!file) return;
+  tensor_write(tensor, file);
+  fputc('\n', file);
+}
+
+void attr_write(const TfoAttr *attr, FILE *file) {
+  switch (attr->kind) {
+    case TFO_ATTR_NONE: fputs("none", file); break;
+    case TFO_ATTR_INT: fprintf(file, "%" PRId64, attr->i); break;
+    case TFO_ATTR_FLOAT: write_real(attr->f, true, file); break;
+    case TFO_ATTR_BOOL: fputs(attr->b ? "true" : "false", file); break;
+    case TFO_ATTR_DTYPE: fputs(tfo_dtype_name(attr->dtype), file); break;
+    case TFO_ATTR_STRING:
+    case TFO_ATTR_BYTES: text_write_quoted(attr->bytes, file); break;
+    case TFO_ATTR_SHAPE: fputs(shape_text(attr->shape).text, file); break;
+    case TFO_ATTR_TENSOR: tensor_write(attr->tensor, file); break;
+    case TFO_ATTR_FUNCTION: fputs(attr->function ? attr->function->name : "NULL", file); break;
+    default:
+      fputc('[', file);
+      for (size_t i = 0; i < attr_count(attr); i++) {
+        TfoAttr item = attr_item(attr, i);
+        if (i) fputs(", ", file);
+        attr_write(&item, file);
+      }
+      fputc(']', file);
+  }
+}
+
+static void write_inputs(const TfoOp *op, FILE *file) {
+  fputc('(', file);
+  for (int i = 0; i < op->input_count; i++) {
+    fprintf(file, "%s%s", i ? ", " : "", tfo_op_name(op->inputs[i].op));
+    if (op->inputs[i].index) fprintf(file, ":%d", op->inputs[i].index);
+  }
+  for (int i = 0; i < op->control_count; i++)
+    fprintf(file, "%s^%s", i || op->input_count ? ", " : "", tfo_op_name(op->control_inputs[i]));
+  fputc(')', file);
+}
+
+static void write_attrs(const TfoOp *op, FILE *file) {
+  TfoAttrs attrs = tfo_op_attrs(op);
+  bool any = false;
+  for (size_t i = 0; i < attrs.count; i++) {
+    int position = def_attr_position(op->def, attrs.data[i].name);
+    if (position != NO_ATTR && attr_equal(&attrs.data[i], &op->def->attrs[position].fallback))
+      continue;
+    fprintf(file, "%s%s=", any ? ", " : " {", attrs.data[i].name);
+    attr_write(&attrs.data[i], file);
+    any = true;
+  }
+  if (any) fputc('}', file);
+}
+
+void tfo_op_print(const TfoOp *op, FILE *file) {
+  if (!file) return;
+  if (!op) {
+    fputs("NULL\n", file);
+    return;
+  }
+  if (op->node) fprintf(file, "%s = ", tfo_op_name(op));
+  fputs(op->def->type, file);
+  write_inputs(op, file);
+  write_attrs(op, file);
+  if (op->node && *tfo_op_device(op)) fprintf(file, " on %s", tfo_op_device(op));
+  for (int i = 0; i < op->output_count; i++) {
+    TfoOutput output = op->outputs[i];
+    fprintf(file, "%s%s%s%s", i ? ", " : " -> ", tfo_output_is_ref(output) ? "ref " : "",
+            tfo_dtype_name(tfo_output_dtype(output)), shape_text(tfo_output_shape(output)).text);
+  }
+  fputc('\n', file);
+}

@@ -1,0 +1,34 @@
+/* Checking, comparing and spelling dtypes and shapes. */
+#ifndef TENSOR_SHAPE_H
+#define TENSOR_SHAPE_H
+
+#include <tfops/error.h>
+#include <tfops/types.h>
+
+/* The engine marks a reference by adding this to its dtype. */
+#define DTYPE_REF_OFFSET 100
+
+bool dtype_is_valid(TfoDType dtype);
+bool dtype_is_floating(TfoDType dtype); /* half, bfloat16, float or double */
+bool dtype_is_complex(TfoDType dtype);
+bool dtype_is_integer(TfoDType dtype); /* of 8 to 64 bits, and not quantized */
+
+/* Whether an array of the C type that `given` stands for can hold elements of `dtype`. */
+bool dtype_is_stored_as(TfoDType dtype, TfoDType given);
+
+/* Refuses what would abort the engine. Unknown sizes and rank pass. */
+TFO_MUST_USE TfoError *shape_check(TfoShape shape);
+
+/* The number of elements of a checked shape, or -1 if it is not fully known. */
+int64_t shape_count(TfoShape shape);
+
+/* Whether some tensor could have both shapes. */
+bool shape_is_compatible(TfoShape a, TfoShape b);
+
+/* "[?,3]", "[]" or "[*]", cut short if long. Use as shape_text(shape).text within one call. */
+typedef struct ShapeText {
+  char text[160];
+} ShapeText;
+ShapeText shape_text(TfoShape shape);
+
+#endif

@@ -1,0 +1,65 @@
+#include "train/checkpoint_files.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+enum { PREFIX_LIMIT = PATH_MAX - 128 };
+
+Path path_format(const char *format, ...) {
+  Path path;
+  va_list args;
+  va_start(args, format);
+  vsnprintf(path.text, sizeof path.text, format, args);
+  va_end(args);
+  return path;
+}
+
+TfoError *place_of(const char *prefix, Place *place) {
+  if (!prefix || !*prefix) return error_invalid("the checkpoint's prefix is NULL or empty");
+  if (strlen(prefix) > PREFIX_LIMIT)
+    return error_invalid("the checkpoint's prefix is longer than %d bytes", PREFIX_LIMIT);
+  if (strpbrk(prefix, "[\\"))
+    return error_invalid("'%s': a checkpoint's prefix cannot hold '[' or '\\'", prefix);
+  if (strstr(prefix, "://"))
+    return error_invalid("'%s': a checkpoint's prefix is a local path, not a URL", prefix);
+  place->prefix = path_format("%s%s", *prefix == '/' ? "" : "./", prefix);
+  const char *text = place->prefix.text, *slash = strrchr(text, '/');
+  if (!slash[1])
+    return error_invalid("'%s' is a folder; a prefix ends in a name, as in '%smodel'", prefix,
+                         prefix);
+  place->folder = path_format("%.*s", slash == text ? 1 : (int)(slash - text), text);
+  place->base = path_format("%s", slash + 1);
+  return NULL;
+}
+
+TfoError *folder_lock(const char *folder, int *descriptor, bool *exclusive) {
+  *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (*descriptor < 0) return error_from_errno("cannot open the folder '%s'", folder);
+  int status;
+  do status = flock(*descriptor, LOCK_EX);
+  while (status != 0 && errno == EINTR);
+  *exclusive = status == 0;
+  return NULL;
+}
+
+TfoError *data_files_remove(const Place *place, const char *spared) {
+  DIR *folder = opendir(place->folder.text);
+  if (!folder) return error_from_errno("cannot list '%s'", place->folder.text);
+  size_t length = strlen(place->base.text);
+  TfoError *error = NULL;
+  for (const struct dirent *entry; !error && (entry = readdir(folder));) {
+    if (strncmp(entry->d_name, place->base.text, length) != 0) continue;
+    const char *ending = entry->d_name + length;
+    if (fnmatch(".data-[0-9]???[0-9]-of-[0-9]???[0-9]", ending, 0) != 0) continue;
+    if (spared && strcmp(ending, spared) == 0) continue;
+    if (unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT)
+      error = error_from_errno("cannot remove '%s%s'", place->prefix.text, ending);
+  }
+  closedir(folder);
+  return error;
+}

@@ -1,0 +1,41 @@
+/* The files of a checkpoint. */
+#ifndef TRAIN_CHECKPOINT_FILES_H
+#define TRAIN_CHECKPOINT_FILES_H
+
+#include <limits.h>
+
+#include "train/state_registry.h"
+
+/* The key that marks the copy of a checkpoint that stands in while its files are replaced. */
+#define INTERIM_KEY ".tfops_interim"
+
+/* A checked prefix leaves room here for any ending. */
+typedef struct Path {
+  char text[PATH_MAX];
+} Path;
+
+Path path_format(const char *format, ...) PRINTF_LIKE(1);
+
+typedef struct Place {
+  Path prefix; /* spelt so that the engine cannot take it for a URL */
+  Path folder;
+  Path base;
+} Place;
+
+TFO_MUST_USE TfoError *place_of(const char *prefix, Place *place);
+
+/* Waits for the other writers in a folder. Closing the descriptor lets them go on. `exclusive` is
+ * false on a file system that has no such locks. */
+TFO_MUST_USE TfoError *folder_lock(const char *folder, int *descriptor, bool *exclusive);
+
+/* Removes the data files of a prefix, but for the one with the ending `spared`, if not NULL. */
+TFO_MUST_USE TfoError *data_files_remove(const Place *place, const char *spared);
+
+/* Refuses keys that are NULL, empty or alike. */
+TFO_MUST_USE TfoError *checkpoint_check_keys(TfoStrings keys);
+
+/* The spec under a key, or NULL. */
+const TfoSpec *checkpoint_find(const TfoCheckpoint *checkpoint, const char *key);
+bool checkpoint_is_interim(const TfoCheckpoint *checkpoint);
+
+#endif
