@@ -12,3 +12,6 @@ set_tests_properties(grad/cases_test_onednn PROPERTIES ENVIRONMENT
 tfops_test_program(cases_driver INTERNAL LIBRARIES grad_cases)
 tfops_test(coverage_test INTERNAL LIBRARIES grad_cases)
 tfops_test(rules_test)
+tfops_test(reverse_pass_test INTERNAL)
+tfops_test(programs_test SOURCES programs.c)
+tfops_test(tape_test)

@@ -6,7 +6,7 @@ import random
 import pytest
 import tensorflow as tf
 
-DRIVER = "tests/records/driver"
+DRIVER = "tests/io/driver"
 COMPRESSIONS = ["", "GZIP", "ZLIB"]
 
 

@@ -1,7 +1,6 @@
 foreach(name step_test damage_test foreign_test fault_test stored_test)
   tfops_test(${name} SOURCES job.c)
 endforeach()
-tfops_test(guard_test)
 tfops_test(misuse_test)
 tfops_test_program(driver SOURCES job.c)
 add_dependencies(snapshot_fault_test snapshot_driver)

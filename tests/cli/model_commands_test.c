@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sample.h"
+#include "model/sample.h"
 
 /* With status 0, stdout holds `text`. Otherwise stderr does, and stdout nothing. */
 static void check_command(int status, const char *text, const char *const *arguments) {

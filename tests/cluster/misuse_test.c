@@ -2,7 +2,7 @@
 #include <limits.h>
 #include <string.h>
 
-#include "process.h"
+#include "support/process.h"
 #include "support/support.h"
 
 #define NOBODY "127.0.0.1:2222"

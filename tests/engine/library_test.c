@@ -4,8 +4,8 @@
 #include "scale_ops_builders.h"
 #include "support/support.h"
 
-#define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
-#define PLUGIN BUILD_DIR "/tests/runtime/libscale_plugin.so"
+#define OPS (BUILD_DIR "/tests/engine/libscale_ops.so")
+#define PLUGIN BUILD_DIR "/tests/engine/libscale_plugin.so"
 
 static void an_op_that_is_not_loaded_is_named_in_the_error(void **state) {
   TfoScope *s = *state;
@@ -81,7 +81,7 @@ static void a_device_plugin_is_initialised_once(void **state) {
   TfoScope *s = *state;
   assert_fails(tfo_library_load_device(OPS), TFO_INVALID_ARGUMENT, "no device plug-in");
   assert_ok(tfo_library_load_device(PLUGIN));
-  assert_ok(tfo_library_load_device(BUILD_DIR "/tests/../tests/runtime/libscale_plugin.so"));
+  assert_ok(tfo_library_load_device(BUILD_DIR "/tests/../tests/engine/libscale_plugin.so"));
   TfoOp *op =
       tfo_op_build(s, "PluggedScaleBy", TFO_OUTPUT_LISTS(TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(4)))));
   assert_value(s, tfo_at(tfo_op_outputs(op), 0), "float[1] [8]");

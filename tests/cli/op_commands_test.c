@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "process.h"
+#include "support/process.h"
 #include "support/support.h"
 
-#define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
+#define OPS (BUILD_DIR "/tests/engine/libscale_ops.so")
 #define succeeds(...) process_run(ARGS(TOOL, __VA_ARGS__), 0)
 #define fails(...) process_run(ARGS(TOOL, __VA_ARGS__), 1)
 

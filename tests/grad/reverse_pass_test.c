@@ -1,7 +1,7 @@
 /* The reverse pass itself. */
 #include <pthread.h>
 
-#include "bodies.h"
+#include "flow/bodies.h"
 #include "grad/gradient.h"
 
 static TfoOutput two_three(TfoScope *s) { return tfo_f32s(s, TFO_FLOATS(2, 3)); }

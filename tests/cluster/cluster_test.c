@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "process.h"
+#include "support/process.h"
 #include "support/support.h"
 
 #define PS "127.0.0.1:2222"
@@ -14,7 +14,7 @@
 #define LAST_ALONE TFO_CLUSTER({"worker", TFO_STRINGS(SECOND)})
 #define WORKER TOOL, "worker", "--cluster", ("ps=" PS), "--cluster", ("worker=" FIRST "," SECOND)
 #define EXAMPLE (BUILD_DIR "/examples/parameter_server/parameter_server"), PS, FIRST, SECOND
-#define OPS (BUILD_DIR "/tests/runtime/libscale_ops.so")
+#define OPS (BUILD_DIR "/tests/engine/libscale_ops.so")
 
 /* A test that takes this long has hung, and the alarm ends the program. */
 enum { HUNG_SECONDS = 150 };

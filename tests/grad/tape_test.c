@@ -1,7 +1,7 @@
 /* Gradients of bodies that are random or change state, which must not run twice. */
 #include <math.h>
 
-#include "bodies.h"
+#include "flow/bodies.h"
 
 static TfoOutput noise(TfoScope *s) {
   TfoOutput uniform = tfo_random_uniform(s, tfo_i32s(s, TFO_NO_INTS), TFO_DOUBLE);

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "process.h"
+#include "support/process.h"
 #include "support/support.h"
 
-#define NOISY BUILD_DIR "/tests/runtime/noisy"
-#define QUIET_FROM_START BUILD_DIR "/tests/runtime/quiet_from_start"
+#define NOISY BUILD_DIR "/tests/engine/noisy"
+#define QUIET_FROM_START BUILD_DIR "/tests/engine/quiet_from_start"
 
 static const char *after_main(const char *output) {
   assert_has(output, "main\n");

@@ -1,8 +1,8 @@
 /* Small programs with calls, control flow, lists and arrays, whose gradients are checked. */
-#ifndef TESTS_FLOW_PROGRAMS_H
-#define TESTS_FLOW_PROGRAMS_H
+#ifndef TESTS_GRAD_PROGRAMS_H
+#define TESTS_GRAD_PROGRAMS_H
 
-#include "bodies.h"
+#include "flow/bodies.h"
 
 typedef enum Limit {
   NO_LIMIT = 0,

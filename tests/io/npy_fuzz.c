@@ -1,8 +1,8 @@
 /* A libFuzzer target for the .npy reader; npy_test runs it on seeded mutations. To fuzz for longer:
  *
- *   CC=clang make BUILD=build-fuzz TARGET=model_npy_fuzz \
+ *   CC=clang make BUILD=build-fuzz TARGET=io_npy_fuzz \
  *     CMAKE_FLAGS=-DTFOPS_SANITIZE=address,undefined,fuzzer-no-link
- *   build-fuzz/tests/model/npy_fuzz FOLDER_OF_NPY_FILES */
+ *   build-fuzz/tests/io/npy_fuzz FOLDER_OF_NPY_FILES */
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/npy.h>

@@ -1,5 +1,5 @@
 /* The raw builders of variable and checkpoint ops. */
-#include "runner.h"
+#include "train/runner.h"
 
 static void two_handles_cannot_share_the_default_name(void **state) {
   TfoScope *s = *state;

@@ -1,6 +1,6 @@
 /* Running other programs from a test, and keeping servers off the machine's network. */
-#ifndef TESTS_RUNTIME_PROCESS_H
-#define TESTS_RUNTIME_PROCESS_H
+#ifndef TESTS_SUPPORT_PROCESS_H
+#define TESTS_SUPPORT_PROCESS_H
 
 #include <stdio.h>
 #include <sys/types.h>

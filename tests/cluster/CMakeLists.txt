@@ -1,0 +1,7 @@
+tfops_test(misuse_test SOURCES ../support/process.c)
+tfops_test(allocation_test STARVED SOURCES ../support/process.c)
+
+if(TFOPS_BUILD_EXAMPLES)
+  tfops_test(cluster_test SOURCES ../support/process.c)
+  add_dependencies(cluster_cluster_test tfops_cli parameter_server engine_scale_ops)
+endif()

@@ -1,7 +1,0 @@
-foreach(name tensor constant scope build op function graph session eager memory operand)
-  tfops_test(${name}_test)
-endforeach()
-tfops_test(engine_test LIBRARIES tfops::engine)
-tfops_test(call_test INTERNAL)
-tfops_test(misuse_test LIBRARIES tfops::engine)
-tfops_test(allocation_test STARVED)

@@ -1,0 +1,2 @@
+tfops_test(session_test)
+tfops_test(call_test INTERNAL)

@@ -1,0 +1,6 @@
+foreach(name constant scope build op function graph eager memory)
+  tfops_test(${name}_test)
+endforeach()
+tfops_test(engine_handles_test LIBRARIES tfops::engine)
+tfops_test(misuse_test LIBRARIES tfops::engine)
+tfops_test(allocation_test STARVED)

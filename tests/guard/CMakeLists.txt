@@ -1,0 +1,5 @@
+tfops_test(dataset_test SOURCES ../data/reader.c LIBRARIES deps::z)
+tfops_test(operand_test)
+tfops_test(snapshot_test)
+tfops_test(sparse_test)
+tfops_test(variable_test LIBRARIES train_test_support)

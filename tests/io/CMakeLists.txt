@@ -1,0 +1,10 @@
+tfops_test(record_test)
+tfops_test(example_test)
+tfops_test(misuse_test)
+tfops_test_program(driver)
+tfops_test(allocation_test STARVED)
+tfops_test(npy_test SOURCES npy_fuzz.c)
+
+if(TFOPS_SANITIZE MATCHES fuzzer-no-link)
+  tfops_test_program(npy_fuzz LIBRARIES -fsanitize=fuzzer)
+endif()

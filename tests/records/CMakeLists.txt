@@ -1,5 +1,0 @@
-tfops_test(record_test)
-tfops_test(example_test)
-tfops_test(misuse_test)
-tfops_test_program(driver)
-tfops_test(allocation_test STARVED)

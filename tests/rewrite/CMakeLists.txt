@@ -1,0 +1,1 @@
+tfops_test(xla_test)

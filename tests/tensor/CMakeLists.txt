@@ -1,0 +1,1 @@
+tfops_test(tensor_test)
