@@ -1,11 +1,13 @@
-/* The arithmetic that gradient rules are spelt in.
- *
- * The gradient of a complex z is dL/dRe(z) + i dL/dIm(z), so a holomorphic op multiplies dy by the
- * conjugate of its derivative. */
+/* The arithmetic on values that gradient rules and layers are spelt in. */
 #ifndef EXPR_ARITHMETIC_H
 #define EXPR_ARITHMETIC_H
 
-#include "grad/rule.h"
+#include <tfops/constant.h>
+#include <tfops/op.h>
+#include <tfops/ops.h>
+
+#include "graph/op.h"
+#include "graph/scope.h"
 #include "tensor/shape.h"
 
 TfoOutput plus(TfoScope *s, TfoOutput a, TfoOutput b);
@@ -41,24 +43,5 @@ static inline bool is_complex(TfoOutput x) { return dtype_is_complex(tfo_output_
 /* Sums over one axis, which is kept, or over all of them. */
 TfoOutput sum_along(TfoScope *s, TfoOutput x, int axis);
 TfoOutput sum_of_all(TfoScope *s, TfoOutput x);
-
-/* Builds an op that has no list inputs, with each attr, other than a dtype, that it shares with the
- * forward op. `sibling` gives its first output. */
-TfoOp *sibling_op(TfoScope *s, const Backward *b, const char *type, TfoOutputs inputs);
-#define sibling(s, b, type, ...) \
-  tfo_at(tfo_op_outputs(sibling_op(s, b, type, TFO_OUTPUTS(__VA_ARGS__))), 0)
-
-static inline bool flag_of(const Backward *b, const char *attr) {
-  return tfo_op_attr(b->op, attr).b;
-}
-bool attr_is(const Backward *b, const char *attr, const char *text);
-
-/* Each is an error if a gradient is asked of that input, or reaches that output: zeros would be
- * wrong. */
-void refuse_input(TfoScope *s, const Backward *b, size_t input, const char *name);
-void refuse_output(TfoScope *s, const Backward *b, size_t output, const char *name);
-
-/* The rule of an op that returns its first input. */
-void pass_through(TfoScope *s, const Backward *b);
 
 #endif

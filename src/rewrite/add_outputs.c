@@ -1,7 +1,12 @@
-/* Giving a call, branch or loop more outputs, in place or as a second op. */
-#include "grad/control/scratch_body.h"
+#include "rewrite/add_outputs.h"
+
+#include <string.h>
+
+#include "flow/flow.h"
 #include "graph/attr.h"
 #include "graph/draft.h"
+#include "graph/op.h"
+#include "rewrite/copy.h"
 
 bool op_can_grow(const TfoOp *op) {
   return op->node && op->def->has_functions && !op_is_compiled(op) && !op_is_in_session(op);

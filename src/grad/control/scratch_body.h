@@ -13,6 +13,7 @@
 
 #include "flow/flow.h"
 #include "grad/reverse_pass.h"
+#include "rewrite/add_outputs.h"
 #include "rewrite/copy.h"
 
 typedef struct Sketch {
@@ -82,23 +83,5 @@ TfoOutput tape_wrap(TfoScope *scope, TfoOutput value);
 
 /* What was wrapped, with what is known of `like`. `value` must not be in use elsewhere. */
 TfoOutput tape_unwrap(TfoScope *scope, TfoOutput value, TfoOutput like);
-
-/* Whether op_grow can change the op. */
-bool op_can_grow(const TfoOp *op);
-
-/* A scope for more inputs of an op that can grow. */
-TfoScope *op_home(const TfoOp *op);
-
-/* The op's control inputs, if they can be used in the scope. */
-TfoOps op_controls_in(const TfoOp *op, const TfoScope *scope);
-
-/* Builds an op like `op`, but with other `attrs`, and `more` at the end of its last input. */
-TfoOp *op_twin(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs more);
-
-/* Turns the op into that twin, whose outputs start with the op's. Only a loop takes more inputs. */
-bool op_grow(TfoScope *scope, TfoOp *op, TfoAttrs attrs, TfoOutputs more);
-
-/* The static shapes of the op's outputs, and unknown ones to make up `count`. */
-TfoShapes op_shapes_padded(TfoScope *scope, const TfoOp *op, size_t count);
 
 #endif

@@ -1,5 +1,5 @@
 /* Activations, softmax and the fused losses. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void relu_grad(TfoScope *s, const Backward *b) {

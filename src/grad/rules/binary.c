@@ -1,5 +1,5 @@
 /* Elementwise functions of several values, which broadcast. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 /* Sets the gradient of one of two operands from an expression in the shape of the result, which is

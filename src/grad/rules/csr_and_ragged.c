@@ -1,5 +1,5 @@
 /* CSR matrices and encoded ragged tensors. The gradient of one is another with the same layout. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static TfoDType element_dtype(const Backward *b) {

@@ -1,7 +1,7 @@
 /* Diagonals and bands. */
 #include <string.h>
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void diag_grad(TfoScope *s, const Backward *b) { b->dx[0] = tfo_diag_part(s, b->dy[0]); }

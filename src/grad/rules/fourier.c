@@ -1,7 +1,7 @@
 /* Fourier transforms over the last one, two or three axes. */
 #include <string.h>
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static const struct {

@@ -1,5 +1,5 @@
 /* Resampling and colour. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void resize_bilinear_grad(TfoScope *s, const Backward *b) {

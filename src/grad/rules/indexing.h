@@ -2,7 +2,7 @@
 #ifndef GRAD_RULES_INDEXING_H
 #define GRAD_RULES_INDEXING_H
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 
 /* The adjoint of GatherV2, for params of the given shape. `axis` and `batch_dims` are int32 scalars
  * that count from the front. */

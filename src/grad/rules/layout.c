@@ -1,5 +1,5 @@
 /* Ops that reshape, reorder, join, cut, pad or repeat a tensor. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void reshape_grad(TfoScope *s, const Backward *b) {

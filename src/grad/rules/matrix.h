@@ -2,7 +2,7 @@
 #ifndef GRAD_RULES_MATRIX_H
 #define GRAD_RULES_MATRIX_H
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 
 /* a b, a* b and a b*, where * is the conjugate transpose. */
 static inline TfoOutput dot(TfoScope *s, TfoOutput a, TfoOutput b) {

@@ -1,7 +1,7 @@
 /* Matrix products, and their generalisation Einsum. */
 #include <string.h>
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 /* For y = op(p) op(q), where `flip` says whether op transposes. */

@@ -1,5 +1,5 @@
 /* Biases and normalisation: ops that treat each channel apart. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static bool channels_first(const Backward *b) {

@@ -1,5 +1,5 @@
 /* Simulated quantisation. The gradient passes straight through the rounding. */
-#include "expr/arithmetic.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void fake_quant_with_min_max_args_grad(TfoScope *s, const Backward *b) {

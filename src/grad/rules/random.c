@@ -1,7 +1,7 @@
 /* Random samples, which move with their distribution's parameters so as to keep their quantile. */
 #include <math.h>
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void through_sample(TfoScope *s, const Backward *b, size_t input, TfoOutput slope) {

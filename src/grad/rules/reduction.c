@@ -1,7 +1,7 @@
 /* Reductions over axes, and running totals along one. */
 #include <math.h>
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 /* Marks the reduced axes, if they and the rank are known while building. */

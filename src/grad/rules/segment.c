@@ -1,5 +1,5 @@
 /* Reductions over segments of rows. */
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 /* Gives each row of the input its segment's row of `table`. An unsorted op drops rows with a

@@ -2,7 +2,7 @@
 #ifndef GRAD_RULES_SLIDING_WINDOW_H
 #define GRAD_RULES_SLIDING_WINDOW_H
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 
 enum { WINDOW_MAX_AXES = 3 };
 

@@ -1,7 +1,7 @@
 /* Gradients of TensorList and Optional ops. The gradient of a list is a list of the same length, in
  * which an element that was never set counts as zeros. */
-#include "expr/shapes.h"
 #include "grad/reverse_pass.h"
+#include "grad/rules/common.h"
 
 static TfoDType element_dtype(const Backward *b) {
   return tfo_op_attr(b->op, "element_dtype").dtype;

@@ -1,7 +1,7 @@
 /* Elementwise functions of one value. */
 #include <math.h>
 
-#include "expr/shapes.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 /* Defines the rule of a function whose derivative is an expression in its input x and output y. */
