@@ -17,11 +17,11 @@ typedef struct Stage {
 } Stage;
 
 typedef struct Stages {
-  Stage first; /* fetches its share of the plan's fetches, then the values to carry over */
+  Stage first; /* fetches its share of the run's fetches, then the values to carry over */
   Stage second;
-  bool *fetched_first; /* for each of the plan's fetches */
+  bool *fetched_first; /* for each of the run's fetches */
 
-  /* The second stage is fed the plan's feeds, then what is carried over, then `done` as the mode of
+  /* The second stage is fed the run's feeds, then what is carried over, then `done` as the mode of
    * each Enqueue op that a control input brings in again. */
   TF_Output *feeds;
   size_t carried_count;
@@ -207,7 +207,7 @@ static Stages *stages_new(Arena *arena, const Walk *walk, size_t fetch_count) {
   return stages->fetched_first && stages->feeds && stages->modes ? stages : NULL;
 }
 
-static TfoError *split(Arena *arena, Walk *walk, RunPlan *plan, TfoOutputs fetches,
+static TfoError *split(Arena *arena, Walk *walk, CheckedRun *run, TfoOutputs fetches,
                        TfoOps targets) {
   for (size_t i = 0; i < walk->feeds.count; i++) walk->marks[walk->feeds.data[i].op->id] |= FED;
   for (size_t i = 0; i < targets.count; i++) visit(walk, targets.data[i], NEEDED);
@@ -217,40 +217,39 @@ static TfoError *split(Arena *arena, Walk *walk, RunPlan *plan, TfoOutputs fetch
 
   Stages *stages = stages_new(arena, walk, fetches.count);
   if (!stages) return error_no_memory();
-  memcpy(stages->feeds, plan->feed_nodes, walk->feeds.count * sizeof(TF_Output));
+  memcpy(stages->feeds, run->feed_nodes, walk->feeds.count * sizeof(TF_Output));
   if (!find_first_stage(walk, stages) || !find_second_stage(walk, stages, fetches, targets))
     return NULL;
-  plan->stages = stages;
+  run->stages = stages;
   if (!stages->mode_count) return NULL;
   TRY(tfo_tensor_new(TFO_STRING, TFO_SCALAR, (const char *[]){EMBEDDING_MODE_DONE}, &stages->done));
   return arena_defer(arena, tensor_release, stages->done) ? NULL : error_no_memory();
 }
 
-TfoError *stages_plan(Arena *arena, RunPlan *plan, TfoOutputs fetches, TfoOps targets) {
-  size_t ids = plan->session->root->next_id;
-  Walk walk = {.feeds = plan->feeds,
-               .marks = calloc(ids + 1, 1),
-               .ops = malloc((ids + 1) * sizeof(TfoOp *))};
+TfoError *enqueue_split_find(Arena *arena, CheckedRun *run, TfoOutputs fetches, TfoOps targets) {
+  size_t ids = run->session->root->next_id;
+  Walk walk = {
+      .feeds = run->feeds, .marks = calloc(ids + 1, 1), .ops = malloc((ids + 1) * sizeof(TfoOp *))};
   TfoError *error =
-      walk.marks && walk.ops ? split(arena, &walk, plan, fetches, targets) : error_no_memory();
+      walk.marks && walk.ops ? split(arena, &walk, run, fetches, targets) : error_no_memory();
   free(walk.marks);
   free(walk.ops);
   return error;
 }
 
-static bool run_stage(const RunPlan *plan, const Stage *stage, TF_Tensor *const *inputs,
+static bool run_stage(const CheckedRun *run, const Stage *stage, TF_Tensor *const *inputs,
                       size_t input_count, TF_Tensor **results, TF_Buffer *metadata,
                       TF_Status *status) {
-  TF_SessionRun(plan->engine, plan->options.length ? &plan->options : NULL, plan->stages->feeds,
-                inputs, (int)input_count, stage->fetches, results, (int)stage->fetch_count,
-                stage->targets, (int)stage->target_count, metadata, status);
+  TF_SessionRun(run->engine, run->options.length ? &run->options : NULL, run->stages->feeds, inputs,
+                (int)input_count, stage->fetches, results, (int)stage->fetch_count, stage->targets,
+                (int)stage->target_count, metadata, status);
   return TF_GetCode(status) == TF_OK;
 }
 
-void stages_run(const RunPlan *plan, TF_Tensor *const *inputs, TF_Tensor **results,
-                TF_Buffer *metadata, TF_Status *status) {
-  const Stages *stages = plan->stages;
-  size_t given = plan->feeds.count;
+void enqueue_split_run(const CheckedRun *run, TF_Tensor *const *inputs, TF_Tensor **results,
+                       TF_Buffer *metadata, TF_Status *status) {
+  const Stages *stages = run->stages;
+  size_t given = run->feeds.count;
   size_t known = given + stages->carried_count;
   size_t total = known + stages->mode_count;
   TF_Tensor **fed = calloc(total + stages->first.fetch_count + stages->second.fetch_count + 1,
@@ -263,15 +262,15 @@ void stages_run(const RunPlan *plan, TF_Tensor *const *inputs, TF_Tensor **resul
   TF_Tensor **late = early + stages->first.fetch_count;
   TF_Tensor **carried = late - stages->carried_count;
 
-  size_t queued = tfops_embedding_trim_queue(plan->session->name, SIZE_MAX);
-  bool ok = run_stage(plan, &stages->first, inputs, given, early, NULL, status);
+  size_t queued = tfops_embedding_trim_queue(run->session->name, SIZE_MAX);
+  bool ok = run_stage(run, &stages->first, inputs, given, early, NULL, status);
   for (size_t i = 0; i < total; i++)
     fed[i] = i < given ? inputs[i] : i < known ? carried[i - given] : stages->done->engine;
-  ok = ok && run_stage(plan, &stages->second, fed, total, late, metadata, status);
+  ok = ok && run_stage(run, &stages->second, fed, total, late, metadata, status);
 
   /* A batch that this run left behind would be taken for that of the next. */
-  if (!ok) tfops_embedding_trim_queue(plan->session->name, queued);
-  for (size_t i = 0; i < plan->fetch_count; i++)
+  if (!ok) tfops_embedding_trim_queue(run->session->name, queued);
+  for (size_t i = 0; i < run->fetch_count; i++)
     results[i] = stages->fetched_first[i] ? *early++ : *late++;
   for (size_t i = 0; i < stages->carried_count; i++) TF_DeleteTensor(carried[i]);
   free(fed);

@@ -10,12 +10,13 @@
 /* Sets the graph's has_tpu_system or awaits_enqueue, if a new op calls for it. */
 void graph_note_tpu_op(Graph *graph, const TfoOp *op);
 
-/* Sets plan->stages, if the run needs splitting and can be split. */
-TFO_MUST_USE TfoError *stages_plan(Arena *arena, RunPlan *plan, TfoOutputs fetches, TfoOps targets);
+/* Sets run->stages, if the run needs splitting and can be split. */
+TFO_MUST_USE TfoError *enqueue_split_find(Arena *arena, CheckedRun *run, TfoOutputs fetches,
+                                          TfoOps targets);
 
-/* TF_SessionRun for a plan that has stages. The metadata is that of the second. There may be
+/* TF_SessionRun for a run that has stages. The metadata is that of the second. There may be
  * results to delete after an error. */
-void stages_run(const RunPlan *plan, TF_Tensor *const *inputs, TF_Tensor **results,
-                TF_Buffer *metadata, TF_Status *status);
+void enqueue_split_run(const CheckedRun *run, TF_Tensor *const *inputs, TF_Tensor **results,
+                       TF_Buffer *metadata, TF_Status *status);
 
 #endif

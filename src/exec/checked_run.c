@@ -46,27 +46,27 @@ static TfoError *check_targets(const TfoSession *session, TfoOps targets, uint64
   return NULL;
 }
 
-static TfoError *plan_fetch(RunPlan *plan, TfoOutput fetch) {
+static TfoError *add_fetch(CheckedRun *run, TfoOutput fetch) {
   if (tfo_output_dtype(fetch) == TFO_VARIANT) {
     if (type_makes_dataset(fetch.op->def->type))
       return error_invalid("'%s' is a dataset, which cannot be fetched: read it with an iterator",
                            fetch.op->name);
-    plan->keeps_feeds = true; /* a variant may hold them */
+    run->keeps_feeds = true; /* a variant may hold them */
   }
-  plan->keeps_feeds |= fetch.op->writes;
-  plan->fetch_nodes[plan->fetch_count++] = output_node(fetch);
+  run->keeps_feeds |= fetch.op->writes;
+  run->fetch_nodes[run->fetch_count++] = output_node(fetch);
   return NULL;
 }
 
-TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutputs fetches,
-                    TfoOps targets, RunPlan *plan) {
+TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutputs fetches,
+                    TfoOps targets, CheckedRun *run) {
   if (!session) return error_invalid("the session is NULL");
   if (process_has_forked()) return process_claim_engine();
   uint64_t latest = 0;
   TRY(check_outputs(session, feeds, "feed", &latest));
   TRY(check_outputs(session, fetches, "fetch", &latest));
   TRY(check_targets(session, targets, &latest));
-  *plan = (RunPlan){
+  *run = (CheckedRun){
       .session = session,
       .engine = session->engine,
       .feeds = {arena_copy(arena, feeds.data, feeds.count, sizeof(TfoOutput)), feeds.count},
@@ -76,93 +76,93 @@ TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
       .target_nodes = arena_alloc(arena, targets.count, sizeof(TF_Operation *)),
       .copies_results = session->root->graph.has_refs,
   };
-  if (!plan->feeds.data || !plan->feed_specs || !plan->feed_nodes || !plan->fetch_nodes ||
-      !plan->target_nodes)
+  if (!run->feeds.data || !run->feed_specs || !run->feed_nodes || !run->fetch_nodes ||
+      !run->target_nodes)
     return error_no_memory();
   for (size_t i = 0; i < feeds.count; i++) {
     TfoOutput feed = feeds.data[i];
-    plan->feed_specs[i] = (TfoSpec){tfo_output_dtype(feed), tfo_output_shape(feed)};
-    plan->feed_nodes[i] = output_node(feed);
-    if (plan->feed_specs[i].dtype == TFO_RESOURCE)
+    run->feed_specs[i] = (TfoSpec){tfo_output_dtype(feed), tfo_output_shape(feed)};
+    run->feed_nodes[i] = output_node(feed);
+    if (run->feed_specs[i].dtype == TFO_RESOURCE)
       return error_invalid(
           "'%s' is a resource handle, which cannot be fed: use the op that makes it",
           feed.op->name);
   }
-  for (size_t i = 0; i < fetches.count; i++) TRY(plan_fetch(plan, fetches.data[i]));
+  for (size_t i = 0; i < fetches.count; i++) TRY(add_fetch(run, fetches.data[i]));
   for (size_t i = 0; i < targets.count; i++) {
-    plan->keeps_feeds |= targets.data[i]->writes;
-    plan->target_nodes[plan->target_count++] = targets.data[i]->node;
+    run->keeps_feeds |= targets.data[i]->writes;
+    run->target_nodes[run->target_count++] = targets.data[i]->node;
   }
-  if (session->root->graph.awaits_enqueue) TRY(stages_plan(arena, plan, fetches, targets));
+  if (session->root->graph.awaits_enqueue) TRY(enqueue_split_find(arena, run, fetches, targets));
   return fetches.count || targets.count ? session_extend(session, latest) : NULL;
 }
 
-static TfoError *lend_input(const RunPlan *plan, size_t index, const TfoTensor *input,
+static TfoError *lend_input(const CheckedRun *run, size_t index, const TfoTensor *input,
                             TF_Tensor **view) {
-  TfoSpec spec = plan->feed_specs[index];
-  const char *name = plan->feeds.data[index].op->name;
+  TfoSpec spec = run->feed_specs[index];
+  const char *name = run->feeds.data[index].op->name;
   if (!input) return error_invalid("the tensor fed to '%s' is NULL", name);
   TfoShape shape = {input->dims, input->rank};
   if (input->dtype != spec.dtype || !shape_is_compatible(shape, spec.shape))
     return error_invalid("'%s' takes %s%s, but was fed %s%s", name, tfo_dtype_name(spec.dtype),
                          shape_text(spec.shape).text, tfo_dtype_name(input->dtype),
                          shape_text(shape).text);
-  TfoError *error = tensor_lend(input, plan->keeps_feeds, view);
+  TfoError *error = tensor_lend(input, run->keeps_feeds, view);
   return error ? error_prefix(error, "the tensor fed to '%s'", name) : NULL;
 }
 
 /* Whether a result is memory that someone else may go on to change. */
-static bool is_borrowed(const RunPlan *plan, const TfoTensor *const *inputs,
+static bool is_borrowed(const CheckedRun *run, const TfoTensor *const *inputs,
                         const TfoTensor *result) {
-  for (size_t i = 0; i < plan->feeds.count; i++)
+  for (size_t i = 0; i < run->feeds.count; i++)
     if (inputs[i]->exposed && tensor_overlaps(inputs[i], result)) return true;
-  return plan->copies_results;
+  return run->copies_results;
 }
 
-static TfoError *take_results(const RunPlan *plan, const TfoTensor *const *inputs,
+static TfoError *take_results(const CheckedRun *run, const TfoTensor *const *inputs,
                               TF_Tensor **values, TfoError *error, TfoTensor **results) {
-  for (size_t i = 0; i < plan->fetch_count; i++) {
+  for (size_t i = 0; i < run->fetch_count; i++) {
     if (error) {
       TF_DeleteTensor(values[i]);
       continue;
     }
     error = tensor_adopt(values[i], &results[i]);
-    if (!error && is_borrowed(plan, inputs, results[i])) error = tensor_detach(results[i]);
+    if (!error && is_borrowed(run, inputs, results[i])) error = tensor_detach(results[i]);
   }
-  for (size_t i = 0; error && i < plan->fetch_count; i++) {
+  for (size_t i = 0; error && i < run->fetch_count; i++) {
     tfo_tensor_free(results[i]);
     results[i] = NULL;
   }
   return error;
 }
 
-static TfoError *run_engine(const RunPlan *plan, const TfoTensor *const *inputs, TF_Tensor **views,
-                            TF_Buffer *metadata, TfoTensor **results) {
-  if (!plan->fetch_count && !plan->target_count) return NULL;
-  TF_Tensor **values = views + plan->feeds.count;
-  for (size_t i = 0; i < plan->fetch_count; i++) values[i] = NULL;
+static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *inputs,
+                            TF_Tensor **views, TF_Buffer *metadata, TfoTensor **results) {
+  if (!run->fetch_count && !run->target_count) return NULL;
+  TF_Tensor **values = views + run->feeds.count;
+  for (size_t i = 0; i < run->fetch_count; i++) values[i] = NULL;
   TF_Status *status = status_clear();
-  if (plan->stages)
-    stages_run(plan, views, values, metadata, status);
+  if (run->stages)
+    enqueue_split_run(run, views, values, metadata, status);
   else
-    TF_SessionRun(plan->engine, plan->options.length ? &plan->options : NULL, plan->feed_nodes,
-                  views, (int)plan->feeds.count, plan->fetch_nodes, values, (int)plan->fetch_count,
-                  plan->target_nodes, (int)plan->target_count, metadata, status);
-  return take_results(plan, inputs, values, status_error(status), results);
+    TF_SessionRun(run->engine, run->options.length ? &run->options : NULL, run->feed_nodes, views,
+                  (int)run->feeds.count, run->fetch_nodes, values, (int)run->fetch_count,
+                  run->target_nodes, (int)run->target_count, metadata, status);
+  return take_results(run, inputs, values, status_error(status), results);
 }
 
-TfoError *plan_run(const RunPlan *plan, const TfoTensor *const *inputs, TF_Buffer *metadata,
-                   TfoTensor **results) {
+TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs, TF_Buffer *metadata,
+                      TfoTensor **results) {
   if (process_has_forked()) return process_claim_engine();
-  if (plan->fetch_count && !results) return error_invalid("there are fetches, but results is NULL");
+  if (run->fetch_count && !results) return error_invalid("there are fetches, but results is NULL");
   TF_Tensor *few[TENSORS_ON_STACK];
-  size_t count = plan->feeds.count + plan->fetch_count, lent = 0;
+  size_t count = run->feeds.count + run->fetch_count, lent = 0;
   TF_Tensor **views = count <= TENSORS_ON_STACK ? few : malloc(count * sizeof(TF_Tensor *));
   if (!views) return error_no_memory();
   TfoError *error = NULL;
-  while (lent < plan->feeds.count && !(error = lend_input(plan, lent, inputs[lent], &views[lent])))
+  while (lent < run->feeds.count && !(error = lend_input(run, lent, inputs[lent], &views[lent])))
     lent++;
-  if (!error) error = run_engine(plan, inputs, views, metadata, results);
+  if (!error) error = run_engine(run, inputs, views, metadata, results);
   for (size_t i = 0; i < lent; i++)
     if (views[i] != inputs[i]->engine) TF_DeleteTensor(views[i]);
   if (views != few) free(views);

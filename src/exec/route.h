@@ -17,16 +17,16 @@ TFO_MUST_USE TfoError *route_lightest(const TfoSession *session, TfoOutputs feed
                                       TfoOutputs fetches, TfoOps targets, Route *route);
 
 /* Whether a call gains from threads depends on its ops, its inputs' sizes and the machine, so its
- * first runs take turns on the safe routes and are timed. A zeroed Trial is at its start. Several
- * threads may share one. */
-typedef struct Trial {
+ * first runs take turns on the safe routes and are timed. A zeroed RouteTuner is at its start.
+ * Several threads may share one. */
+typedef struct RouteTuner {
   atomic_int settled; /* 0, or the chosen route plus one */
   atomic_uint runs;
   _Atomic int64_t fastest[ROUTE_COUNT]; /* nanoseconds; 0 until there is a time */
-} Trial;
+} RouteTuner;
 
-/* The route for the next run of a trial that is not settled. */
-Route trial_next(Trial *trial, Route lightest);
-void trial_record(Trial *trial, Route lightest, Route route, int64_t nanoseconds);
+/* The route for the next run of a tuner that is not settled. */
+Route tuner_next(RouteTuner *tuner, Route lightest);
+void tuner_note(RouteTuner *tuner, Route lightest, Route route, int64_t nanoseconds);
 
 #endif

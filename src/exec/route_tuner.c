@@ -8,26 +8,26 @@ enum {
   HEAVY_NANOSECONDS = 20 * 1000 * 1000
 };
 
-Route trial_next(Trial *trial, Route lightest) {
-  unsigned run = trial->runs;
+Route tuner_next(RouteTuner *tuner, Route lightest) {
+  unsigned run = tuner->runs;
   return run < OPENING_RUNS ? ROUTE_POOL : (Route)((run - OPENING_RUNS + 1) % (lightest + 1));
 }
 
 /* A heavier route must win by a tenth, since it also keeps other cores busy. */
-static Route winner(const Trial *trial, Route lightest) {
+static Route winner(const RouteTuner *tuner, Route lightest) {
   Route best = ROUTE_POOL;
   for (Route route = ROUTE_CALLER; route <= lightest; route++)
-    if (trial->fastest[route] && trial->fastest[route] / 11 <= trial->fastest[best] / 10)
+    if (tuner->fastest[route] && tuner->fastest[route] / 11 <= tuner->fastest[best] / 10)
       best = route;
   return best;
 }
 
-void trial_record(Trial *trial, Route lightest, Route route, int64_t nanoseconds) {
-  int64_t before = trial->fastest[route];
-  if (!before || nanoseconds < before) trial->fastest[route] = nanoseconds ? nanoseconds : 1;
-  unsigned runs = ++trial->runs;
-  if (runs == OPENING_RUNS && trial->fastest[ROUTE_POOL] > HEAVY_NANOSECONDS)
-    trial->settled = ROUTE_POOL + 1;
+void tuner_note(RouteTuner *tuner, Route lightest, Route route, int64_t nanoseconds) {
+  int64_t before = tuner->fastest[route];
+  if (!before || nanoseconds < before) tuner->fastest[route] = nanoseconds ? nanoseconds : 1;
+  unsigned runs = ++tuner->runs;
+  if (runs == OPENING_RUNS && tuner->fastest[ROUTE_POOL] > HEAVY_NANOSECONDS)
+    tuner->settled = ROUTE_POOL + 1;
   else if (runs >= OPENING_RUNS + ROUNDS * (lightest + 1))
-    trial->settled = (int)winner(trial, lightest) + 1;
+    tuner->settled = (int)winner(tuner, lightest) + 1;
 }

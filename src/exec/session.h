@@ -47,7 +47,7 @@ TFO_MUST_USE TfoError *message_append(TfoBytes head, const ProtobufCMessage *mes
                                       TfoBytes *merged);
 
 /* A run's feeds, fetches and targets, checked and in the engine's terms. */
-typedef struct RunPlan {
+typedef struct CheckedRun {
   TfoSession *session;
   TF_Session *engine;
   TfoOutputs feeds;
@@ -61,16 +61,16 @@ typedef struct RunPlan {
   bool copies_results; /* they may be a reference variable's memory */
   TF_Buffer options;   /* a serialized RunOptions, or empty */
 
-  const struct Stages *stages; /* or NULL: see stages.h */
-} RunPlan;
+  const struct Stages *stages; /* or NULL: see embedding/enqueue_split.h */
+} CheckedRun;
 
-/* Makes a plan in the arena, and the engine's session ready for it. */
-TFO_MUST_USE TfoError *plan_make(Arena *arena, TfoSession *session, TfoOutputs feeds,
-                                 TfoOutputs fetches, TfoOps targets, RunPlan *plan);
+/* Checks a run into the arena, and makes the engine's session ready for it. */
+TFO_MUST_USE TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds,
+                                 TfoOutputs fetches, TfoOps targets, CheckedRun *run);
 
 /* `inputs` has a tensor for each feed, and `results` a NULL for each fetch. */
-TFO_MUST_USE TfoError *plan_run(const RunPlan *plan, const TfoTensor *const *inputs,
-                                TF_Buffer *metadata, TfoTensor **results);
+TFO_MUST_USE TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs,
+                                   TF_Buffer *metadata, TfoTensor **results);
 
 /* Called before the engine starts threads. Fails in the child of a process that had done so. */
 TFO_MUST_USE TfoError *process_claim_engine(void);

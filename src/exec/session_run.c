@@ -1,4 +1,4 @@
-/* A run that is planned and made in one call. */
+/* A run that is checked and made in one call. */
 #include <tfops/tensor.h>
 
 #include "base/file.h"
@@ -23,28 +23,29 @@ static TfoError *serialize_options(const TfoRunOptions *options, TfoBytes *bytes
   return message_append(options->config, &message.base, bytes);
 }
 
-static TfoError *run_with_options(RunPlan *plan, const TfoTensor *const *inputs,
+static TfoError *run_with_options(CheckedRun *run, const TfoTensor *const *inputs,
                                   const TfoRunOptions *options, TfoTensor **results) {
   TfoBytes bytes = {NULL, 0};
   TRY(serialize_options(options, &bytes));
-  plan->options = (TF_Buffer){bytes.data, bytes.size, NULL};
+  run->options = (TF_Buffer){bytes.data, bytes.size, NULL};
   TF_Buffer *metadata = options->metadata ? TF_NewBuffer() : NULL;
-  TfoError *error = plan_run(plan, inputs, metadata, results);
+  TfoError *error = run_execute(run, inputs, metadata, results);
   tfo_bytes_free(&bytes);
   if (error || !metadata) {
     TF_DeleteBuffer(metadata);
     return error;
   }
   error = buffer_take(metadata, options->metadata);
-  for (size_t i = 0; error && i < plan->fetch_count; i++) {
+  for (size_t i = 0; error && i < run->fetch_count; i++) {
     tfo_tensor_free(results[i]);
     results[i] = NULL;
   }
   return error;
 }
 
-static TfoError *plan_and_run(Arena *arena, TfoSession *session, TfoFeeds feeds, TfoOutputs fetches,
-                              TfoOps targets, const TfoRunOptions *options, TfoTensor **results) {
+static TfoError *check_and_run(Arena *arena, TfoSession *session, TfoFeeds feeds,
+                               TfoOutputs fetches, TfoOps targets, const TfoRunOptions *options,
+                               TfoTensor **results) {
   if (feeds.count > OP_MAX_PORTS || (feeds.count && !feeds.data))
     return error_invalid("the list of %zu feeds is NULL or too long", feeds.count);
   TfoOutput *outputs = arena_alloc(arena, feeds.count, sizeof *outputs);
@@ -54,10 +55,10 @@ static TfoError *plan_and_run(Arena *arena, TfoSession *session, TfoFeeds feeds,
     outputs[i] = feeds.data[i].output;
     inputs[i] = feeds.data[i].tensor;
   }
-  RunPlan plan;
-  TRY(plan_make(arena, session, (TfoOutputs){outputs, feeds.count}, fetches, targets, &plan));
-  return options ? run_with_options(&plan, inputs, options, results)
-                 : plan_run(&plan, inputs, NULL, results);
+  CheckedRun run;
+  TRY(run_check(arena, session, (TfoOutputs){outputs, feeds.count}, fetches, targets, &run));
+  return options ? run_with_options(&run, inputs, options, results)
+                 : run_execute(&run, inputs, NULL, results);
 }
 
 OPTIONS_READER(read_options, TfoRunOptions, TFO_RUN_DEFAULTS, 5, OPTION(metadata));
@@ -71,7 +72,7 @@ TfoError *tfo_session_run_with(TfoSession *session, TfoFeeds feeds, TfoOutputs f
   if (options.metadata) *options.metadata = (TfoBytes){NULL, 0};
   Arena arena = {0};
   TfoError *error =
-      plan_and_run(&arena, session, feeds, fetches, targets, given ? &options : NULL, results);
+      check_and_run(&arena, session, feeds, fetches, targets, given ? &options : NULL, results);
   arena_free(&arena);
   return error;
 }

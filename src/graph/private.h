@@ -30,7 +30,7 @@ typedef struct Graph {
   Arena cache;    /* what readers compute on demand, under the root's lock */
 
   bool has_tpu_system;        /* some op sets a TPU up, and may ask for its device */
-  atomic_bool awaits_enqueue; /* see stages.h */
+  atomic_bool awaits_enqueue; /* see embedding/enqueue_split.h */
 } Graph;
 
 /* What owns memory. A graph has only the root's. Each eager sub-scope has its own, and so has each

@@ -165,7 +165,7 @@ static TfoError *export_to(Export *job, const char *path, const TfoExportOptions
   TRY(check_signatures(job));
   TRY(gather(job, options));
   if (!embedding_export(job->source, &job->embedding)) return scope_status(job->source);
-  TRY(export_plan(job));
+  TRY(export_select(job));
   TRY(export_graph(job));
   TRY(export_state(job));
   return folder_publish(path, fill, job);

@@ -20,7 +20,7 @@ typedef struct Export {
   const char **asset_names; /* under assets/ */
   EmbeddingExport embedding;
 
-  /* From export_plan. */
+  /* From export_select. */
   Reach kept;
   Reach initializing; /* what the init ops need */
   OutputVector cuts;  /* inputs that become placeholders */
@@ -36,7 +36,7 @@ typedef struct Export {
 } Export;
 
 /* Chooses the ops to keep. */
-TFO_MUST_USE TfoError *export_plan(Export *job);
+TFO_MUST_USE TfoError *export_select(Export *job);
 
 /* What the export reads where the source reads `output`. */
 TfoOutput export_follow(const Export *job, TfoOutput output);

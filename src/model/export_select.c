@@ -76,7 +76,7 @@ static bool prefix_is_taken(const Export *job) {
   return false;
 }
 
-TfoError *export_plan(Export *job) {
+TfoError *export_select(Export *job) {
   TfoSignatures all = job->signatures;
   TRY(keep_init_ops(job));
   for (size_t i = 0; i < all.count; i++) TRY(keep_signature(job, &all.data[i]));

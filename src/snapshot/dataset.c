@@ -1,5 +1,5 @@
-/* The snapshot step is a flat map over one element, so that its function runs once for each pass.
- * That function begins the pass, picks the dataset for its action, and appends an empty dataset
+/* The snapshot step is a flat map over one element, so that its function runs once for each epoch.
+ * That function begins the epoch, picks the dataset for its action, and appends an empty dataset
  * that ends it. */
 #include <string.h>
 #include <tfops/constant.h>
@@ -25,22 +25,22 @@ typedef struct Step {
   int64_t report;
   TfoOutput hash;
   Sources sources;
-  TfoOutput pass;
+  TfoOutput epoch;
 } Step;
 
 static void ask(TfoScope *s, TfoOutputs element, void *user) {
-  build_moment(s, ((Step *)user)->pass, MOMENT_ASKING);
+  build_moment(s, ((Step *)user)->epoch, MOMENT_ASKING);
   tfo_function_return(s, element);
 }
 
 static void deliver(TfoScope *s, TfoOutputs element, void *user) {
-  build_moment(s, ((Step *)user)->pass, MOMENT_DELIVERED);
+  build_moment(s, ((Step *)user)->epoch, MOMENT_DELIVERED);
   tfo_function_return(s, (TfoOutputs){element.data + 1, element.count - 1});
 }
 
 static void end(TfoScope *s, TfoOutputs element, void *user) {
   (void)element;
-  tfo_function_return(s, TFO_OUTPUTS(build_moment(s, ((Step *)user)->pass, MOMENT_ENDING)));
+  tfo_function_return(s, TFO_OUTPUTS(build_moment(s, ((Step *)user)->epoch, MOMENT_ENDING)));
 }
 
 static void never_called(TfoScope *s, TfoOutputs element, void *user) {
@@ -93,9 +93,9 @@ static const TfoData *storable(TfoScope *s, Step *step) {
 }
 
 static TfoData *pick(TfoScope *s, TfoOutput action, const TfoData *read, const TfoData *write,
-                     const TfoData *pass) {
+                     const TfoData *epoch) {
   TfoOutputs handles =
-      TFO_OUTPUTS(tfo_data_handle(read), tfo_data_handle(write), tfo_data_handle(pass));
+      TFO_OUTPUTS(tfo_data_handle(read), tfo_data_handle(write), tfo_data_handle(epoch));
   return data_finish(s, NULL, read, tfo_gather(s, tfo_pack(s, handles), action));
 }
 
@@ -104,7 +104,7 @@ static void build_pass(TfoScope *s, TfoOutputs element, void *user) {
   Step *step = user;
   const TfoData *input = step->input;
   Begun begun = build_begin(s, &step->request, step->report, step->hash, step->sources);
-  step->pass = begun.pass;
+  step->epoch = begun.epoch;
 
   /* The op turns its whole input into text each time it runs, so it gets it only to write. */
   const TfoData *hollow = retype(s, tfo_data_range(s, 0, 0, 1), input);
@@ -188,11 +188,11 @@ TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *p
   step.hash = *step.request.name ? tfo_scalar(s, TFO_UINT64, 0) : identity_hash(s, step.sources);
   step.report = report_new(s);
 
-  /* The engine sees a folder that holds this pass's snapshot, or none, and so reads or writes. */
+  /* The engine sees a folder that holds this epoch's snapshot, or none, and so reads or writes. */
   step.attrs.snapshot_name = "pass";
   step.attrs.mode = "auto";
-  TfoData *passes = tfo_data_flat_map(s, tfo_data_range(s, 0, 1, 1), build_pass, &step);
-  TfoData *data = data_finish(s, input, input, tfo_data_handle(passes));
+  TfoData *epochs = tfo_data_flat_map(s, tfo_data_range(s, 0, 1, 1), build_pass, &step);
+  TfoData *data = data_finish(s, input, input, tfo_data_handle(epochs));
   if (data) data->has_snapshot = true;
   report_attach(step.report, data);
   return data;

@@ -9,92 +9,94 @@
 #include "snapshot/report.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list, and `references` */
-static Pass *passes;
+static Epoch *epochs;
 
 /* Ids are random, so that one in a saved position finds nothing in another process. */
-Pass *pass_new(void) {
+Epoch *epoch_new(void) {
   int64_t id;
-  Pass *pass = getentropy(&id, sizeof id) == 0 ? malloc(sizeof *pass) : NULL;
-  if (!pass) return NULL;
-  *pass = (Pass){.id = id & INT64_MAX,
-                 .references = 1,
-                 .action = ACTION_PASS,
-                 .verified.folder = -1,
-                 .workshop.lock = -1,
-                 .draft = -1};
+  Epoch *epoch = getentropy(&id, sizeof id) == 0 ? malloc(sizeof *epoch) : NULL;
+  if (!epoch) return NULL;
+  *epoch = (Epoch){.id = id & INT64_MAX,
+                   .references = 1,
+                   .action = ACTION_PASS,
+                   .verified.folder = -1,
+                   .workshop.lock = -1,
+                   .draft = -1};
   pthread_mutex_lock(&lock);
-  pass->next = passes;
-  passes = pass;
+  epoch->next = epochs;
+  epochs = epoch;
   pthread_mutex_unlock(&lock);
-  return pass;
+  return epoch;
 }
 
-Pass *pass_find(int64_t id) {
+Epoch *epoch_find(int64_t id) {
   pthread_mutex_lock(&lock);
-  Pass *pass = passes;
-  while (pass && pass->id != id) pass = pass->next;
-  if (pass) pass->references++;
+  Epoch *epoch = epochs;
+  while (epoch && epoch->id != id) epoch = epoch->next;
+  if (epoch) epoch->references++;
   pthread_mutex_unlock(&lock);
-  return pass;
+  return epoch;
 }
 
-static void let_go(Pass *pass) {
-  verified_release(&pass->verified);
-  if (pass->draft >= 0) close(pass->draft);
-  pass->draft = -1;
-  workshop_close(&pass->workshop);
+static void let_go(Epoch *epoch) {
+  verified_release(&epoch->verified);
+  if (epoch->draft >= 0) close(epoch->draft);
+  epoch->draft = -1;
+  workshop_close(&epoch->workshop);
 }
 
-void pass_release(Pass *pass) {
+void epoch_release(Epoch *epoch) {
   pthread_mutex_lock(&lock);
-  bool is_last = --pass->references == 0;
-  Pass **link = &passes;
-  while (is_last && *link != pass) link = &(*link)->next;
-  if (is_last) *link = pass->next;
+  bool is_last = --epoch->references == 0;
+  Epoch **link = &epochs;
+  while (is_last && *link != epoch) link = &(*link)->next;
+  if (is_last) *link = epoch->next;
   pthread_mutex_unlock(&lock);
   if (!is_last) return;
-  let_go(pass);
-  if (pass->action == ACTION_WRITE && !pass->ended)
-    report_event(pass->report, TFO_SNAPSHOT_DROPPED);
-  json_decref(pass->fingerprints);
-  tfo_error_free(pass->failure);
-  arena_free(&pass->arena);
-  free(pass);
+  let_go(epoch);
+  if (epoch->action == ACTION_WRITE && !epoch->ended)
+    report_event(epoch->report, TFO_SNAPSHOT_DROPPED);
+  json_decref(epoch->fingerprints);
+  tfo_error_free(epoch->failure);
+  arena_free(&epoch->arena);
+  free(epoch);
 }
 
-void pass_fail(Pass *pass, TfoError *error) {
+void epoch_fail(Epoch *epoch, TfoError *error) {
   TfoError *none = NULL;
-  if (error && !atomic_compare_exchange_strong(&pass->failure, &none, error)) tfo_error_free(error);
+  if (error && !atomic_compare_exchange_strong(&epoch->failure, &none, error))
+    tfo_error_free(error);
 }
 
-static bool mode_is(const Pass *pass, const char *mode) {
-  return strcmp(pass->request.mode, mode) == 0;
+static bool mode_is(const Epoch *epoch, const char *mode) {
+  return strcmp(epoch->request.mode, mode) == 0;
 }
 
-static TfoError *named(const Pass *pass, TfoError *error) {
-  return error_prefix(error, "snapshot %s", pass->path);
+static TfoError *named(const Epoch *epoch, TfoError *error) {
+  return error_prefix(error, "snapshot %s", epoch->path);
 }
 
 /* Gives a snapshot from another writer a manifest, so that later damage shows. It can be read
  * without one, as it must be where the folder is read-only. */
-static void adopt(Pass *pass, const char *root) {
+static void adopt(Epoch *epoch, const char *root) {
   Workshop workshop;
   json_t *sources = NULL;
-  TfoError *error = workshop_open(&pass->arena, root, pass->folder_name, &workshop);
-  if (!error && pass->sources.count) error = inventory_of_sources(pass->sources, NULL, &sources);
-  if (!error && folder_is_at(pass->verified.folder, pass->path))
-    error = manifest_write(pass->path, &pass->request, pass->verified.files, sources);
+  TfoError *error = workshop_open(&epoch->arena, root, epoch->folder_name, &workshop);
+  if (!error && epoch->sources.count) error = inventory_of_sources(epoch->sources, NULL, &sources);
+  if (!error && folder_is_at(epoch->verified.folder, epoch->path))
+    error = manifest_write(epoch->path, &epoch->request, epoch->verified.files, sources);
   tfo_error_free(error);
   json_decref(sources);
   workshop_close(&workshop);
 }
 
-static TfoError *begin_reading(Pass *pass, const char *root) {
-  pass->path = path_join(&pass->arena, root, pass->folder_name);
-  if (!pass->path) return error_no_memory();
-  TRY(named(pass, snapshot_verify(pass->path, &pass->request, pass->sources, &pass->verified)));
-  if (!pass->verified.has_manifest) adopt(pass, root);
-  pass->action = ACTION_READ;
+static TfoError *begin_reading(Epoch *epoch, const char *root) {
+  epoch->path = path_join(&epoch->arena, root, epoch->folder_name);
+  if (!epoch->path) return error_no_memory();
+  TRY(named(epoch,
+            snapshot_verify(epoch->path, &epoch->request, epoch->sources, &epoch->verified)));
+  if (!epoch->verified.has_manifest) adopt(epoch, root);
+  epoch->action = ACTION_READ;
   return NULL;
 }
 
@@ -104,11 +106,11 @@ static bool is_curable(const TfoError *error) {
   return code == TFO_NOT_FOUND || code == TFO_DATA_LOSS || code == TFO_FAILED_PRECONDITION;
 }
 
-static TfoError *find_readable(Pass *pass) {
-  const Request *request = &pass->request;
-  TfoError *first = begin_reading(pass, request->read_root);
+static TfoError *find_readable(Epoch *epoch) {
+  const Request *request = &epoch->request;
+  TfoError *first = begin_reading(epoch, request->read_root);
   if (!is_curable(first) || strcmp(request->read_root, request->write_root) == 0) return first;
-  TfoError *second = begin_reading(pass, request->write_root);
+  TfoError *second = begin_reading(epoch, request->write_root);
   bool second_tells_more = tfo_error_code(second) != TFO_NOT_FOUND;
   tfo_error_free(second_tells_more ? first : second);
   return second_tells_more ? second : first;
@@ -116,73 +118,73 @@ static TfoError *find_readable(Pass *pass) {
 
 /* The sources are fingerprinted before they are read, so an edit meanwhile makes the result stale.
  */
-static TfoError *begin_writing(Pass *pass) {
-  const Request *request = &pass->request;
-  TRY(folder_check_replaceable(pass->path, request));
-  TRY(workshop_open(&pass->arena, request->write_root, pass->folder_name, &pass->workshop));
-  TRY(inventory_of_sources(pass->sources, NULL, &pass->fingerprints));
-  TRY(workshop_draft(&pass->arena, &pass->workshop, pass->id, &pass->draft));
-  pass->action = ACTION_WRITE;
+static TfoError *begin_writing(Epoch *epoch) {
+  const Request *request = &epoch->request;
+  TRY(folder_check_replaceable(epoch->path, request));
+  TRY(workshop_open(&epoch->arena, request->write_root, epoch->folder_name, &epoch->workshop));
+  TRY(inventory_of_sources(epoch->sources, NULL, &epoch->fingerprints));
+  TRY(workshop_draft(&epoch->arena, &epoch->workshop, epoch->id, &epoch->draft));
+  epoch->action = ACTION_WRITE;
   return NULL;
 }
 
-static TfoError *choose(Pass *pass) {
-  if (mode_is(pass, "passthrough")) return NULL;
-  if (!mode_is(pass, "write")) {
-    TfoError *miss = find_readable(pass);
-    if (mode_is(pass, "read") || !is_curable(miss)) return miss;
-    report_miss(pass->report, miss);
+static TfoError *choose(Epoch *epoch) {
+  if (mode_is(epoch, "passthrough")) return NULL;
+  if (!mode_is(epoch, "write")) {
+    TfoError *miss = find_readable(epoch);
+    if (mode_is(epoch, "read") || !is_curable(miss)) return miss;
+    report_miss(epoch->report, miss);
   }
-  pass->path = path_join(&pass->arena, pass->request.write_root, pass->folder_name);
-  TfoError *error = pass->path ? named(pass, begin_writing(pass)) : error_no_memory();
-  if (mode_is(pass, "write") || tfo_error_code(error) != TFO_ABORTED) return error;
-  report_miss(pass->report, error);
+  epoch->path = path_join(&epoch->arena, epoch->request.write_root, epoch->folder_name);
+  TfoError *error = epoch->path ? named(epoch, begin_writing(epoch)) : error_no_memory();
+  if (mode_is(epoch, "write") || tfo_error_code(error) != TFO_ABORTED) return error;
+  report_miss(epoch->report, error);
   return NULL;
 }
 
-TfoError *pass_begin(Pass *pass) {
-  TRY(metadata_pack(&pass->arena, &pass->request, &pass->metadata));
-  TRY(choose(pass));
-  if (pass->action == ACTION_READ) report_event(pass->report, TFO_SNAPSHOT_READ);
-  if (pass->action == ACTION_PASS) report_event(pass->report, TFO_SNAPSHOT_PASSED);
+TfoError *epoch_begin(Epoch *epoch) {
+  TRY(metadata_pack(&epoch->arena, &epoch->request, &epoch->metadata));
+  TRY(choose(epoch));
+  if (epoch->action == ACTION_READ) report_event(epoch->report, TFO_SNAPSHOT_READ);
+  if (epoch->action == ACTION_PASS) report_event(epoch->report, TFO_SNAPSHOT_PASSED);
   return NULL;
 }
 
-static TfoError *seal_draft(Pass *pass) {
-  const char *metadata = path_join(&pass->arena, pass->workshop.draft, METADATA_FILE);
-  TRY(metadata ? file_replace(metadata, pass->metadata) : error_no_memory());
+static TfoError *seal_draft(Epoch *epoch) {
+  const char *metadata = path_join(&epoch->arena, epoch->workshop.draft, METADATA_FILE);
+  TRY(metadata ? file_replace(metadata, epoch->metadata) : error_no_memory());
   json_t *files;
-  TfoError *error = folder_inventory(pass->draft, &files);
+  TfoError *error = folder_inventory(epoch->draft, &files);
   int64_t size = 0;
   for (size_t i = 0; i + 1 < json_array_size(files); i++)
     size += entry_size(json_array_get(files, i));
-  if (!error && (json_array_size(files) < 2 || size != pass->bytes_written))
+  if (!error && (json_array_size(files) < 2 || size != epoch->bytes_written))
     error = error_new(TFO_DATA_LOSS, "its shards were changed while they were being written");
   if (!error)
-    error = manifest_write(pass->workshop.draft, &pass->request, files, pass->fingerprints);
+    error = manifest_write(epoch->workshop.draft, &epoch->request, files, epoch->fingerprints);
   json_decref(files);
   return error;
 }
 
-static TfoError *publish(Pass *pass) {
-  if (pass->undelivered > 1)
+static TfoError *publish(Epoch *epoch) {
+  if (epoch->undelivered > 1)
     return error_new(TFO_CANCELLED, "an element failed, so the pass ends here and keeps nothing");
-  TRY(seal_draft(pass));
-  TRY(folder_check_replaceable(pass->path, &pass->request));
-  return workshop_publish(&pass->workshop, pass->request.write_root, pass->path);
+  TRY(seal_draft(epoch));
+  TRY(folder_check_replaceable(epoch->path, &epoch->request));
+  return workshop_publish(&epoch->workshop, epoch->request.write_root, epoch->path);
 }
 
-TfoError *pass_end(Pass *pass) {
-  if (pass->ended) return NULL;
-  pass->ended = true;
-  TfoError *error = atomic_exchange(&pass->failure, NULL);
-  if (!error && pass->action == ACTION_WRITE) error = publish(pass);
-  let_go(pass);
-  if (pass->action == ACTION_WRITE)
-    report_event(pass->report, error ? TFO_SNAPSHOT_DROPPED : TFO_SNAPSHOT_WRITTEN);
-  error = named(pass, error);
+TfoError *epoch_end(Epoch *epoch) {
+  if (epoch->ended) return NULL;
+  epoch->ended = true;
+  TfoError *error = atomic_exchange(&epoch->failure, NULL);
+  if (!error && epoch->action == ACTION_WRITE) error = publish(epoch);
+  let_go(epoch);
+  if (epoch->action == ACTION_WRITE)
+    report_event(epoch->report, error ? TFO_SNAPSHOT_DROPPED : TFO_SNAPSHOT_WRITTEN);
+  error = named(epoch, error);
   /* A writer other than tfops has begun meanwhile, and the folder is left to it. */
-  if (!mode_is(pass, "auto") || tfo_error_code(error) != TFO_ABORTED) return error;
-  report_miss(pass->report, error);
+  if (!mode_is(epoch, "auto") || tfo_error_code(error) != TFO_ABORTED) return error;
+  report_miss(epoch->report, error);
   return NULL;
 }

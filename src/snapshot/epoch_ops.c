@@ -23,17 +23,17 @@ enum { TENSOR_ALIGNMENT = 64 };
 
 static TfoError *malformed(void) { return error_invalid("the snapshot's settings are malformed"); }
 
-static TfoError *read_numbers(Pass *pass, const TfoTensor *tensor) {
+static TfoError *read_numbers(Epoch *epoch, const TfoTensor *tensor) {
   size_t count = tfo_tensor_count(tensor), used = NUMBER_SPECS;
   const int64_t *given = tfo_tensor_data(tensor);
   if (count < NUMBER_SPECS || (uint64_t)given[NUMBER_COMPONENTS] > count) return malformed();
-  const int64_t *numbers = arena_copy(&pass->arena, given, count, sizeof *numbers);
-  TfoSpec *specs = arena_alloc(&pass->arena, given[NUMBER_COMPONENTS], sizeof *specs);
+  const int64_t *numbers = arena_copy(&epoch->arena, given, count, sizeof *numbers);
+  TfoSpec *specs = arena_alloc(&epoch->arena, given[NUMBER_COMPONENTS], sizeof *specs);
   if (!numbers || !specs) return error_no_memory();
-  pass->report = numbers[NUMBER_REPORT];
-  pass->request.expiry_seconds = numbers[NUMBER_EXPIRY];
-  pass->request.specs = (TfoSpecs){specs, numbers[NUMBER_COMPONENTS]};
-  for (size_t i = 0; i < pass->request.specs.count; i++) {
+  epoch->report = numbers[NUMBER_REPORT];
+  epoch->request.expiry_seconds = numbers[NUMBER_EXPIRY];
+  epoch->request.specs = (TfoSpecs){specs, numbers[NUMBER_COMPONENTS]};
+  for (size_t i = 0; i < epoch->request.specs.count; i++) {
     if (used + 2 > count) return malformed();
     specs[i] = (TfoSpec){(TfoDType)numbers[used], {numbers + used + 2, (int)numbers[used + 1]}};
     used += 2 + (specs[i].shape.rank > 0 ? specs[i].shape.rank : 0);
@@ -41,63 +41,63 @@ static TfoError *read_numbers(Pass *pass, const TfoTensor *tensor) {
   return used == count ? NULL : malformed();
 }
 
-static TfoError *read_texts(Pass *pass, const TfoTensor *tensor) {
-  Request *request = &pass->request;
+static TfoError *read_texts(Epoch *epoch, const TfoTensor *tensor) {
+  Request *request = &epoch->request;
   const char **fields[] = {&request->read_root, &request->write_root, &request->name,
                            &request->mode, &request->compression};
   if (tfo_tensor_count(tensor) != COUNT_OF(fields)) return malformed();
   for (size_t i = 0; i < COUNT_OF(fields); i++) {
     TfoBytes text = tfo_tensor_string(tensor, i);
-    if (!(*fields[i] = arena_text(&pass->arena, text.data, text.size))) return error_no_memory();
+    if (!(*fields[i] = arena_text(&epoch->arena, text.data, text.size))) return error_no_memory();
   }
   return NULL;
 }
 
-static TfoError *name_folder(Pass *pass, const TfoTensor *hash) {
-  if (tfo_tensor_count(hash) != 1 || strchr(pass->request.name, '/')) return malformed();
+static TfoError *name_folder(Epoch *epoch, const TfoTensor *hash) {
+  if (tfo_tensor_count(hash) != 1 || strchr(epoch->request.name, '/')) return malformed();
   char name[256];
-  if (*pass->request.name)
-    snprintf(name, sizeof name, "custom-%s", pass->request.name);
+  if (*epoch->request.name)
+    snprintf(name, sizeof name, "custom-%s", epoch->request.name);
   else
     snprintf(name, sizeof name, "%016" PRIx64, *(const uint64_t *)tfo_tensor_data(hash));
-  pass->folder_name = arena_text(&pass->arena, name, strlen(name));
-  return pass->folder_name ? NULL : error_no_memory();
+  epoch->folder_name = arena_text(&epoch->arena, name, strlen(name));
+  return epoch->folder_name ? NULL : error_no_memory();
 }
 
-static void free_token(void *data, size_t size, void *pass) {
+static void free_token(void *data, size_t size, void *epoch) {
   (void)size;
   free(data);
-  pass_release(pass);
+  epoch_release(epoch);
 }
 
-/* The datasets of a pass capture this tensor, and nothing else tells when an iterator is dropped.
+/* The datasets of an epoch capture this tensor, and nothing else tells when an iterator is dropped.
  */
-static TfoError *make_token(TfoTensor **token, Pass **pass) {
+static TfoError *make_token(TfoTensor **token, Epoch **epoch) {
   int64_t *id = aligned_alloc(TENSOR_ALIGNMENT, TENSOR_ALIGNMENT);
-  *pass = id ? pass_new() : NULL;
-  if (!*pass) {
+  *epoch = id ? epoch_new() : NULL;
+  if (!*epoch) {
     free(id);
     return error_no_memory();
   }
-  *id = (*pass)->id;
-  return tensor_adopt(TF_NewTensor(TF_INT64, NULL, 0, id, sizeof *id, free_token, *pass), token);
+  *id = (*epoch)->id;
+  return tensor_adopt(TF_NewTensor(TF_INT64, NULL, 0, id, sizeof *id, free_token, *epoch), token);
 }
 
 static TfoError *begin(const KernelCall *call) {
-  Pass *pass;
+  Epoch *epoch;
   filesystem_register();
-  TRY(make_token(&call->outputs[0], &pass));
-  TRY(read_texts(pass, call->inputs[IN_TEXTS]));
-  TRY(read_numbers(pass, call->inputs[IN_NUMBERS]));
-  TRY(name_folder(pass, call->inputs[IN_HASH]));
-  TRY(sources_resolve(&pass->arena, call->inputs[IN_NAMES], call->inputs[IN_PATTERNS],
-                      &pass->sources));
-  TRY(pass_begin(pass));
-  TRY(filesystem_list_shards(pass));
+  TRY(make_token(&call->outputs[0], &epoch));
+  TRY(read_texts(epoch, call->inputs[IN_TEXTS]));
+  TRY(read_numbers(epoch, call->inputs[IN_NUMBERS]));
+  TRY(name_folder(epoch, call->inputs[IN_HASH]));
+  TRY(sources_resolve(&epoch->arena, call->inputs[IN_NAMES], call->inputs[IN_PATTERNS],
+                      &epoch->sources));
+  TRY(epoch_begin(epoch));
+  TRY(filesystem_list_shards(epoch));
   char text[64];
   const char *uri = text;
-  int32_t action = pass->action;
-  snprintf(text, sizeof text, PASS_SCHEME "://%" PRId64, pass->id);
+  int32_t action = epoch->action;
+  snprintf(text, sizeof text, PASS_SCHEME "://%" PRId64, epoch->id);
   TRY(tfo_tensor_new(TFO_INT32, TFO_SCALAR, &action, &call->outputs[1]));
   return tfo_tensor_new(TFO_STRING, TFO_SCALAR, &uri, &call->outputs[2]);
 }
@@ -107,14 +107,14 @@ static TfoError *begin(const KernelCall *call) {
 static TfoError *mark_moment(const KernelCall *call) {
   if (tfo_tensor_count(call->inputs[0]) != 1 || tfo_tensor_count(call->inputs[1]) != 1)
     return malformed();
-  Pass *pass = pass_find(tensor_int(call->inputs[0], 0));
-  if (!pass) return error_new(TFO_FAILED_PRECONDITION, "this pass over a snapshot has ended");
+  Epoch *epoch = epoch_find(tensor_int(call->inputs[0], 0));
+  if (!epoch) return error_new(TFO_FAILED_PRECONDITION, "this pass over a snapshot has ended");
   int64_t moment = tensor_int(call->inputs[1], 0);
-  TfoError *error = moment == MOMENT_ENDING ? pass_end(pass) : NULL;
-  if (moment == MOMENT_DELIVERED) pass->undelivered--;
-  if (moment == MOMENT_ASKING && (++pass->undelivered > 1 || atomic_load(&pass->failure)))
+  TfoError *error = moment == MOMENT_ENDING ? epoch_end(epoch) : NULL;
+  if (moment == MOMENT_DELIVERED) epoch->undelivered--;
+  if (moment == MOMENT_ASKING && (++epoch->undelivered > 1 || atomic_load(&epoch->failure)))
     error = error_new(TFO_OUT_OF_RANGE, "the pass over a snapshot has failed");
-  pass_release(pass);
+  epoch_release(epoch);
   return error ? error : tfo_tensor_zeros(TFO_BOOL, TFO_SCALAR, &call->outputs[0]);
 }
 
@@ -184,7 +184,7 @@ Begun build_begin(TfoScope *s, const Request *request, int64_t report, TfoOutput
   return (Begun){scalar_at(s, outputs, 0), scalar_at(s, outputs, 1), scalar_at(s, outputs, 2)};
 }
 
-TfoOutput build_moment(TfoScope *s, TfoOutput pass, Moment moment) {
-  TfoOutputs inputs = TFO_OUTPUTS(pass, tfo_i64(s, moment));
+TfoOutput build_moment(TfoScope *s, TfoOutput epoch, Moment moment) {
+  TfoOutputs inputs = TFO_OUTPUTS(epoch, tfo_i64(s, moment));
   return scalar_at(s, kernel_build(s, &moment_kernel, inputs, TFO_NO_DTYPES), 0);
 }

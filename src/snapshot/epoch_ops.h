@@ -1,4 +1,4 @@
-/* The ops through which a graph drives a pass. */
+/* The ops through which a graph drives an epoch. */
 #ifndef SNAPSHOT_EPOCH_OPS_H
 #define SNAPSHOT_EPOCH_OPS_H
 
@@ -6,7 +6,7 @@
 #include "snapshot/source_files.h"
 
 typedef struct Begun {
-  TfoOutput pass;   /* an int64 scalar; the pass lasts as long as the engine keeps this tensor */
+  TfoOutput epoch;  /* an int64 scalar; the epoch lasts as long as the engine keeps this tensor */
   TfoOutput action; /* an Action, as an int32 scalar */
   TfoOutput uri;    /* the `path` for SnapshotDataset */
 } Begun;
@@ -22,6 +22,6 @@ typedef enum Moment {
 } Moment;
 
 /* A bool scalar that is always false. */
-TfoOutput build_moment(TfoScope *scope, TfoOutput pass, Moment moment);
+TfoOutput build_moment(TfoScope *scope, TfoOutput epoch, Moment moment);
 
 #endif

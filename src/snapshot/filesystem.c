@@ -14,7 +14,7 @@
 enum { BUFFER_SIZE = 1 << 18, PATH_SIZE = 64 };
 
 typedef struct File {
-  Pass *pass;
+  Epoch *epoch;
   char path[PATH_SIZE]; /* in the snapshot's folder; "" if it is no shard */
   int descriptor;       /* -1 for a file that is made up, thrown away or has failed */
   const char *stamp;    /* that a shard which is read must keep */
@@ -24,10 +24,10 @@ typedef struct File {
   char buffer[BUFFER_SIZE];
 } File;
 
-static Pass *find_pass(const char *uri, TF_Status *status) {
-  Pass *pass = pass_find(strtoll(uri + strlen(PASS_SCHEME "://"), NULL, 10));
-  if (!pass) TF_SetStatus(status, TF_FAILED_PRECONDITION, "this pass over a snapshot has ended");
-  return pass;
+static Epoch *find_pass(const char *uri, TF_Status *status) {
+  Epoch *epoch = epoch_find(strtoll(uri + strlen(PASS_SCHEME "://"), NULL, 10));
+  if (!epoch) TF_SetStatus(status, TF_FAILED_PRECONDITION, "this pass over a snapshot has ended");
+  return epoch;
 }
 
 static bool find_shard(const char *uri, size_t *number, char path[PATH_SIZE]) {
@@ -37,22 +37,22 @@ static bool find_shard(const char *uri, size_t *number, char path[PATH_SIZE]) {
 }
 
 static File *open_file(const char *uri, Slot *slot, TF_Status *status) {
-  Pass *pass = find_pass(uri, status);
-  File *file = pass ? calloc(1, sizeof *file) : NULL;
+  Epoch *epoch = find_pass(uri, status);
+  File *file = epoch ? calloc(1, sizeof *file) : NULL;
   if (file) {
-    file->pass = pass;
+    file->epoch = epoch;
     file->descriptor = -1;
-  } else if (pass) {
+  } else if (epoch) {
     /* A file without state reads as empty, and swallows what is written. */
-    pass_fail(pass, error_no_memory());
-    pass_release(pass);
+    epoch_fail(epoch, error_no_memory());
+    epoch_release(epoch);
   }
   slot->state = file;
   return file;
 }
 
 static void give_up(File *file, TfoError *error) {
-  pass_fail(file->pass, error);
+  epoch_fail(file->epoch, error);
   if (file->descriptor >= 0) close(file->descriptor);
   file->descriptor = -1;
   file->count = 0;
@@ -62,7 +62,7 @@ static void free_file(Slot *slot) {
   File *file = slot->state;
   if (!file) return;
   give_up(file, NULL);
-  pass_release(file->pass);
+  epoch_release(file->epoch);
   free(file);
 }
 
@@ -72,11 +72,11 @@ static void open_to_read(const Slot *system, const char *uri, Slot *slot, TF_Sta
   size_t number;
   if (!file) return;
   if (!find_shard(uri, &number, file->path)) {
-    file->held = file->pass->metadata.data;
-    file->count = file->pass->metadata.size;
+    file->held = file->epoch->metadata.data;
+    file->count = file->epoch->metadata.size;
     return;
   }
-  const Verified *verified = &file->pass->verified;
+  const Verified *verified = &file->epoch->verified;
   file->stamp =
       json_string_value(json_object_get(json_array_get(verified->files, number), "stamp"));
   if (!file->stamp) return;
@@ -86,7 +86,7 @@ static void open_to_read(const Slot *system, const char *uri, Slot *slot, TF_Sta
 
 /* Looking at the stamp after the read keeps changed bytes from the engine. */
 static bool refill(File *file, uint64_t offset) {
-  if (file->descriptor < 0 || atomic_load(&file->pass->failure)) return false;
+  if (file->descriptor < 0 || atomic_load(&file->epoch->failure)) return false;
   ssize_t got = TEMP_FAILURE_RETRY(pread(file->descriptor, file->buffer, BUFFER_SIZE, offset));
   struct stat info;
   file->start = offset;
@@ -121,7 +121,7 @@ static void open_to_write(const Slot *system, const char *uri, Slot *slot, TF_St
   size_t number;
   if (!file || !find_shard(uri, &number, file->path)) return;
   file->descriptor =
-      openat(file->pass->draft, file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+      openat(file->epoch->draft, file->path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
   if (file->descriptor < 0) give_up(file, error_from_errno("cannot create %s", file->path));
 }
 
@@ -135,7 +135,7 @@ static void flush_file(const Slot *slot, TF_Status *status) {
     if (put < 0) give_up(file, error_from_errno("cannot write %s", file->path));
     done += put < 0 ? 0 : put;
   }
-  file->pass->bytes_written += (int64_t)file->count;
+  file->epoch->bytes_written += (int64_t)file->count;
   file->count = 0;
 }
 
@@ -161,47 +161,47 @@ static void close_file(const Slot *slot, TF_Status *status) {
 /* The engine asks only after the metadata, and writes a snapshot if there is none. */
 static void exists(const Slot *system, const char *uri, TF_Status *status) {
   (void)system;
-  Pass *pass = find_pass(uri, status);
-  if (!pass) return;
-  if (pass->action != ACTION_READ) TF_SetStatus(status, TF_NOT_FOUND, uri);
-  pass_release(pass);
+  Epoch *epoch = find_pass(uri, status);
+  if (!epoch) return;
+  if (epoch->action != ACTION_READ) TF_SetStatus(status, TF_NOT_FOUND, uri);
+  epoch_release(epoch);
 }
 
 /* Asked of a shard that is being written, to learn how well it compresses. */
 static int64_t size_of(const Slot *system, const char *uri, TF_Status *status) {
   (void)system;
-  Pass *pass = find_pass(uri, status);
-  if (!pass) return 0;
+  Epoch *epoch = find_pass(uri, status);
+  if (!epoch) return 0;
   char path[PATH_SIZE];
   size_t number;
   struct stat info;
-  bool found = find_shard(uri, &number, path) && fstatat(pass->draft, path, &info, 0) == 0;
-  pass_release(pass);
+  bool found = find_shard(uri, &number, path) && fstatat(epoch->draft, path, &info, 0) == 0;
+  epoch_release(epoch);
   return found ? info.st_size : 0;
 }
 
 /* Done beforehand, since the engine crashes if it reads on after a listing has failed. */
-TfoError *filesystem_list_shards(Pass *pass) {
-  size_t count = pass->action == ACTION_READ ? json_array_size(pass->verified.files) - 1 : 0;
-  pass->shard_uris = arena_alloc(&pass->arena, count, sizeof *pass->shard_uris);
-  char *texts = arena_alloc(&pass->arena, count, PATH_SIZE);
-  if (!pass->shard_uris || !texts) return error_no_memory();
+TfoError *filesystem_list_shards(Epoch *epoch) {
+  size_t count = epoch->action == ACTION_READ ? json_array_size(epoch->verified.files) - 1 : 0;
+  epoch->shard_uris = arena_alloc(&epoch->arena, count, sizeof *epoch->shard_uris);
+  char *texts = arena_alloc(&epoch->arena, count, PATH_SIZE);
+  if (!epoch->shard_uris || !texts) return error_no_memory();
   for (size_t i = 0; i < count; i++) {
-    pass->shard_uris[i] = texts + i * PATH_SIZE;
-    snprintf(pass->shard_uris[i], PATH_SIZE, PASS_SCHEME "://%" PRId64 "/" SHARD_FORMAT, pass->id,
+    epoch->shard_uris[i] = texts + i * PATH_SIZE;
+    snprintf(epoch->shard_uris[i], PATH_SIZE, PASS_SCHEME "://%" PRId64 "/" SHARD_FORMAT, epoch->id,
              i);
   }
-  pass->shard_count = count;
+  epoch->shard_count = count;
   return NULL;
 }
 
 static int list_shards(const Slot *system, const char *pattern, char ***uris, TF_Status *status) {
   (void)system;
-  Pass *pass = find_pass(pattern, status);
-  if (!pass) return -1;
-  *uris = pass->shard_uris;
-  int count = (int)pass->shard_count;
-  pass_release(pass);
+  Epoch *epoch = find_pass(pattern, status);
+  if (!epoch) return -1;
+  *uris = epoch->shard_uris;
+  int count = (int)epoch->shard_count;
+  epoch_release(epoch);
   return count;
 }
 
@@ -244,10 +244,10 @@ static Scheme scheme = {
     .writer = {.size = sizeof writer_table, .table = &writer_table},
 };
 
-/* The engine copies whatever it is given, and all of that is static or belongs to a pass. */
+/* The engine copies whatever it is given, and all of that is static or belongs to an epoch. */
 static void release(void *memory) { (void)memory; }
 
-/* If this fails, the engine says of the first pass that it does not know the scheme. */
+/* If this fails, the engine says of the first epoch that it does not know the scheme. */
 static void register_once(void) { register_plugin(&(Plugin){1, &scheme, malloc, release}); }
 
 void filesystem_register(void) {

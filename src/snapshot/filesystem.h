@@ -1,6 +1,6 @@
-/* The file system through which SnapshotDataset sees one pass, as "tfops://<id>".
+/* The file system through which SnapshotDataset sees one epoch, as "tfops://<id>".
  *
- * The engine hangs after a failed write or read, so here none fails: the pass keeps the error, and
+ * The engine hangs after a failed write or read, so here none fails: the epoch keeps the error, and
  * reports it at its end. A reader sees only the shards that were verified, as they were then, and a
  * writer's shards go to the draft. The engine's other files are made up or thrown away. */
 #ifndef SNAPSHOT_FILESYSTEM_H
@@ -13,7 +13,7 @@
 /* Registers the scheme the first time. Any thread may call this. */
 void filesystem_register(void);
 
-/* Comes after pass_begin, and before the engine sees the pass. */
-TFO_MUST_USE TfoError *filesystem_list_shards(Pass *pass);
+/* Comes after epoch_begin, and before the engine sees the epoch. */
+TFO_MUST_USE TfoError *filesystem_list_shards(Epoch *epoch);
 
 #endif

@@ -1,5 +1,5 @@
-/* What the passes of each snapshot step have done. The graph knows a report only by its number, so
- * a pass may outlive it. */
+/* What the epochs of each snapshot step have done. The graph knows a report only by its number, so
+ * an epoch may outlive it. */
 #ifndef SNAPSHOT_REPORT_H
 #define SNAPSHOT_REPORT_H
 

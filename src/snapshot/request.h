@@ -1,4 +1,4 @@
-/* What a snapshot step asks of each pass. */
+/* What a snapshot step asks of each epoch. */
 #ifndef SNAPSHOT_REQUEST_H
 #define SNAPSHOT_REQUEST_H
 

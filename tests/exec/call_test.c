@@ -57,12 +57,12 @@ static void only_safe_routes_are_offered(void **state) {
 }
 
 static Route settle(const int64_t times[ROUTE_COUNT], Route lightest) {
-  Trial trial = {0};
+  RouteTuner trial = {0};
   for (int run = 0; !trial.settled; run++) {
     assert_true(run < 32);
-    Route route = trial_next(&trial, lightest);
+    Route route = tuner_next(&trial, lightest);
     assert_true(route <= lightest);
-    trial_record(&trial, lightest, route, times[route] + (run ? 0 : 1000000000));
+    tuner_note(&trial, lightest, route, times[route] + (run ? 0 : 1000000000));
   }
   return (Route)(trial.settled - 1);
 }

@@ -8,7 +8,7 @@ typedef struct Choice {
   const Backward *b;
   TfoFunctions functions;
   size_t first_input; /* after the selector */
-  Sketch *sketches;
+  ScratchBody *scratches;
   TfoOutput *seeds;
   bool has_tape;
   Gradient *forms; /* for each argument, some branch's gradient, and a dense one if there is any */
@@ -20,18 +20,18 @@ static bool differentiate(TfoScope *s, Choice *choice) {
     if (backward_reached(b, i)) choice->seeds[i] = backward_dy(b, i);
   int tape_end = b->op->output_count;
   for (size_t k = 0; k < choice->functions.count; k++) {
-    Sketch *sketch = &choice->sketches[k];
-    if (!sketch_begin(sketch, s, b->op, choice->functions.data[k], choice->first_input, NULL))
+    ScratchBody *scratch = &choice->scratches[k];
+    if (!scratch_begin(scratch, s, b->op, choice->functions.data[k], choice->first_input, NULL))
       return false;
     for (size_t i = 0; i < b->output_count; i++) {
-      if (choice->seeds[i].op) sketch_seed(sketch, i, choice->seeds[i]);
-      sketch_offer(sketch, sketch->results[i], (int)i);
+      if (choice->seeds[i].op) scratch_seed(scratch, i, choice->seeds[i]);
+      scratch_offer(scratch, scratch->results[i], (int)i);
     }
-    sketch->tape_end = tape_end;
-    if (!sketch_differentiate(sketch, b, b->wanted + choice->first_input) ||
-        !sketch_plan_tape(sketch))
+    scratch->tape_end = tape_end;
+    if (!scratch_differentiate(scratch, b, b->wanted + choice->first_input) ||
+        !scratch_choose_tape(scratch))
       return false;
-    tape_end = sketch->tape_end;
+    tape_end = scratch->tape_end;
   }
   return true;
 }
@@ -52,12 +52,12 @@ static TfoOutput filler(TfoScope *s, TfoOutput like) {
 static TfoFunction *taped_function(TfoScope *s, const Choice *choice, size_t index) {
   Copier copier;
   OutputVector results = {0};
-  TfoFunction *function = sketch_copy_forward(&choice->sketches[index], &copier, false, &results);
+  TfoFunction *function = scratch_copy_forward(&choice->scratches[index], &copier, false, &results);
   for (size_t k = 0; k < choice->functions.count && scope_ok(s); k++) {
-    const Sketch *sketch = &choice->sketches[k];
-    for (size_t i = 0; i < sketch->taped.count; i++) {
-      TfoOutput value = sketch->taped.data[i];
-      if (sketch_tape_position(sketch, value) < (int)sketch->result_count) continue;
+    const ScratchBody *scratch = &choice->scratches[k];
+    for (size_t i = 0; i < scratch->taped.count; i++) {
+      TfoOutput value = scratch->taped.data[i];
+      if (scratch_tape_position(scratch, value) < (int)scratch->result_count) continue;
       output_vector_push(s, &results,
                          k == index ? tape_wrap(copier.scope, copier_value(&copier, value))
                                     : filler(copier.scope, value));
@@ -89,22 +89,22 @@ static bool add_tape(TfoScope *s, const Choice *choice) {
 }
 
 static bool copy_backward(TfoScope *s, const Choice *choice, size_t index, Gradient *gradients) {
-  Sketch *sketch = &choice->sketches[index];
+  ScratchBody *scratch = &choice->scratches[index];
   TfoOutput *tape =
-      choice->has_tape ? scope_alloc(s, sketch->taped.count, sizeof(TfoOutput)) : NULL;
-  for (size_t i = 0; tape && i < sketch->taped.count; i++) {
-    TfoOutput value = sketch->taped.data[i];
-    TfoOutput output = sketch->op->outputs[sketch_tape_position(sketch, value)];
+      choice->has_tape ? scope_alloc(s, scratch->taped.count, sizeof(TfoOutput)) : NULL;
+  for (size_t i = 0; tape && i < scratch->taped.count; i++) {
+    TfoOutput value = scratch->taped.data[i];
+    TfoOutput output = scratch->op->outputs[scratch_tape_position(scratch, value)];
     tape[i] = tape_unwrap(s, tfo_identity(s, output), value);
   }
-  return sketch_copy_backward(sketch, s, choice->seeds, tape, gradients);
+  return scratch_copy_backward(scratch, s, choice->seeds, tape, gradients);
 }
 
 /* All branches return the same forms: rows, with none where there is no gradient, or dense. */
 static void build_branch(TfoScope *s, TfoOutputs args, size_t index, void *user) {
   (void)args;
   const Choice *choice = user;
-  TfoOutputs inputs = choice->sketches[index].inputs;
+  TfoOutputs inputs = choice->scratches[index].inputs;
   Gradient *gradients = scope_alloc(s, inputs.count, sizeof(Gradient));
   if (!gradients || !copy_backward(s, choice, index, gradients)) return;
   OutputVector results = {0};
@@ -135,12 +135,12 @@ static TfoOutput selector_of(TfoScope *s, const Backward *b) {
 }
 
 static void branch_backward(TfoScope *s, Choice *choice, Gradient *gradients) {
-  size_t count = choice->sketches[0].inputs.count;
+  size_t count = choice->scratches[0].inputs.count;
   choice->forms = scope_alloc(s, count, sizeof(Gradient));
   if (!choice->forms) return;
   for (size_t k = 0; k < choice->functions.count; k++)
     for (size_t i = 0; i < count; i++) {
-      Gradient gradient = choice->sketches[k].gradients[i];
+      Gradient gradient = choice->scratches[k].gradients[i];
       if (gradient.values.op && (!choice->forms[i].values.op || !gradient.indices.op))
         choice->forms[i] = gradient;
     }
@@ -154,12 +154,12 @@ static void branch_backward(TfoScope *s, Choice *choice, Gradient *gradients) {
 
 static void choice_grad(TfoScope *s, const Backward *b, TfoFunctions functions, bool has_selector) {
   Choice choice = {.b = b, .functions = functions, .first_input = has_selector};
-  choice.sketches = scope_alloc(s, functions.count, sizeof(Sketch));
+  choice.scratches = scope_alloc(s, functions.count, sizeof(ScratchBody));
   choice.seeds = scope_alloc(s, b->output_count, sizeof(TfoOutput));
   Gradient *gradients = scope_alloc(s, b->input_count, sizeof(Gradient));
-  if (!choice.sketches || !choice.seeds || !gradients) return;
+  if (!choice.scratches || !choice.seeds || !gradients) return;
   if (differentiate(s, &choice)) {
-    bool is_complete = choice.sketches[functions.count - 1].tape_end == b->op->output_count;
+    bool is_complete = choice.scratches[functions.count - 1].tape_end == b->op->output_count;
     choice.has_tape = is_complete || (op_can_grow(b->op) && add_tape(s, &choice));
     TfoScope *after =
         choice.has_tape ? s : tfo_scope_with_control_inputs(s, op_controls_in(b->op, s));
@@ -169,7 +169,7 @@ static void choice_grad(TfoScope *s, const Backward *b, TfoFunctions functions, 
       copy_backward(after, &choice, 0, gradients);
   }
   for (size_t i = 0; i < b->input_count; i++) backward_add(b, i, gradients[i]);
-  for (size_t k = 0; k < functions.count; k++) sketch_end(&choice.sketches[k]);
+  for (size_t k = 0; k < functions.count; k++) scratch_end(&choice.scratches[k]);
 }
 
 static void call_grad(TfoScope *s, const Backward *b) {

@@ -6,7 +6,7 @@
 
 typedef struct Loop {
   const Backward *b;
-  Sketch sketch;
+  ScratchBody scratch;
   size_t count;       /* of the forward loop's values, before it grows */
   bool *active;       /* for each, whether its gradient is built */
   int counter;        /* the output that counts the passes */
@@ -25,17 +25,17 @@ static bool is_int32(TfoOutput value, int32_t number) {
 
 /* Finds the values that stay, and any counter or tape that an earlier gradient left. */
 static void survey(Loop *loop) {
-  Sketch *sketch = &loop->sketch;
+  ScratchBody *scratch = &loop->scratch;
   loop->counter = -1;
   for (size_t i = 0; i < loop->count; i++) {
-    TfoOutput result = flow_source(sketch->results[i]);
+    TfoOutput result = flow_source(scratch->results[i]);
     const TfoOp *op = result.op;
-    sketch->varies[i] = !output_equal(result, sketch->parameters[i]);
-    if (op->input_count != 2 || !output_equal(flow_source(op->inputs[0]), sketch->parameters[i]))
+    scratch->varies[i] = !output_equal(result, scratch->parameters[i]);
+    if (op->input_count != 2 || !output_equal(flow_source(op->inputs[0]), scratch->parameters[i]))
       continue;
-    TfoOutput initial = sketch->inputs.data[i];
+    TfoOutput initial = scratch->inputs.data[i];
     if (op_is(op, "TensorListPushBack") && op_is(initial.op, "EmptyTensorList"))
-      sketch_offer(sketch, op->inputs[1], (int)i);
+      scratch_offer(scratch, op->inputs[1], (int)i);
     if (op_is(op, "AddV2") && is_int32(op->inputs[1], 1) && is_int32(initial, 0))
       loop->counter = (int)i;
   }
@@ -50,7 +50,7 @@ static size_t count_flags(const bool *flags, size_t count) {
 /* A value is active if, in some number of passes, it depends on a wanted input and bears on an
  * output that has a gradient. */
 static bool find_active(TfoScope *s, Loop *loop) {
-  const Sketch *sketch = &loop->sketch;
+  const ScratchBody *scratch = &loop->scratch;
   size_t count = loop->count;
   bool *depends = scope_copy(s, loop->b->wanted, count, sizeof(bool));
   bool *bears = loop->active = scope_alloc(s, count, sizeof(bool));
@@ -59,34 +59,34 @@ static bool find_active(TfoScope *s, Loop *loop) {
   if (!depends || !bears || !xs || !ys) return false;
   for (size_t known = 0; known < count_flags(depends, count);) {
     known = count_flags(depends, count);
-    for (size_t i = 0; i < count; i++) xs[i] = depends[i] ? sketch->parameters[i] : FAILED_OUTPUT;
-    pass_connect(s, (TfoOutputs){sketch->results, count}, (TfoOutputs){xs, count}, depends, NULL);
+    for (size_t i = 0; i < count; i++) xs[i] = depends[i] ? scratch->parameters[i] : FAILED_OUTPUT;
+    pass_connect(s, (TfoOutputs){scratch->results, count}, (TfoOutputs){xs, count}, depends, NULL);
   }
   for (size_t i = 0; i < count; i++)
-    bears[i] = depends[i] && sketch->varies[i] && backward_reached(loop->b, i);
+    bears[i] = depends[i] && scratch->varies[i] && backward_reached(loop->b, i);
   for (size_t known = 0; known < count_flags(bears, count);) {
     known = count_flags(bears, count);
     for (size_t i = 0; i < count; i++)
-      ys[i] = bears[i] && sketch->varies[i] ? sketch->results[i] : FAILED_OUTPUT;
+      ys[i] = bears[i] && scratch->varies[i] ? scratch->results[i] : FAILED_OUTPUT;
     pass_connect(s, (TfoOutputs){ys, count}, (TfoOutputs){xs, count}, NULL, bears);
   }
   return scope_ok(s);
 }
 
 static bool differentiate(TfoScope *s, Loop *loop) {
-  Sketch *sketch = &loop->sketch;
+  ScratchBody *scratch = &loop->scratch;
   for (size_t i = 0; i < loop->count; i++) {
-    if (!loop->active[i] || !sketch->varies[i]) continue;
-    if (tfo_output_dtype(sketch->results[i]) == TFO_RESOURCE)
+    if (!loop->active[i] || !scratch->varies[i]) continue;
+    if (tfo_output_dtype(scratch->results[i]) == TFO_RESOURCE)
       return scope_fail(s, TFO_UNIMPLEMENTED, "the body replaces value %zu, a resource handle", i);
-    sketch_seed(sketch, i, sketch->results[i]);
+    scratch_seed(scratch, i, scratch->results[i]);
   }
-  if (!sketch_differentiate(sketch, loop->b, loop->active)) return false;
+  if (!scratch_differentiate(scratch, loop->b, loop->active)) return false;
   for (size_t i = 0; i < loop->count; i++)
-    if (sketch->seeds[i].op)
-      sketch->gradients[i] = dense_gradient(
-          gradient_dense(sketch->scope, sketch->gradients[i], sketch->parameters[i]));
-  return sketch_plan_tape(sketch);
+    if (scratch->seeds[i].op)
+      scratch->gradients[i] = dense_gradient(
+          gradient_dense(scratch->scope, scratch->gradients[i], scratch->parameters[i]));
+  return scratch_choose_tape(scratch);
 }
 
 static TfoDType tape_dtype(TfoOutput value) {
@@ -106,14 +106,14 @@ static TfoOutput empty_list(TfoScope *s, TfoOutput shape, TfoDType dtype) {
 
 /* The body with the new lists and the counter, whose first values go to `initial`. */
 static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVector *initial) {
-  Sketch *sketch = &loop->sketch;
+  ScratchBody *scratch = &loop->scratch;
   Copier copier;
   OutputVector results = {0};
-  TfoFunction *body = sketch_copy_forward(sketch, &copier, repeat, &results);
+  TfoFunction *body = scratch_copy_forward(scratch, &copier, repeat, &results);
   TfoScope *s = copier.scope;
-  for (size_t i = 0; i < sketch->taped.count && scope_ok(s); i++) {
-    TfoOutput value = sketch->taped.data[i];
-    if (sketch_tape_position(sketch, value) < (int)loop->count) continue;
+  for (size_t i = 0; i < scratch->taped.count && scope_ok(s); i++) {
+    TfoOutput value = scratch->taped.data[i];
+    if (scratch_tape_position(scratch, value) < (int)loop->count) continue;
     TfoOutput list = function_parameter(body, (TfoSpec){TFO_VARIANT, TFO_SCALAR});
     TfoOutput item = tape_wrap(s, copier_value(&copier, value));
     output_vector_push(s, &results, tfo_tensor_list_push_back(s, list, item));
@@ -126,7 +126,7 @@ static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVe
     output_vector_push(s, initial, tfo_i32(home, 0));
   }
   if (repeat && scope_ok(s))
-    sketch_check_repeat(sketch, &copier.walk, tfo_op_attr(sketch->op, "cond").function);
+    scratch_check_repeat(scratch, &copier.walk, tfo_op_attr(scratch->op, "cond").function);
   copier_end(&copier);
   return function_finish(body, outputs_of(results)) ? body : NULL;
 }
@@ -156,7 +156,7 @@ static TfoShape *steady_shapes(TfoScope *s, const TfoOp *op, size_t count) {
 
 static TfoOp *add_tape(TfoScope *s, Loop *loop) {
   TfoOp *op = loop->b->op;
-  if (loop->counter >= 0 && loop->sketch.tape_end == op->output_count) return op;
+  if (loop->counter >= 0 && loop->scratch.tape_end == op->output_count) return op;
   bool grows = op_can_grow(op);
   OutputVector initial = {0};
   TfoFunction *body = taped_body(grows ? op_home(op) : s, loop, !grows, &initial);
@@ -193,23 +193,23 @@ static TfoOutput join_rows(TfoScope *s, TfoOutput list, TfoDType dtype, TfoShape
 }
 
 static void start_state(TfoScope *s, Loop *loop) {
-  const Sketch *sketch = &loop->sketch;
+  const ScratchBody *scratch = &loop->scratch;
   carry(s, loop, loop->taped->outputs[loop->counter], (TfoShape){NULL, 0});
-  for (size_t i = 0; i < sketch->taped.count; i++)
-    carry(s, loop, loop->taped->outputs[sketch_tape_position(sketch, sketch->taped.data[i])],
+  for (size_t i = 0; i < scratch->taped.count; i++)
+    carry(s, loop, loop->taped->outputs[scratch_tape_position(scratch, scratch->taped.data[i])],
           TFO_UNKNOWN_SHAPE);
   for (size_t i = 0; i < loop->count; i++) {
-    Gradient gradient = sketch->gradients[i];
-    TfoOutput input = sketch->inputs.data[i];
+    Gradient gradient = scratch->gradients[i];
+    TfoOutput input = scratch->inputs.data[i];
     TfoDType dtype = tfo_output_dtype(gradient.values);
     TfoShape shape =
-        dtype == TFO_VARIANT ? TFO_UNKNOWN_SHAPE : value_spec(s, sketch->parameters[i]).shape;
+        dtype == TFO_VARIANT ? TFO_UNKNOWN_SHAPE : value_spec(s, scratch->parameters[i]).shape;
     if (gradient.indices.op) {
       Gradient none = gradient_no_rows(s, input, dtype);
       carry_rows(s, loop, none.values);
       carry_rows(s, loop, none.indices);
     } else if (gradient.values.op) {
-      carry(s, loop, sketch->varies[i] ? backward_dy(loop->b, i) : value_zeros(s, input, dtype),
+      carry(s, loop, scratch->varies[i] ? backward_dy(loop->b, i) : value_zeros(s, input, dtype),
             shape);
     }
   }
@@ -220,9 +220,9 @@ static void passes_remain(TfoScope *s, TfoOutputs state, void *user) {
   tfo_function_return(s, TFO_OUTPUTS(tfo_greater(s, state.data[0], tfo_i32(s, 0))));
 }
 
-static void pop_tape(TfoScope *s, const Sketch *sketch, TfoOutput *lists, TfoOutput *tape) {
-  for (size_t i = 0; i < sketch->taped.count; i++) {
-    TfoOutput value = sketch->taped.data[i];
+static void pop_tape(TfoScope *s, const ScratchBody *scratch, TfoOutput *lists, TfoOutput *tape) {
+  for (size_t i = 0; i < scratch->taped.count; i++) {
+    TfoOutput value = scratch->taped.data[i];
     TfoTensorListPopBackOutputs popped =
         tfo_tensor_list_pop_back(s, lists[i], tape_shape(s, value), tape_dtype(value));
     lists[i] = popped.output_handle;
@@ -232,21 +232,21 @@ static void pop_tape(TfoScope *s, const Sketch *sketch, TfoOutput *lists, TfoOut
 
 static void backward_pass(TfoScope *s, TfoOutputs state, void *user) {
   Loop *loop = user;
-  Sketch *sketch = &loop->sketch;
+  ScratchBody *scratch = &loop->scratch;
   TfoOutput *next = scope_copy(s, state.data, state.count, sizeof(TfoOutput));
-  TfoOutput *tape = scope_alloc(s, sketch->taped.count, sizeof(TfoOutput));
+  TfoOutput *tape = scope_alloc(s, scratch->taped.count, sizeof(TfoOutput));
   TfoOutput *seeds = scope_alloc(s, loop->count, sizeof(TfoOutput));
   Gradient *gradients = scope_alloc(s, loop->count, sizeof(Gradient));
   if (!next || !tape || !seeds || !gradients) return;
   next[0] = tfo_sub(s, next[0], tfo_i32(s, 1));
-  pop_tape(s, sketch, next + 1, tape);
+  pop_tape(s, scratch, next + 1, tape);
 
-  TfoOutput *item = next + 1 + sketch->taped.count;
+  TfoOutput *item = next + 1 + scratch->taped.count;
   for (size_t i = 0, at = 0; i < loop->count; i++) {
-    if (sketch->seeds[i].op) seeds[i] = item[at];
-    at += !!sketch->gradients[i].values.op + !!sketch->gradients[i].indices.op;
+    if (scratch->seeds[i].op) seeds[i] = item[at];
+    at += !!scratch->gradients[i].values.op + !!scratch->gradients[i].indices.op;
   }
-  if (!sketch_copy_backward(sketch, s, seeds, tape, gradients)) return;
+  if (!scratch_copy_backward(scratch, s, seeds, tape, gradients)) return;
   for (size_t i = 0; i < loop->count; i++) {
     Gradient gradient = gradient_widen(s, gradients[i]);
     if (gradient.indices.op) {
@@ -263,17 +263,17 @@ static void backward_pass(TfoScope *s, TfoOutputs state, void *user) {
 
 static void run_backward(TfoScope *s, Loop *loop) {
   const Backward *b = loop->b;
-  const Sketch *sketch = &loop->sketch;
+  const ScratchBody *scratch = &loop->scratch;
   Gradient *gradients = scope_alloc(s, loop->count, sizeof(Gradient));
-  loop->shapes = scope_alloc(s, 1 + sketch->taped.count + 2 * loop->count, sizeof(TfoShape));
+  loop->shapes = scope_alloc(s, 1 + scratch->taped.count + 2 * loop->count, sizeof(TfoShape));
   if (!gradients || !loop->shapes) return;
   start_state(s, loop);
   TfoOutputs state =
       tfo_flow_while(s, outputs_of(loop->state), passes_remain, backward_pass, loop,
                      .shapes = {loop->shapes, loop->state.count},
                      .parallel_iterations = tfo_op_attr(b->op, "parallel_iterations").i);
-  for (size_t i = 0, at = 1 + sketch->taped.count; i < loop->count && scope_ok(s); i++) {
-    Gradient form = sketch->gradients[i];
+  for (size_t i = 0, at = 1 + scratch->taped.count; i < loop->count && scope_ok(s); i++) {
+    Gradient form = scratch->gradients[i];
     if (form.values.op) gradients[i].values = state.data[at++];
     if (!form.indices.op) continue;
     gradients[i].values = join_rows(s, gradients[i].values, tfo_output_dtype(form.values),
@@ -286,17 +286,17 @@ static void run_backward(TfoScope *s, Loop *loop) {
 
 static void while_grad(TfoScope *s, const Backward *b) {
   Loop loop = {.b = b, .count = b->input_count};
-  Sketch *sketch = &loop.sketch;
+  ScratchBody *scratch = &loop.scratch;
   const TfoShape *shapes = steady_shapes(s, b->op, loop.count);
-  if (shapes && sketch_begin(sketch, s, b->op, tfo_op_attr(b->op, "body").function, 0, shapes)) {
+  if (shapes && scratch_begin(scratch, s, b->op, tfo_op_attr(b->op, "body").function, 0, shapes)) {
     survey(&loop);
     for (size_t i = 0; i < loop.count; i++)
-      if (!sketch->varies[i]) backward_add(b, i, backward_gradient(b, i));
+      if (!scratch->varies[i]) backward_add(b, i, backward_gradient(b, i));
     if (find_active(s, &loop) && count_flags(loop.active, loop.count) && differentiate(s, &loop))
       loop.taped = add_tape(s, &loop);
     if (loop.taped) run_backward(s, &loop);
   }
-  sketch_end(sketch);
+  scratch_end(scratch);
 }
 
 const RuleRow loop_rules[] = {

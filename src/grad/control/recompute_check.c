@@ -31,19 +31,19 @@ static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth) 
 }
 
 /* The same for all handles that are known to be of one resource. */
-static TfoOutput resource_key(const Sketch *sketch, TfoOutput handle) {
+static TfoOutput resource_key(const ScratchBody *scratch, TfoOutput handle) {
   handle = flow_source(handle);
-  TfoOutput found = output_map_get(&sketch->parameter_positions, handle);
-  return found.op ? flow_source(function_origin(sketch->inputs.data[found.index])) : handle;
+  TfoOutput found = output_map_get(&scratch->parameter_positions, handle);
+  return found.op ? flow_source(function_origin(scratch->inputs.data[found.index])) : handle;
 }
 
-static void find_written(const Sketch *sketch, OutputMap *written) {
-  for (const TfoOp *op = sketch->scope->graph->first; op; op = op->next) {
-    if (op->id >= sketch->first_backward_id) return;
-    if (op->effect != EFFECT_WRITES || op_repeats(sketch->home, op, 0)) continue;
+static void find_written(const ScratchBody *scratch, OutputMap *written) {
+  for (const TfoOp *op = scratch->scope->graph->first; op; op = op->next) {
+    if (op->id >= scratch->first_backward_id) return;
+    if (op->effect != EFFECT_WRITES || op_repeats(scratch->home, op, 0)) continue;
     for (int i = 0; i < op->input_count; i++)
       if (tfo_output_dtype(op->inputs[i]) == TFO_RESOURCE)
-        output_map_put(sketch->home, written, resource_key(sketch, op->inputs[i]), op->inputs[i]);
+        output_map_put(scratch->home, written, resource_key(scratch, op->inputs[i]), op->inputs[i]);
   }
 }
 
@@ -55,38 +55,39 @@ static bool is_written_since(const TfoOp *op) {
   return !op->node && op->graph->root->last_write_id > op->id;
 }
 
-static const char *repeat_fault(const Sketch *sketch, const TfoOp *op, const OutputMap *written) {
-  if (!op_repeats(sketch->home, op, 0)) return "is random or has side effects";
+static const char *repeat_fault(const ScratchBody *scratch, const TfoOp *op,
+                                const OutputMap *written) {
+  if (!op_repeats(scratch->home, op, 0)) return "is random or has side effects";
   for (int i = 0; op->effect != EFFECT_NONE && i < op->input_count; i++) {
     if (tfo_output_dtype(op->inputs[i]) != TFO_RESOURCE) continue;
-    if (output_map_get(written, resource_key(sketch, op->inputs[i])).op)
+    if (output_map_get(written, resource_key(scratch, op->inputs[i])).op)
       return "reads a variable that the function changes";
-    if (is_written_since(sketch->op)) return "reads a variable that may have changed since";
+    if (is_written_since(scratch->op)) return "reads a variable that may have changed since";
   }
   return NULL;
 }
 
-static bool refuse(const Sketch *sketch, const char *subject, const char *fault) {
+static bool refuse(const ScratchBody *scratch, const char *subject, const char *fault) {
   const char *advice = "take the gradient before a session runs the graph, or build the op anew";
-  if (!sketch->op->node) advice = "build these ops in the eager scope, not in a function";
-  if (op_is_compiled(sketch->op)) advice = "take the gradient inside the compiled function";
-  return scope_fail(sketch->home, TFO_FAILED_PRECONDITION,
+  if (!scratch->op->node) advice = "build these ops in the eager scope, not in a function";
+  if (op_is_compiled(scratch->op)) advice = "take the gradient inside the compiled function";
+  return scope_fail(scratch->home, TFO_FAILED_PRECONDITION,
                     "%s would have to run again, but it %s; %s", subject, fault, advice);
 }
 
-bool sketch_check_repeat(const Sketch *sketch, const Walk *walk, TfoFunction *function) {
+bool scratch_check_repeat(const ScratchBody *scratch, const Walk *walk, TfoFunction *function) {
   OutputMap written = {0};
-  find_written(sketch, &written);
-  for (size_t i = 0; i < walk->count && scope_ok(sketch->home); i++) {
+  find_written(scratch, &written);
+  for (size_t i = 0; i < walk->count && scope_ok(scratch->home); i++) {
     const TfoOp *op = walk->ops[i];
     const char *fault =
-        op->id < sketch->first_backward_id ? repeat_fault(sketch, op, &written) : NULL;
-    if (fault) refuse(sketch, op->def->type, fault);
+        op->id < scratch->first_backward_id ? repeat_fault(scratch, op, &written) : NULL;
+    if (fault) refuse(scratch, op->def->type, fault);
   }
-  bool is_stale = written.count || is_written_since(sketch->op);
-  if (function && (!function_repeats(sketch->home, function, 0) ||
+  bool is_stale = written.count || is_written_since(scratch->op);
+  if (function && (!function_repeats(scratch->home, function, 0) ||
                    (function->effect != EFFECT_NONE && is_stale)))
-    refuse(sketch, function->name, "depends on state that changes");
+    refuse(scratch, function->name, "depends on state that changes");
   output_map_free(&written);
-  return scope_ok(sketch->home);
+  return scope_ok(scratch->home);
 }

@@ -1,6 +1,6 @@
 /* Gradients of the functions that calls, branches and loops run.
  *
- * A sketch is a scratch body that holds a copy of the function, the forward ops, and after them its
+ * A scratch body holds a copy of the function, the forward ops, and after them its
  * gradient, the backward ops. It is never run. The backward ops are copied to where the gradient is
  * wanted, and the forward values that they read come by one of two ways:
  *
@@ -16,7 +16,7 @@
 #include "rewrite/add_outputs.h"
 #include "rewrite/copy.h"
 
-typedef struct Sketch {
+typedef struct ScratchBody {
   TfoScope *scope; /* of the scratch body */
   TfoScope *home;  /* where the gradient is wanted */
   TfoOp *op;
@@ -37,43 +37,43 @@ typedef struct Sketch {
   OutputMap parameter_positions;
   OutputMap tape_positions;
   OutputMap representatives;
-} Sketch;
+} ScratchBody;
 
 /* Builds the forward ops of a function that is given the op's inputs from `first_input` on. For a
  * loop, `shapes` are those that hold in every pass; otherwise NULL. End it also after a failure. */
-bool sketch_begin(Sketch *sketch, TfoScope *scope, TfoOp *op, TfoFunction *function,
-                  size_t first_input, const TfoShape *shapes);
-void sketch_end(Sketch *sketch);
+bool scratch_begin(ScratchBody *scratch, TfoScope *scope, TfoOp *op, TfoFunction *function,
+                   size_t first_input, const TfoShape *shapes);
+void scratch_end(ScratchBody *scratch);
 
 /* Gives a result a seed, which has the dtype of `gradient`. */
-void sketch_seed(Sketch *sketch, size_t result, TfoOutput gradient);
+void scratch_seed(ScratchBody *scratch, size_t result, TfoOutput gradient);
 
 /* Builds the backward ops, from the seeds to the parameters that are wanted. */
-bool sketch_differentiate(Sketch *sketch, const Backward *b, const bool *wanted);
+bool scratch_differentiate(ScratchBody *scratch, const Backward *b, const bool *wanted);
 
 /* Notes that the op has an output for a forward value already. */
-void sketch_offer(Sketch *sketch, TfoOutput value, int position);
+void scratch_offer(ScratchBody *scratch, TfoOutput value, int position);
 
 /* Fills `needs` and `taped`, and gives each value that was not offered the output at `tape_end`. */
-bool sketch_plan_tape(Sketch *sketch);
+bool scratch_choose_tape(ScratchBody *scratch);
 
 /* The op's output for a taped value. */
-int sketch_tape_position(const Sketch *sketch, TfoOutput value);
+int scratch_tape_position(const ScratchBody *scratch, TfoOutput value);
 
 /* Opens a function with a copy of the forward ops, whose results go to `results`. The caller adds
  * the tape through `copier`, and ends both. A `repeat` has no side effects. */
-TfoFunction *sketch_copy_forward(Sketch *sketch, Copier *copier, bool repeat,
-                                 OutputVector *results);
+TfoFunction *scratch_copy_forward(ScratchBody *scratch, Copier *copier, bool repeat,
+                                  OutputVector *results);
 
 /* Copies the backward ops to `scope`, and gives the parameters' gradients there. `seeds` has a
- * value for each result, and `tape` one for each of sketch->taped. With no tape, forward values are
- * taken from the op's outputs, or computed again. */
-bool sketch_copy_backward(Sketch *sketch, TfoScope *scope, const TfoOutput *seeds,
-                          const TfoOutput *tape, Gradient *gradients);
+ * value for each result, and `tape` one for each of scratch->taped. With no tape, forward values
+ * are taken from the op's outputs, or computed again. */
+bool scratch_copy_backward(ScratchBody *scratch, TfoScope *scope, const TfoOutput *seeds,
+                           const TfoOutput *tape, Gradient *gradients);
 
 /* Refuses the forward ops in a walk, and `function` if it is not NULL, where running them again
  * could give other values or have effects. */
-bool sketch_check_repeat(const Sketch *sketch, const Walk *walk, TfoFunction *function);
+bool scratch_check_repeat(const ScratchBody *scratch, const Walk *walk, TfoFunction *function);
 
 /* Makes gradients wait for ops. */
 void gradients_await(TfoScope *scope, Gradient *gradients, size_t count, TfoOps ops);
