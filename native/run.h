@@ -4,6 +4,11 @@
 
 #include "native/step.h"
 
+/* Written C defines this as `static`. */
+#ifndef NATIVE_LINKAGE
+#define NATIVE_LINKAGE
+#endif
+
 /* A way to share work: `each` calls task(job, part) once for every part below `parts`, which is at
  * most `count`, on any threads and in any order, and returns when all have returned. */
 typedef struct Threads {
@@ -33,14 +38,14 @@ typedef struct KernelSet {
 } KernelSet;
 
 /* The set of that name, or for NULL the best one. NULL if this CPU cannot run it. */
-const KernelSet *kernel_set_find(const char *name);
+NATIVE_LINKAGE const KernelSet *kernel_set_find(const char *name);
 
 /* The scratch memory that each part of a step needs with any set: a multiple of the alignment. */
-int64_t step_scratch_bytes(const Step *step);
+NATIVE_LINKAGE int64_t step_scratch_bytes(const Step *step);
 
 /* `scratch` is aligned, and has step_scratch_bytes for each thread. `threads` may be NULL, and is
- * not used for a step that is too small to gain. */
-StepStatus step_run(const KernelSet *set, const Step *step, void *const *memory, void *scratch,
-                    const Threads *threads);
+ * not used for a step that is too small to gain. The caller has flushed denormals. */
+NATIVE_LINKAGE StepStatus step_run(const KernelSet *set, const Step *step, void *const *memory,
+                                   void *scratch, const Threads *threads);
 
 #endif

@@ -1,0 +1,13 @@
+#include "native/base.h"
+#include "native/run.h"
+
+#ifdef NATIVE_X86
+#include "native/sets/avx2.h"
+
+/* In this order. */
+#include "native/kernels/all.h"
+
+#include "native/sets/end.h"
+
+const KernelSet avx2_kernels = {"avx2", ALL_KERNELS};
+#endif
