@@ -40,9 +40,8 @@ typedef struct Walk {
   size_t edge_count;
 } Walk;
 
-static bool has_type(const TfoOp *op, const char *type) { return strcmp(op->def->type, type) == 0; }
-static bool is_enqueue(const TfoOp *op) { return strstr(op->def->type, "EnqueueTPUEmbedding"); }
-static bool is_recv(const TfoOp *op) { return has_type(op, "RecvTPUEmbeddingActivations"); }
+static bool is_enqueue(const TfoOp *op) { return op_has_trait(op, TRAIT_ENQUEUES_IDS); }
+static bool is_recv(const TfoOp *op) { return op_is(op, "RecvTPUEmbeddingActivations"); }
 
 static bool op_awaits_enqueue(const TfoOp *op) {
   if (!is_recv(op)) return false;
@@ -53,7 +52,7 @@ static bool op_awaits_enqueue(const TfoOp *op) {
 
 void graph_note_tpu_op(Graph *graph, const TfoOp *op) {
   if (op_awaits_enqueue(op)) graph->awaits_enqueue = true;
-  if (has_type(op, "ConfigureDistributedTPU")) graph->has_tpu_system = true;
+  if (op_is(op, "ConfigureDistributedTPU")) graph->has_tpu_system = true;
 }
 
 static bool is_fed(const Walk *walk, TfoOutput output) {
@@ -97,7 +96,7 @@ static bool find_first_stage(Walk *walk, Stages *stages) {
   spread(walk, EARLY);
   for (size_t i = 0; i < walk->count; i++) {
     const TfoOp *op = walk->ops[i];
-    if (is_recv(op) || has_type(op, "Switch") || has_type(op, "RefSwitch")) return false;
+    if (is_recv(op) || op_has_trait(op, TRAIT_SWITCH)) return false;
   }
   return true;
 }
@@ -114,7 +113,7 @@ static bool need_value(Walk *walk, Stages *stages, TfoOutput value) {
   if (is_fed(walk, value)) return true;
   bool is_ref = tfo_output_is_ref(value);
   bool repeatable = !op->input_count && !op->control_count &&
-                    (is_ref || has_type(op, "Const") || has_type(op, "VarHandleOp"));
+                    (is_ref || op_is(op, "Const") || op_is(op, "VarHandleOp"));
   if (repeatable || !(walk->marks[op->id] & EARLY)) {
     visit(walk, op, LATE);
     return true;
@@ -132,7 +131,7 @@ static void find_late_targets(Walk *walk, Stages *stages, TfoOps targets) {
   for (size_t i = 0; i < targets.count; i++) visit(walk, targets.data[i], TARGETED);
   for (size_t next = 0; next < walk->count; next++) {
     const TfoOp *op = walk->ops[next];
-    for (int i = 0; has_type(op, "NoOp") && i < op->control_count; i++)
+    for (int i = 0; op_is(op, "NoOp") && i < op->control_count; i++)
       visit(walk, op->control_inputs[i], TARGETED);
   }
   size_t targeted = walk->count;
@@ -140,8 +139,7 @@ static void find_late_targets(Walk *walk, Stages *stages, TfoOps targets) {
   for (size_t i = 0; i < targeted; i++) {
     const TfoOp *op = walk->ops[i];
     int marks = walk->marks[op->id];
-    if (marks & EARLY || has_type(op, "NoOp") || (marks & FED && has_type(op, "Placeholder")))
-      continue;
+    if (marks & EARLY || op_is(op, "NoOp") || (marks & FED && op_is(op, "Placeholder"))) continue;
     stages->second.targets[stages->second.target_count++] = op->node;
     visit(walk, op, LATE);
   }

@@ -48,7 +48,7 @@ static TfoError *check_targets(const TfoSession *session, TfoOps targets, uint64
 
 static TfoError *add_fetch(CheckedRun *run, TfoOutput fetch) {
   if (tfo_output_dtype(fetch) == TFO_VARIANT) {
-    if (type_makes_dataset(fetch.op->def->type))
+    if (op_has_trait(fetch.op, TRAIT_MAKES_DATASET))
       return error_invalid("'%s' is a dataset, which cannot be fetched: read it with an iterator",
                            fetch.op->name);
     run->keeps_feeds = true; /* a variant may hold them */

@@ -15,16 +15,9 @@ enum { LIGHT_MAX_OPS = 20000, LIGHT_MAX_CONSTANT_ELEMENTS = 4 << 20 };
 static Route safer(Route a, Route b) { return a < b ? a : b; }
 
 static Route route_of_type(const OpDef *def) {
-  /* An op that changes state may wait for another, unless it is known not to. */
-  static const char *const prompt[] = {
-      "Assert",         "Assign*",         "Apply*",           "Scatter*",
-      "ResourceApply*", "ResourceSparse*", "ResourceScatter*", "ResourceStridedSliceAssign",
-      "TensorArray*",   "LookupTable*",    "CheckNumerics*",   "RngReadAndSkip"};
-  static const char *const dataflow[] = {"Switch", "Merge", "Enter", "Exit", "NextIteration"};
   if (def->effect == EFFECT_WRITES)
-    return type_matches(def->type, prompt, COUNT_OF(prompt)) ? ROUTE_CALLER : ROUTE_POOL;
-  if (def->effect || def->has_refs || type_makes_dataset(def->type) ||
-      type_matches(def->type, dataflow, COUNT_OF(dataflow)))
+    return def->traits & TRAIT_NEVER_BLOCKS ? ROUTE_CALLER : ROUTE_POOL;
+  if (def->effect || def->has_refs || def->traits & (TRAIT_MAKES_DATASET | TRAIT_DATAFLOW))
     return ROUTE_CALLER;
   return ROUTE_LIGHT;
 }

@@ -7,7 +7,7 @@
 
 TfoOutput flow_source(TfoOutput value) {
   while (value.op && value.index < value.op->input_count) {
-    bool is_loop = op_is(value.op, "While") || op_is(value.op, "StatelessWhile");
+    bool is_loop = op_has_trait(value.op, TRAIT_LOOP);
     if (!op_is(value.op, "Identity") && !(is_loop && tfo_output_dtype(value) == TFO_RESOURCE))
       break;
     value = value.op->inputs[value.index];

@@ -2,10 +2,10 @@
 #ifndef FLOW_FLOW_H
 #define FLOW_FLOW_H
 
-#include <string.h>
 #include <tfops/flow.h>
 
 #include "graph/function.h"
+#include "graph/op.h"
 
 /* Builds branch number `index`, and gives its results to tfo_function_return. */
 typedef void (*BranchBody)(TfoScope *body, TfoOutputs args, size_t index, void *user);
@@ -30,10 +30,6 @@ bool flow_share_captures(TfoFunction *const *functions, size_t count);
 /* A scope for the op itself, which lets the engine turn it into nodes of the outer graph. They run
  * faster than a call for each pass does, and unused outputs cost nothing. */
 TfoScope *flow_op_scope(TfoScope *scope);
-
-static inline bool op_is(const TfoOp *op, const char *type) {
-  return op && strcmp(op->def->type, type) == 0;
-}
 
 static inline TfoOutputs outputs_of(OutputVector vector) {
   static const TfoOutput none;

@@ -46,6 +46,9 @@ TFO_MUST_USE TfoError *functions_adopt(Root *root);
 /* A function's FunctionDef, to be freed with pb__function_def__free_unpacked. */
 TFO_MUST_USE TfoError *function_message(const TfoFunction *function, Pb__FunctionDef **message);
 
+/* The names of the functions in a node's attrs, by `index` from 0. NULL after the last. */
+const char *node_callee(const Pb__NodeDef *node, size_t index);
+
 /* The effect of an op, given its attrs: for calls and control flow, that of its functions. */
 Effect effect_of_op(const OpDef *def, const TfoAttr *attrs, int attr_count);
 

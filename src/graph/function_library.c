@@ -17,6 +17,18 @@ TfoError *function_message(const TfoFunction *function, Pb__FunctionDef **messag
   return error ? error : error_new(TFO_INTERNAL, "cannot read function '%s'", function->name);
 }
 
+const char *node_callee(const Pb__NodeDef *node, size_t index) {
+  for (size_t i = 0; i < node->n_attr; i++) {
+    const Pb__AttrValue *value = node->attr[i]->value;
+    if (!value) continue;
+    if (value->func && index-- == 0) return value->func->name ? value->func->name : "";
+    size_t count = value->list ? value->list->n_func : 0;
+    if (index < count) return value->list->func[index]->name ? value->list->func[index]->name : "";
+    index -= count;
+  }
+  return NULL;
+}
+
 typedef struct Arrival {
   TfoFunction *function;
   Pb__FunctionDef *message;
@@ -50,7 +62,7 @@ static TfoError *receive(Root *root, TF_Function *engine, Arrival *arrival) {
 }
 
 static Effect with_callee(Effect effect, const Root *root, const char *name) {
-  const TfoFunction *callee = name ? map_get(&root->functions, name) : NULL;
+  const TfoFunction *callee = map_get(&root->functions, name);
   if (!callee) return EFFECT_WRITES;
   return callee->effect > effect ? callee->effect : effect;
 }
@@ -62,13 +74,10 @@ static Effect effect_of_node(const Root *root, const Pb__NodeDef *node) {
   tfo_error_free(error);
   if (error) return EFFECT_WRITES;
   Effect effect = def->effect;
-  for (size_t i = 0; def->has_functions && !type_makes_dataset(def->type) && i < node->n_attr;
-       i++) {
-    const Pb__AttrValue *value = node->attr[i]->value;
-    if (value && value->func) effect = with_callee(effect, root, value->func->name);
-    for (size_t j = 0; value && value->list && j < value->list->n_func; j++)
-      effect = with_callee(effect, root, value->list->func[j]->name);
-  }
+  if (!def->has_functions || def->traits & TRAIT_MAKES_DATASET) return effect;
+  const char *callee;
+  for (size_t i = 0; (callee = node_callee(node, i)); i++)
+    effect = with_callee(effect, root, callee);
   return effect;
 }
 

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "graph/function.h"
+#include "graph/op.h"
 #include "graph/scope.h"
 
 static void drop(void *object) {
@@ -46,10 +47,8 @@ static TfoError *hold(const Region *user, Arena *arena, const TfoFunction *funct
 
 TfoError *functions_hold(const Region *user, Arena *arena, const TfoOp *op) {
   for (int i = 0; i < op->attr_count; i++) {
-    const TfoAttr *attr = &op->attrs[i];
-    if (attr->kind == TFO_ATTR_FUNCTION) TRY(hold(user, arena, attr->function));
-    for (size_t j = 0; attr->kind == TFO_ATTR_FUNCTIONS && j < attr->functions.count; j++)
-      TRY(hold(user, arena, attr->functions.data[j]));
+    TfoFunctions functions = attr_functions(&op->attrs[i]);
+    for (size_t k = 0; k < functions.count; k++) TRY(hold(user, arena, functions.data[k]));
   }
   return NULL;
 }

@@ -13,6 +13,8 @@ const char *tfo_op_name(const TfoOp *op) { return op ? op->name : NULL; }
 
 const char *tfo_op_type(const TfoOp *op) { return op ? op->def->type : NULL; }
 
+bool op_is(const TfoOp *op, const char *type) { return op && strcmp(op->def->type, type) == 0; }
+
 const char *tfo_op_device(const TfoOp *op) {
   if (!op) return NULL;
   if (op->node) return TF_OperationDevice(op->node);

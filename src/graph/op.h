@@ -5,6 +5,7 @@
 #include <tfops/op.h>
 
 #include "graph/private.h"
+#include "graph/traits.h"
 
 static inline bool output_is_valid(TfoOutput output) {
   return output.op && output.index >= 0 && output.index < output.op->output_count;
@@ -16,6 +17,15 @@ static inline bool output_equal(TfoOutput a, TfoOutput b) {
 
 static inline TF_Output output_node(TfoOutput output) {
   return (TF_Output){output.op->node, output.index};
+}
+
+/* Whether the op is of this type. False for NULL. */
+bool op_is(const TfoOp *op, const char *type);
+
+/* The functions in an attr of any kind. An imported graph may leave some NULL. */
+static inline TfoFunctions attr_functions(const TfoAttr *attr) {
+  if (attr->kind == TFO_ATTR_FUNCTIONS) return attr->functions;
+  return (TfoFunctions){&attr->function, attr->kind == TFO_ATTR_FUNCTION};
 }
 
 /* One input or output of the definition, as a list. */

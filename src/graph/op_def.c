@@ -76,7 +76,8 @@ TfoError *def_from_message(Arena *arena, const Pb__OpDef *message, const OpDef *
   bool takes_refs = def->has_refs;
   def->outputs = read_args(arena, def, message->output_arg, message->n_output_arg);
   if (!def->type || !def->inputs || !def->outputs) return error_no_memory();
-  def->effect = effect_of_type(def->type, def->is_stateful, takes_refs);
+  def->traits = traits_of_type(def->type);
+  def->effect = effect_of_type(def->traits, def->is_stateful, takes_refs);
   def->guard = guard_find(def->type);
   *result = def;
   return NULL;

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "graph.pb-c.h"
+#include "graph/traits.h"
 
 enum { NO_ATTR = -1, DEF_MAX_ATTRS = 96, DEF_MAX_ARGS = 64 };
 
@@ -50,6 +51,7 @@ typedef struct OpDef {
   bool has_refs;
   bool has_functions;
   bool is_stateful;
+  unsigned traits; /* see traits.h */
   Effect effect;
   Guard guard;
 } OpDef;
@@ -66,13 +68,7 @@ static inline bool arg_is_list(const ArgDef *arg) {
   return arg->count_attr != NO_ATTR || arg->type_list_attr != NO_ATTR;
 }
 
-Effect effect_of_type(const char *type, bool is_stateful, bool takes_refs);
-
-/* Whether a type matches any of some shell patterns. */
-bool type_matches(const char *type, const char *const *patterns, size_t count);
-
-/* Whether ops of this type make a dataset. */
-bool type_makes_dataset(const char *type);
+Effect effect_of_type(unsigned traits, bool is_stateful, bool takes_refs);
 
 /* The check to run before an op of this type is built, or NULL. The guard layer defines it. */
 Guard guard_find(const char *type);

@@ -3,14 +3,9 @@
 #include <string.h>
 
 #include "graph/function.h"
+#include "graph/op.h"
 #include "guard/dataset.h"
 #include "tensor/shape.h"
-
-/* Sources that have no attrs for their elements, which are string scalars. */
-static const char *const string_sources[] = {
-    "FixedLengthRecordDataset", "FixedLengthRecordDatasetV2", "MatchingFilesDataset",
-    "TFRecordDataset",          "TFRecordDatasetV2",          "TextLineDataset",
-};
 
 Elements elements_of(TfoOutput handle) {
   static const TfoDType string = TFO_STRING;
@@ -22,12 +17,11 @@ Elements elements_of(TfoOutput handle) {
   if (!handle.op) return (Elements){0};
 
   const char *type = tfo_op_type(handle.op);
-  for (size_t i = 0; i < COUNT_OF(string_sources); i++)
-    if (strcmp(type, string_sources[i]) == 0) return (Elements){{&string, 1}, {&scalar, 1}};
+  if (op_has_trait(handle.op, TRAIT_YIELDS_STRINGS)) return (Elements){{&string, 1}, {&scalar, 1}};
   /* Other ops with these attrs, such as IteratorGetNext, describe their own outputs. */
   bool is_iterator = strstr(type, "Iterator") && tfo_output_dtype(handle) == TFO_RESOURCE &&
                      !strstr(type, "GetNext");
-  if (!is_iterator && !type_makes_dataset(type)) return (Elements){0};
+  if (!is_iterator && !op_has_trait(handle.op, TRAIT_MAKES_DATASET)) return (Elements){0};
   TfoAttr dtypes = tfo_op_attr(handle.op, "output_types");
   if (dtypes.kind == TFO_ATTR_NONE) dtypes = tfo_op_attr(handle.op, "Toutput_types");
   TfoAttr shapes = tfo_op_attr(handle.op, "output_shapes");

@@ -66,7 +66,7 @@ static bool is_shared(const TfoOp *op) {
 }
 
 static TfoError *copy_op(Replay *replay, const TfoOp *op) {
-  if (op_is(op, "Enter") || op_is(op, "RefEnter"))
+  if (op_has_trait(op, TRAIT_ENTERS_LOOP))
     return error_new(TFO_UNIMPLEMENTED,
                      "'%s' is part of a TensorFlow 1 loop, which cannot be built again",
                      tfo_op_name(op));

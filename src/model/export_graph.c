@@ -5,6 +5,7 @@
 #include <tfops/ops.h>
 
 #include "exec/session.h"
+#include "graph/function.h"
 #include "model/export.h"
 
 static char *stand_in_name(const Export *job, const char *kind, size_t index) {
@@ -74,12 +75,8 @@ static TfoError *admit_node(Copy *copy, Pb__NodeDef *node) {
                      node->name);
   if (node->device && *node->device) *node->device = '\0';
   need_function(copy, node->op);
-  for (size_t i = 0; i < node->n_attr; i++) {
-    const Pb__AttrValue *value = node->attr[i]->value;
-    if (value && value->func) need_function(copy, value->func->name);
-    for (size_t j = 0; value && value->list && j < value->list->n_func; j++)
-      need_function(copy, value->list->func[j]->name);
-  }
+  const char *callee;
+  for (size_t i = 0; (callee = node_callee(node, i)); i++) need_function(copy, callee);
   return NULL;
 }
 

@@ -25,10 +25,10 @@ static TfoOutputs values_and_assets(const Export *job, TfoPorts ports) {
 static TfoError *keep(Export *job, const Reach *needed, const char *user) {
   for (size_t i = 0; i < needed->count; i++) {
     TfoOp *op = needed->ops[i];
-    if (op_is(op, "Placeholder") || op_is(op, "PlaceholderV2"))
+    if (op_has_trait(op, TRAIT_PLACEHOLDER))
       return error_invalid("%s needs the placeholder '%s', which is not among its inputs", user,
                            tfo_op_name(op));
-    if ((op_is(op, "IteratorV2") || op_is(op, "Iterator")) && !reach_has(&job->initializing, op))
+    if (op_has_trait(op, TRAIT_ITERATOR) && !reach_has(&job->initializing, op))
       return error_invalid("%s reads from the iterator '%s'; make the values that it needs inputs",
                            user, tfo_op_name(op));
     TRY(reach_add(&job->kept, op));

@@ -5,8 +5,6 @@
 
 #include "base/error.h"
 
-bool op_is(const TfoOp *op, const char *type) { return strcmp(op->def->type, type) == 0; }
-
 size_t outputs_find(TfoOutputs list, TfoOutput output) {
   size_t i = 0;
   while (i < list.count && !output_equal(list.data[i], output)) i++;

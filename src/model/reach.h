@@ -38,6 +38,4 @@ void reach_free(Reach *reach);
 /* The position of an output in a list, or list.count. */
 size_t outputs_find(TfoOutputs list, TfoOutput output);
 
-bool op_is(const TfoOp *op, const char *type);
-
 #endif

@@ -17,10 +17,6 @@ typedef struct Survey {
   Arena arena;
 } Survey;
 
-static bool is_variable(const TfoOp *op) {
-  return op_is(op, "VarHandleOp") || op_is(op, "VariableV2") || op_is(op, "Variable");
-}
-
 static TfoError *survey_graph(Survey *survey) {
   const TfoModel *model = survey->model;
   for (size_t i = 0; i < model->signatures.count; i++) {
@@ -37,7 +33,7 @@ static TfoError *check_checkpoint(const Survey *survey) {
   if (path_has(survey->model->listing->folder.text, VARIABLES_PREFIX ".index")) return NULL;
   for (size_t i = 0; i < survey->restored.count; i++) {
     const TfoOp *op = survey->restored.ops[i];
-    if (is_variable(op) || strstr(tfo_op_type(op), "Table"))
+    if (op_has_trait(op, TRAIT_VARIABLE) || strstr(tfo_op_type(op), "Table"))
       return error_new(TFO_DATA_LOSS,
                        VARIABLES_PREFIX ".index is missing, and the model needs it for '%s'",
                        tfo_op_name(op));

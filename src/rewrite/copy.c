@@ -52,8 +52,7 @@ bool op_is_compiled(const TfoOp *op) {
 }
 
 static bool is_plain_call(const TfoOp *op) {
-  return (op_is(op, "PartitionedCall") || op_is(op, "StatefulPartitionedCall")) &&
-         !op_is_compiled(op);
+  return op_has_trait(op, TRAIT_CALL) && !op_is_compiled(op);
 }
 
 static bool expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoOutput *results,

@@ -44,9 +44,6 @@ TfoFunction *function_records(TfoScope *scope, TfoFunction *function);
  * parameters and captures nothing. */
 TfoFunction *function_unlowered(TfoScope *scope, TfoFunction *function);
 
-/* The functions in an attr of any kind. */
-TfoFunctions attr_functions(const TfoAttr *attr);
-
 /* Whether an attr that starts with "_" still holds for a rebuilt op. */
 bool attr_is_portable(const char *name);
 

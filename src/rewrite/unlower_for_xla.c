@@ -11,11 +11,6 @@ static bool asks_to_be_lowered(const TfoAttr *attr) {
          attr->b;
 }
 
-TfoFunctions attr_functions(const TfoAttr *attr) {
-  if (attr->kind == TFO_ATTR_FUNCTIONS) return attr->functions;
-  return (TfoFunctions){&attr->function, attr->kind == TFO_ATTR_FUNCTION};
-}
-
 static bool has_lowered_ops(TfoScope *scope, TfoFunction *function, int depth) {
   if (depth > TFO_MAX_FUNCTION_DEPTH)
     return scope_invalid(scope, "functions are nested more than %d deep", TFO_MAX_FUNCTION_DEPTH);

@@ -10,10 +10,6 @@
 #include "graph/op.h"
 #include "graph/scope.h"
 
-/* Parts of the types of ops that read the files named by their inputs. */
-static const char *const readers[] = {"TextLineDataset", "CSVDataset", "RecordDataset", "ReadFile",
-                                      "LMDBDataset"};
-
 typedef struct Search {
   TfoScope *scope;
   OutputVector datasets;
@@ -49,10 +45,10 @@ static void visit_function(Search *search, const TfoFunction *function) {
 }
 
 static void visit(Search *search, const TfoOp *op) {
-  const char *type = tfo_op_type(op);
-  for (size_t i = 0; i < COUNT_OF(readers); i++) search->reads_files |= !!strstr(type, readers[i]);
-  search->has_callback |= strcmp(type, "_TfopsGenerate") == 0;
-  OutputVector *strings = strstr(type, "MatchingFiles") ? &search->patterns : &search->names;
+  search->reads_files |= op_has_trait(op, TRAIT_READS_FILES);
+  search->has_callback |= op_is(op, "_TfopsGenerate");
+  OutputVector *strings =
+      op_has_trait(op, TRAIT_MATCHES_FILES) ? &search->patterns : &search->names;
   for (int i = 0; i < op->input_count; i++)
     if (tfo_output_dtype(op->inputs[i]) == TFO_STRING) add_strings(search, strings, op->inputs[i]);
   TfoAttrs attrs = op->def->has_functions ? tfo_op_attrs(op) : TFO_NO_ATTRS;

@@ -4,13 +4,7 @@
 static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth);
 
 static bool op_repeats(TfoScope *scope, const TfoOp *op, int depth) {
-  static const char *const observers[] = {
-      "Assert",         "CheckNumerics",     "CheckNumericsV2",    "HashTableV2",
-      "ReadVariableOp", "LookupTableFindV2", "LookupTableSizeV2",  "ResourceGather",
-      "VarHandleOp",    "ResourceGatherNd",  "VarIsInitializedOp", "VariableShape",
-  };
-  for (size_t i = 0; i < COUNT_OF(observers); i++)
-    if (op_is(op, observers[i])) return true;
+  if (op_has_trait(op, TRAIT_REPEATABLE)) return true;
   if (!op->def->has_functions) return !op->def->is_stateful;
   TfoAttrs attrs = tfo_op_attrs(op);
   for (size_t i = 0; i < attrs.count; i++) {
