@@ -1,0 +1,42 @@
+/* Variables, the ops that save them, and TensorArrays. */
+#include "cases.h"
+
+/* clang-format off */
+#define HANDLE(input) "item 1 of input '" input "' is a handle; read the variable's value"
+#define SAVED " float[]+float[2]|float[]+variable"
+
+#define SPLIT " float[4,2] int64(4,0)|int64(5,-1) float[]"
+#define TOO_LONG {"lengths must be from 0 to the number of rows, but include 5"}
+#define FLOW " float[]|stale_flow dtype=float"
+#define STALE {"input 'flow_in' is stale, so this could miss what TensorArrayWriteV3 writes"}
+
+const GuardCase state_cases[] = {
+    {"VarHandleOp", "after:unnamed_variable dtype=float shape=[2] shared_name='w'|''",
+     {"this would be the same variable as an earlier VarHandleOp"}},
+    {"AssignVariableOp", "variable float[2]|float[3]",
+     {"variable 'v' is float[2], but input 'value' is float[3]"}},
+    {"AssignVariableOp", "variable float[-1]|int32[2]",
+     {"variable 'v' is float[2], but input 'value' is int32[2]"}},
+    {"Save", "'file' string[2]" SAVED, {HANDLE("data")}},
+    {"SaveSlices", "'file' string[2] string[2]" SAVED, {HANDLE("data")}},
+    {"SaveV2", "'file' string[2]|'' string[2]" SAVED,
+     {"input 'tensor_names' holds an empty name", HANDLE("tensors")}},
+
+    /* This guard refuses nothing. rows_test.c shows what it does for an eager scope. */
+    {"TensorArrayV3", "int32[] dtype=float"},
+    {"TensorArraySplit", "string_reference" SPLIT, TOO_LONG, .removed = true},
+    {"TensorArraySplitV2", "string[2]" SPLIT, TOO_LONG, .removed = true},
+    {"TensorArraySplitV3", "resource[2]" SPLIT, TOO_LONG},
+    {"TensorArrayRead", "string_reference int32[]" FLOW, STALE, .removed = true},
+    {"TensorArrayReadV2", "string[2] int32[]" FLOW, STALE, .removed = true},
+    {"TensorArrayReadV3", "resource[2] int32[]" FLOW, STALE},
+    {"TensorArrayReadV3", "resource[2] int32[](1)|int32[](0) stale_flow dtype=float", STALE},
+    {"TensorArrayGather", "string_reference int32[1]" FLOW, STALE, .removed = true},
+    {"TensorArrayGatherV2", "string[2] int32[1]" FLOW, STALE, .removed = true},
+    {"TensorArrayGatherV3", "resource[2] int32[1]" FLOW, STALE},
+    {"TensorArrayConcat", "string_reference" FLOW, STALE, .removed = true},
+    {"TensorArrayConcatV2", "string[2]" FLOW, STALE},
+    {"TensorArrayConcatV3", "resource[2]" FLOW, STALE},
+    {0},
+};
+/* clang-format on */
