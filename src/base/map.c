@@ -6,46 +6,80 @@
 #include <string.h>
 
 typedef struct MapSlot {
-  const char *key;
-  void *value;
-  uint32_t hash;
+  const void *key;
+  void *pointer;
+  int index;
+  uint32_t tag; /* a text's hash, or the index that goes with an address */
 } MapSlot;
 
-static uint32_t hash_of(const char *key) { return crc32c_value((const uint8_t *)key, strlen(key)); }
+static uint32_t hash_text(const char *key) {
+  return crc32c_value((const uint8_t *)key, strlen(key));
+}
 
-/* The key's slot, or the empty one where it would go. */
-static MapSlot *probe(const Map *map, const char *key, uint32_t hash) {
+static size_t hash_address(const void *address, uint32_t index) {
+  uint64_t hash = ((uintptr_t)address + ((uint64_t)index << 40)) * UINT64_C(0x9e3779b97f4a7c15);
+  return hash >> 32 ^ hash >> 44;
+}
+
+/* Each gives the key's slot, or the empty one where it would go. */
+static MapSlot *probe_text(const Map *map, const char *key, uint32_t hash) {
   for (size_t i = hash;; i++) {
     MapSlot *slot = &map->slots[i & (map->capacity - 1)];
-    if (!slot->key || (slot->hash == hash && strcmp(slot->key, key) == 0)) return slot;
+    if (!slot->key || (slot->tag == hash && strcmp(slot->key, key) == 0)) return slot;
   }
 }
 
-void *map_get(const Map *map, const char *key) {
-  return map->count ? probe(map, key, hash_of(key))->value : NULL;
+static MapSlot *probe_address(const Map *map, const void *address, uint32_t index) {
+  for (size_t i = hash_address(address, index);; i++) {
+    MapSlot *slot = &map->slots[i & (map->capacity - 1)];
+    if (!slot->key || (slot->key == address && slot->tag == index)) return slot;
+  }
 }
 
 bool map_reserve(Map *map, size_t more) {
   size_t needed = (map->count + more) * 2;
   if (needed <= map->capacity) return true;
-  Map larger = {NULL, 16, map->count};
+  Map larger = {NULL, 16, map->count, map->by_address};
   while (larger.capacity < needed) larger.capacity *= 2;
   larger.slots = calloc(larger.capacity, sizeof(MapSlot));
   if (!larger.slots) return false;
-  for (size_t i = 0; i < map->capacity; i++)
-    if (map->slots[i].key) *probe(&larger, map->slots[i].key, map->slots[i].hash) = map->slots[i];
+  for (size_t i = 0; i < map->capacity; i++) {
+    const MapSlot *slot = &map->slots[i];
+    if (!slot->key) continue;
+    *(map->by_address ? probe_address(&larger, slot->key, slot->tag)
+                      : probe_text(&larger, slot->key, slot->tag)) = *slot;
+  }
   free(map->slots);
   *map = larger;
   return true;
 }
 
-bool map_put(Map *map, const char *key, void *value) {
-  if (!map_reserve(map, 1)) return false;
-  uint32_t hash = hash_of(key);
-  MapSlot *slot = probe(map, key, hash);
+static bool fill(Map *map, MapSlot *slot, MapSlot contents) {
   map->count += !slot->key;
-  *slot = (MapSlot){key, value, hash};
+  *slot = contents;
   return true;
+}
+
+void *map_get(const Map *map, const char *key) {
+  return map->count ? probe_text(map, key, hash_text(key))->pointer : NULL;
+}
+
+bool map_put(Map *map, const char *key, void *value) {
+  uint32_t hash = hash_text(key);
+  return map_reserve(map, 1) &&
+         fill(map, probe_text(map, key, hash), (MapSlot){key, value, 0, hash});
+}
+
+MapValue map_get_at(const Map *map, const void *address, int index) {
+  if (!map->count) return (MapValue){NULL, 0};
+  const MapSlot *slot = probe_address(map, address, index);
+  return (MapValue){slot->pointer, slot->index};
+}
+
+bool map_put_at(Map *map, const void *address, int index, MapValue value) {
+  map->by_address = true;
+  return map_reserve(map, 1) && fill(map, probe_address(map, address, index),
+                                     (MapSlot){address, value.pointer, value.index, index});
 }
 
 void map_free(Map *map) {

@@ -11,19 +11,6 @@
 #include "graph/op.h"
 #include "tensor/shape.h"
 
-bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output) {
-  if (!output.op) return false;
-  if (vector->count == vector->capacity) {
-    size_t capacity = vector->capacity ? vector->capacity * 2 : 4;
-    TfoOutput *larger = scope_alloc(scope, capacity, sizeof *larger);
-    if (!larger) return false;
-    if (vector->count) memcpy(larger, vector->data, vector->count * sizeof *larger);
-    *vector = (OutputVector){larger, vector->count, capacity};
-  }
-  vector->data[vector->count++] = output;
-  return true;
-}
-
 static TfoOutputs list_of(OutputVector vector) {
   static const TfoOutput none;
   return (TfoOutputs){vector.data ? vector.data : &none, vector.count};

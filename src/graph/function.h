@@ -52,6 +52,4 @@ const char *node_callee(const Pb__NodeDef *node, size_t index);
 /* The effect of an op, given its attrs: for calls and control flow, that of its functions. */
 Effect effect_of_op(const OpDef *def, const TfoAttr *attrs, int attr_count);
 
-bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output);
-
 #endif

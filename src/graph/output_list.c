@@ -1,4 +1,5 @@
-/* Failed values, lists of values, and whether a value can be used in a scope. */
+#include "graph/output_list.h"
+
 #include <string.h>
 
 #include "graph/draft.h"
@@ -65,3 +66,20 @@ TfoOutput tfo_at(TfoOutputs list, size_t index) {
 }
 
 TfoOp *tfo_outputs_op(TfoOutputs list) { return list.data ? list.data[0].op : NULL; }
+
+bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output) {
+  if (!output.op || !scope) return false;
+  return vector_push_in(&scope->region->arena, vector, output) ||
+         scope_check(scope, error_no_memory());
+}
+
+TfoOutput output_map_get(const Map *map, TfoOutput key) {
+  MapValue value = map_get_at(map, key.op, key.index);
+  return (TfoOutput){value.pointer, value.index};
+}
+
+bool output_map_put(TfoScope *scope, Map *map, TfoOutput key, TfoOutput value) {
+  if (!key.op || !value.op) return false;
+  return map_put_at(map, key.op, key.index, (MapValue){value.op, value.index}) ||
+         scope_check(scope, error_no_memory());
+}

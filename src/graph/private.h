@@ -10,6 +10,7 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "graph/op_def.h"
+#include "graph/output_list.h"
 
 typedef struct Root Root;
 
@@ -126,12 +127,6 @@ typedef struct EagerOp {
 } EagerOp;
 
 static inline EagerOp *eager_record(const TfoOp *op) { return (EagerOp *)op; }
-
-typedef struct OutputVector {
-  TfoOutput *data;
-  size_t count;
-  size_t capacity;
-} OutputVector;
 
 struct TfoFunction {
   Root *root;

@@ -5,16 +5,8 @@
 #include <tfops/scope.h>
 
 #include "base/error.h"
+#include "graph/output_list.h"
 #include "graph/private.h"
-
-#define FAILED_OUTPUT ((TfoOutput){NULL, 0})
-
-/* The index of a failed value whose cause is on no scope. */
-enum { OF_EMPTY_LIST = -1 };
-
-/* An empty list that builders refuse. Its first items can be read, and are failed values. */
-TfoOutputs failed_outputs(void);
-bool outputs_failed(TfoOutputs list);
 
 static inline bool scope_ok(const TfoScope *scope) {
   return scope && !atomic_load_explicit(&scope->root->error, memory_order_acquire);
@@ -69,9 +61,6 @@ bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what);
 
 /* Why an output cannot be used in `graph`, to follow its name in a message; or NULL. */
 const char *output_fault(const Graph *graph, TfoOutput output);
-
-/* Likewise why a list cannot be read, whatever its items are. */
-const char *outputs_fault(TfoOutputs list);
 
 /* Refuses NULL ops, and those that the scope's ops cannot wait for. */
 TFO_MUST_USE TfoError *control_inputs_check(const TfoScope *scope, TfoOps ops);

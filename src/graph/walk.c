@@ -5,45 +5,6 @@
 #include "graph/op.h"
 #include "graph/scope.h"
 
-typedef struct OutputSlot {
-  TfoOutput key;
-  TfoOutput value;
-} OutputSlot;
-
-static OutputSlot *find_slot(const OutputMap *map, TfoOutput key) {
-  uint64_t hash = ((uintptr_t)key.op + ((uint64_t)key.index << 40)) * UINT64_C(0x9e3779b97f4a7c15);
-  for (size_t i = hash >> 32 ^ hash >> 44;; i++) {
-    OutputSlot *slot = &map->slots[i & (map->capacity - 1)];
-    if (!slot->key.op || output_equal(slot->key, key)) return slot;
-  }
-}
-
-TfoOutput output_map_get(const OutputMap *map, TfoOutput key) {
-  return map->count ? find_slot(map, key)->value : FAILED_OUTPUT;
-}
-
-bool output_map_put(TfoScope *scope, OutputMap *map, TfoOutput key, TfoOutput value) {
-  if (!key.op || !value.op) return false;
-  if (map->count * 2 >= map->capacity) {
-    OutputMap larger = {.capacity = map->capacity ? map->capacity * 2 : 64, .count = map->count};
-    larger.slots = calloc(larger.capacity, sizeof(OutputSlot));
-    if (!larger.slots) return scope_check(scope, error_no_memory());
-    for (size_t i = 0; i < map->capacity; i++)
-      if (map->slots[i].key.op) *find_slot(&larger, map->slots[i].key) = map->slots[i];
-    free(map->slots);
-    *map = larger;
-  }
-  OutputSlot *slot = find_slot(map, key);
-  map->count += !slot->key.op;
-  *slot = (OutputSlot){key, value};
-  return true;
-}
-
-void output_map_free(OutputMap *map) {
-  free(map->slots);
-  *map = (OutputMap){0};
-}
-
 /* Makes room for the item at `count`. */
 static bool reserve(TfoScope *scope, void **items, size_t *capacity, size_t count, size_t size) {
   if (count < *capacity) return true;
@@ -99,5 +60,5 @@ int walk_position(const Walk *walk, TfoOp *op) {
 
 void walk_free(Walk *walk) {
   free(walk->ops);
-  output_map_free(&walk->positions);
+  map_free(&walk->positions);
 }

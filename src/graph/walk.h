@@ -4,18 +4,6 @@
 
 #include "graph/private.h"
 
-/* A hash table from outputs to outputs. A zeroed one is empty. */
-typedef struct OutputMap {
-  struct OutputSlot *slots;
-  size_t capacity;
-  size_t count;
-} OutputMap;
-
-/* A failed value if the key is absent. */
-TfoOutput output_map_get(const OutputMap *map, TfoOutput key);
-bool output_map_put(TfoScope *scope, OutputMap *map, TfoOutput key, TfoOutput value);
-void output_map_free(OutputMap *map);
-
 /* The op that an edge leads to, or NULL if it is not to be followed. Edges count an op's inputs,
  * then its control inputs. */
 typedef TfoOp *(*Edge)(TfoOp *op, int edge, void *user);
@@ -28,7 +16,7 @@ typedef struct Walk {
   TfoOp **ops; /* each after those that it leads to, but for cycles */
   size_t count;
   size_t capacity;
-  OutputMap positions;
+  Map positions;
 } Walk;
 
 /* Appends `op`, and what it leads to, unless they are there. */

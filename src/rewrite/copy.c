@@ -31,7 +31,7 @@ void copier_begin(Copier *copier, TfoScope *scope) {
 }
 
 void copier_end(Copier *copier) {
-  output_map_free(&copier->copies);
+  map_free(&copier->copies);
   walk_free(&copier->walk);
 }
 

@@ -11,7 +11,7 @@ typedef struct Copier {
   bool awaits_asserts;    /* other than these */
   int inline_depth;       /* if not 0, calls are replaced by their bodies */
   TfoOp *(*clone)(TfoScope *, const TfoOp *, TfoOutputs, TfoOps); /* by default op_clone */
-  OutputMap copies;
+  Map copies;
   Walk walk;
   size_t done; /* how many of the walk's ops are copied */
 } Copier;

@@ -31,7 +31,7 @@ static TfoOutput resource_key(const ScratchBody *scratch, TfoOutput handle) {
   return found.op ? flow_source(function_origin(scratch->inputs.data[found.index])) : handle;
 }
 
-static void find_written(const ScratchBody *scratch, OutputMap *written) {
+static void find_written(const ScratchBody *scratch, Map *written) {
   for (const TfoOp *op = scratch->scope->graph->first; op; op = op->next) {
     if (op->id >= scratch->first_backward_id) return;
     if (op->effect != EFFECT_WRITES || op_repeats(scratch->home, op, 0)) continue;
@@ -49,8 +49,7 @@ static bool is_written_since(const TfoOp *op) {
   return !op->node && op->graph->root->last_write_id > op->id;
 }
 
-static const char *repeat_fault(const ScratchBody *scratch, const TfoOp *op,
-                                const OutputMap *written) {
+static const char *repeat_fault(const ScratchBody *scratch, const TfoOp *op, const Map *written) {
   if (!op_repeats(scratch->home, op, 0)) return "is random or has side effects";
   for (int i = 0; op->effect != EFFECT_NONE && i < op->input_count; i++) {
     if (tfo_output_dtype(op->inputs[i]) != TFO_RESOURCE) continue;
@@ -70,7 +69,7 @@ static bool refuse(const ScratchBody *scratch, const char *subject, const char *
 }
 
 bool scratch_check_repeat(const ScratchBody *scratch, const Walk *walk, TfoFunction *function) {
-  OutputMap written = {0};
+  Map written = {0};
   find_written(scratch, &written);
   for (size_t i = 0; i < walk->count && scope_ok(scratch->home); i++) {
     const TfoOp *op = walk->ops[i];
@@ -82,6 +81,6 @@ bool scratch_check_repeat(const ScratchBody *scratch, const Walk *walk, TfoFunct
   if (function && (!function_repeats(scratch->home, function, 0) ||
                    (function->effect != EFFECT_NONE && is_stale)))
     refuse(scratch, function->name, "depends on state that changes");
-  output_map_free(&written);
+  map_free(&written);
   return scope_ok(scratch->home);
 }

@@ -38,9 +38,9 @@ bool scratch_begin(ScratchBody *scratch, TfoScope *scope, TfoOp *op, TfoFunction
 }
 
 void scratch_end(ScratchBody *scratch) {
-  output_map_free(&scratch->parameter_positions);
-  output_map_free(&scratch->tape_positions);
-  output_map_free(&scratch->representatives);
+  map_free(&scratch->parameter_positions);
+  map_free(&scratch->tape_positions);
+  map_free(&scratch->representatives);
 }
 
 void scratch_seed(ScratchBody *scratch, size_t result, TfoOutput gradient) {

@@ -34,9 +34,9 @@ typedef struct ScratchBody {
   OutputVector needs; /* the forward values that backward ops read */
   OutputVector taped; /* one of each set of those that are equal, but for parameters that stay */
   int tape_end;       /* the output that the next value will have */
-  OutputMap parameter_positions;
-  OutputMap tape_positions;
-  OutputMap representatives;
+  Map parameter_positions;
+  Map tape_positions;
+  Map representatives;
 } ScratchBody;
 
 /* Builds the forward ops of a function that is given the op's inputs from `first_input` on. For a

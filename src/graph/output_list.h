@@ -1,0 +1,31 @@
+/* Failed values, and lists, vectors and maps of values. */
+#ifndef GRAPH_OUTPUT_LIST_H
+#define GRAPH_OUTPUT_LIST_H
+
+#include <tfops/scope.h>
+
+#include "base/map.h"
+#include "base/vector.h"
+
+#define FAILED_OUTPUT ((TfoOutput){NULL, 0})
+
+/* The index of a failed value whose cause is on no scope. */
+enum { OF_EMPTY_LIST = -1 };
+
+/* An empty list that builders refuse. Its first items can be read, and are failed values. */
+TfoOutputs failed_outputs(void);
+bool outputs_failed(TfoOutputs list);
+
+/* Why a list cannot be read, whatever its items are, to follow its name in a message; or NULL. */
+const char *outputs_fault(TfoOutputs list);
+
+/* In the scope's memory. Pushing a failed value does nothing, and gives false. */
+typedef VECTOR(TfoOutput) OutputVector;
+bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output);
+
+/* A map from values to values. An absent key gives a failed value, and a failed key or value is not
+ * put. The scope gets the error when memory runs out. */
+TfoOutput output_map_get(const Map *map, TfoOutput key);
+bool output_map_put(TfoScope *scope, Map *map, TfoOutput key, TfoOutput value);
+
+#endif
