@@ -237,6 +237,7 @@ TfoError *tfo_model_load(const char *path, const TfoModelOptions *given, TfoMode
 void tfo_model_free(TfoModel *model) {
   if (!model) return;
   model_free_calls(model);
+  freezer_free(model->freezer);
   tfo_session_free(model->session);
   tfo_scope_free(model->scope);
   tfo_listing_free(model->listing);

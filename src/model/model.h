@@ -6,6 +6,7 @@
 
 #include "graph/scope.h"
 #include "model/listing.h"
+#include "rewrite/freeze/freeze.h"
 
 /* Checks a caller's {data, count} list before its items are read. */
 #define list_check(list, what)                                     \
@@ -37,6 +38,8 @@ struct TfoModel {
 
   _Atomic(struct Prepared *) *prepared; /* a chain of calls for each signature */
   pthread_mutex_t lock;                 /* guards adding to them */
+
+  Freezer *freezer; /* NULL until something is frozen */
 };
 
 /* The model that was loaded into a scope's root, or NULL. */
@@ -45,6 +48,12 @@ const TfoModel *model_of(TfoScope *scope);
 /* Refuses a model whose variables will not all be restored, makes those of the signatures the
  * scope's variables, and finds the mirrors. */
 TFO_MUST_USE TfoError *model_adopt_variables(TfoModel *model);
+
+/* The frozen graph from some inputs of a signature to some of its outputs, in the order given. It
+ * has the variables' values as they were at the first such call, and is to be freed before the
+ * model. This builds in the model's scope. */
+TFO_MUST_USE TfoError *model_freeze(TfoModel *model, TfoPorts inputs, TfoPorts outputs,
+                                    FlatGraph **frozen);
 
 void model_free_calls(TfoModel *model);
 

@@ -1,0 +1,28 @@
+/* The frozen graphs of a loaded model. */
+#include "model/model.h"
+#include "rewrite/freeze/freeze.h"
+
+static TfoError *open_freezer(TfoModel *model) {
+  OutputVector served = {0};
+  for (size_t i = 0; i < model->signatures.count; i++) {
+    TfoPorts outputs = model->signatures.data[i].outputs;
+    for (size_t j = 0; j < outputs.count; j++)
+      output_vector_push(model->scope, &served, outputs.data[j].output);
+  }
+  TfoError *error = freezer_new(model->scope, model->session,
+                                (TfoOutputs){served.data, served.count}, &model->freezer);
+  tfo_error_free(tfo_scope_take_error(model->scope));
+  return error;
+}
+
+TfoError *model_freeze(TfoModel *model, TfoPorts inputs, TfoPorts outputs, FlatGraph **frozen) {
+  *frozen = NULL;
+  if (!model->freezer) TRY(open_freezer(model));
+  Arena arena = {0};
+  TfoOutputs feeds = ports_outputs(&arena, inputs);
+  TfoOutputs fetches = ports_outputs(&arena, outputs);
+  TfoError *error = feeds.data && fetches.data ? freeze(model->freezer, feeds, fetches, frozen)
+                                               : error_no_memory();
+  arena_free(&arena);
+  return error;
+}

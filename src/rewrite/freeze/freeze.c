@@ -1,0 +1,111 @@
+#include "rewrite/freeze/freeze.h"
+
+#include "graph/op.h"
+#include "graph/scope.h"
+#include "graph/walk.h"
+#include "rewrite/freeze/import.h"
+#include "rewrite/freeze/variables.h"
+
+TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served, Freezer **freezer) {
+  Freezer *made = *freezer = calloc(1, sizeof *made);
+  if (!made) return error_no_memory();
+  made->scope = scope;
+  TfoError *error =
+      variables_find_constant(scope, session, served, &made->folder.arena, &made->variables);
+  if (!error) return NULL;
+  freezer_free(made);
+  *freezer = NULL;
+  return error;
+}
+
+void freezer_free(Freezer *freezer) {
+  if (!freezer) return;
+  folder_free(&freezer->folder);
+  map_free(&freezer->variables);
+  free(freezer);
+}
+
+static TfoOp *unfed_edge(TfoOp *op, int edge, void *user) {
+  const TfoOutputs *fed = user;
+  TfoOutputs inputs = tfo_op_inputs(op);
+  if ((size_t)edge >= inputs.count) return tfo_op_control_inputs(op).data[edge - inputs.count];
+  for (size_t i = 0; i < fed->count; i++)
+    if (output_equal(fed->data[i], inputs.data[edge])) return NULL;
+  return inputs.data[edge].op;
+}
+
+static bool must_stay(const Freezer *freezer, const TfoOp *op) {
+  if (op_has_trait(op, TRAIT_DATAFLOW) || op->def->has_refs) return true;
+  TfoOutputs inputs = tfo_op_inputs(op);
+  for (size_t i = 0; i < inputs.count; i++)
+    if (tfo_output_is_ref(inputs.data[i]) &&
+        !map_get_at(&freezer->variables, inputs.data[i].op, 0).pointer)
+      return true;
+  return false;
+}
+
+static TfoError *find_outside(Import *import, TfoOutputs inputs, TfoOutputs outputs) {
+  Walk all = {.scope = import->freezer->scope, .edge = unfed_edge, .user = &inputs};
+  Walk outside = all;
+  for (size_t i = 0; i < outputs.count; i++) walk_from(&all, outputs.data[i].op);
+  for (size_t i = 0; i < all.count; i++)
+    if (must_stay(import->freezer, all.ops[i])) walk_from(&outside, all.ops[i]);
+  TfoError *error = map_reserve(&import->outside, outside.count) ? NULL : error_no_memory();
+  for (size_t i = 0; !error && i < outside.count; i++) {
+    TfoOp *op = outside.ops[i];
+    map_put_at(&import->outside, op, 0, (MapValue){.index = true});
+    import->outside_writes |= op->effect == EFFECT_WRITES && !op_has_trait(op, TRAIT_VARIABLE);
+  }
+  walk_free(&all);
+  walk_free(&outside);
+  return error;
+}
+
+static TfoError *fill_graph(Import *import, Map *bound, TfoOutputs inputs, TfoOutputs outputs) {
+  FlatGraph *graph = import->builder->graph;
+  TRY(builder_begin(import->builder, inputs.count, outputs.count));
+  for (size_t i = 0; i < inputs.count; i++) {
+    TfoOutput input = inputs.data[i];
+    graph->inputs[i]->dtype = tfo_output_dtype(input);
+    graph->inputs[i]->shape = tfo_output_shape(input);
+    if (!map_put_at(bound, input.op, input.index, (MapValue){.pointer = graph->inputs[i]}))
+      return error_no_memory();
+  }
+  TRY(import_ops(import, bound, NULL, outputs, graph->outputs));
+  return builder_finish(import->builder);
+}
+
+static TfoError *attempt(Import *import, TfoOutputs inputs, TfoOutputs outputs, FlatGraph **frozen) {
+  OwnedGraph *owned = calloc(1, sizeof *owned);
+  if (!owned) return error_no_memory();
+  Builder builder = {
+      .graph = &owned->graph, .arena = &owned->arena, .folder = &import->freezer->folder};
+  Map bound = {0};
+  import->builder = &builder;
+  import->visited = 0;
+  TfoError *error = fill_graph(import, &bound, inputs, outputs);
+  import->builder = NULL;
+  if (!error) error = scope_status(import->freezer->scope);
+  map_free(&bound);
+  builder_end(&builder);
+  if (error)
+    flat_free(&owned->graph);
+  else
+    *frozen = &owned->graph;
+  return error;
+}
+
+TfoError *freeze(Freezer *freezer, TfoOutputs inputs, TfoOutputs outputs, FlatGraph **frozen) {
+  *frozen = NULL;
+  Import import = {.freezer = freezer};
+  TfoError *error = attempt(&import, inputs, outputs, frozen);
+  if (import.met_dataflow) {
+    tfo_error_free(error);
+    error = find_outside(&import, inputs, outputs);
+    if (!error) error = attempt(&import, inputs, outputs, frozen);
+  }
+  map_free(&import.outside);
+  folder_rest(&freezer->folder);
+  tfo_error_free(tfo_scope_take_error(freezer->scope));
+  return error;
+}

@@ -1,0 +1,28 @@
+/* Freezing: from some outputs of a session's graph to a flat graph whose weights are constants. */
+#ifndef REWRITE_FREEZE_FREEZE_H
+#define REWRITE_FREEZE_FREEZE_H
+
+#include <tfops/session.h>
+
+#include "rewrite/freeze/flat.h"
+
+/* Holds the constants of its graphs, which share them. One thread at a time may use it, and that
+ * counts as building in the scope. */
+typedef struct Freezer Freezer;
+
+/* `served` is all that the session will ever compute from now on. A variable is frozen, at its
+ * present value, unless computing those may write to it. */
+TFO_MUST_USE TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served,
+                                   Freezer **freezer);
+
+/* Its graphs must be freed first, and its scope later. */
+void freezer_free(Freezer *freezer);
+
+/* `outputs` are among those served. Calls are inlined, identities and asserts that hold are gone,
+ * and what is constant is the output of a Const node. Only inputs and constants have their shapes.
+ * Nodes that read or write state are in an order in which they may run. TFO_UNIMPLEMENTED says why
+ * a graph cannot be frozen. */
+TFO_MUST_USE TfoError *freeze(Freezer *freezer, TfoOutputs inputs, TfoOutputs outputs,
+                              FlatGraph **frozen);
+
+#endif
