@@ -12,7 +12,7 @@
 bool data_check(TfoScope *scope, const TfoData *data, const char *step) {
   if (!scope_ok(scope)) return false;
   if (!data) return scope_invalid(scope, "%s: the dataset is NULL", step);
-  const char *fault = output_fault(scope->graph, data->handle);
+  const char *fault = output_fault(scope, data->handle);
   return !fault || scope_invalid(scope, "%s: the dataset %s", step, fault);
 }
 

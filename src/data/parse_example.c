@@ -41,7 +41,7 @@ static TfoError *check_spec(const TfoScope *scope, const TfoFeatureSpec *spec) {
     return error_invalid("its shape is %s, but sizes must be positive, or the first -1",
                          shape_text(spec->shape).text);
   if (!spec->fill.op) return NULL;
-  const char *fault = output_fault(scope->graph, spec->fill);
+  const char *fault = output_fault(scope, spec->fill);
   if (fault) return error_invalid("its fill %s", fault);
   TfoShape shape = tfo_output_shape(spec->fill);
   if (tfo_output_dtype(spec->fill) == spec->dtype &&

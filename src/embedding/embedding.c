@@ -106,7 +106,7 @@ static TfoError *check_numbers(const TfoEmbeddingTable *table) {
 
 static TfoError *check_initial(const TfoScope *scope, const TfoEmbeddingTable *table) {
   if (!table->initial.op) return NULL;
-  const char *fault = output_fault(&scope->root->graph, table->initial);
+  const char *fault = output_fault(&scope->root->scope, table->initial);
   if (fault) return error_invalid("'initial' %s", fault);
   TfoDType dtype = tfo_output_dtype(table->initial);
   TfoShape shape = tfo_output_shape(table->initial);

@@ -14,7 +14,7 @@
 
 static TfoError *check_part(const TfoScope *scope, TfoOutput part, const char *name, TfoDType dtype,
                             TfoShape shape) {
-  const char *fault = output_fault(scope->graph, part);
+  const char *fault = output_fault(scope, part);
   if (fault) return error_invalid("%s %s", name, fault);
   if (tfo_output_dtype(part) == dtype && shape_is_compatible(tfo_output_shape(part), shape))
     return NULL;
@@ -226,7 +226,7 @@ static TfoOutputs usable_results(TfoScope *scope, void *user) {
   OutputVector usable = {0};
   bool any_hidden = false;
   for (const Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next) {
-    bool hidden = output_fault(scope->graph, lookup->results[0]);
+    bool hidden = output_fault(scope, lookup->results[0]);
     for (size_t i = 0; !hidden && i < lookup->count; i++)
       output_vector_push(scope, &usable, lookup->results[i]);
     any_hidden |= hidden;

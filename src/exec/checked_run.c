@@ -26,7 +26,7 @@ static TfoError *check_outputs(const TfoSession *session, TfoOutputs list, const
   }
   for (size_t i = 0; i < list.count; i++) {
     TfoOutput output = list.data[i];
-    if ((fault = output_fault(&session->root->graph, output)))
+    if ((fault = output_fault(&session->root->scope, output)))
       return refuse(session, role, i, !output.op, fault);
     if (output.op->id > *latest) *latest = output.op->id;
   }

@@ -25,7 +25,7 @@ static void run_branch(TfoScope *body, TfoOutputs declared, void *user) {
                                     : function_capture(body->graph->function, branch->args.data[i]);
   if (scope_ok(body))
     branch->build(body, (TfoOutputs){args, branch->args.count}, branch->index, branch->user);
-  flow_capture_results(body->graph->function);
+  function_capture_results(body->graph->function);
 }
 
 static const char *branch_name(TfoScope *scope, bool is_cond, size_t index) {

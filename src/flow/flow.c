@@ -23,35 +23,12 @@ int64_t flow_read_scalar(TfoScope *scope, TfoOutput value) {
   return number;
 }
 
-void flow_capture_results(TfoFunction *function) {
-  if (!function) return;
-  size_t count = function->results.count;
-  TfoOutput *inner = scope_alloc(function->scope, count, sizeof(TfoOutput));
-  if (!inner) return;
-  for (size_t i = 0; i < count; i++)
-    inner[i] = function_capture(function, function->results.data[i]);
-  function->results = (TfoOutputs){inner, count};
-}
-
-/* Puts the captures of `function` in the order of `all`, which includes them. */
-static bool reorder_captures(TfoFunction *function, OutputVector all) {
-  TfoOutput *stand_ins = scope_alloc(function->scope, all.count, sizeof(TfoOutput));
-  for (size_t i = 0; stand_ins && i < all.count; i++)
-    stand_ins[i] = function_capture(function, all.data[i]);
-  if (!scope_ok(function->scope) || !stand_ins) return false;
-  for (size_t i = 0; i < all.count; i++) {
-    function->captures.data[i] = all.data[i];
-    function->stand_ins.data[i] = stand_ins[i];
-  }
-  return true;
-}
-
 bool flow_share_captures(TfoFunction *const *functions, size_t count) {
   for (size_t i = 1; i < count; i++)
     for (size_t k = 0; k < functions[i]->captures.count; k++)
       function_capture(functions[0], functions[i]->captures.data[k]);
   for (size_t i = 1; i < count; i++)
-    if (!reorder_captures(functions[i], functions[0]->captures)) return false;
+    if (!function_order_captures(functions[i], tfo_function_captures(functions[0]))) return false;
   return scope_ok(functions[0]->scope);
 }
 

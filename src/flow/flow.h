@@ -21,19 +21,11 @@ TfoOutput flow_source(TfoOutput value);
 /* The value of an eager bool or integer scalar; 0 after an error. */
 int64_t flow_read_scalar(TfoScope *scope, TfoOutput value);
 
-/* Captures the results that are outer values. NULL does nothing. */
-void flow_capture_results(TfoFunction *function);
-
 /* Makes open functions capture the same values in the same order, those of functions[0]. */
 bool flow_share_captures(TfoFunction *const *functions, size_t count);
 
 /* A scope for the op itself, which lets the engine turn it into nodes of the outer graph. They run
  * faster than a call for each pass does, and unused outputs cost nothing. */
 TfoScope *flow_op_scope(TfoScope *scope);
-
-static inline TfoOutputs outputs_of(OutputVector vector) {
-  static const TfoOutput none;
-  return (TfoOutputs){vector.data ? vector.data : &none, vector.count};
-}
 
 #endif

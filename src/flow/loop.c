@@ -93,7 +93,7 @@ static TfoFunction *open_function(TfoScope *scope, const Loop *loop, TfoOutputs 
     output_copy_handle_data(function->scope, initial.data[i],
                             function_parameter(function, loop->specs[i]));
   if (!function_run_body(function, run_callback, &(Callback){build, loop->user})) return NULL;
-  flow_capture_results(function);
+  function_capture_results(function);
   return scope_ok(scope) ? function : NULL;
 }
 

@@ -9,8 +9,6 @@
 #include "base/arena.h"
 #include "graph.pb-c.h"
 
-struct Root;
-
 /* The registry's spelling, such as "list(int)". */
 const char *attr_kind_name(TfoAttrKind kind);
 TfoAttrKind attr_kind_parse(const char *name);
@@ -32,9 +30,9 @@ TFO_MUST_USE TfoError *attr_check(TfoAttr *attr);
 TFO_MUST_USE TfoError *attr_own(Arena *arena, TfoAttr *attr);
 
 /* Decodes a message as `kind`, or for TFO_ATTR_NONE as whatever it holds. Function names are looked
- * up in `root`, which may be NULL if there are none. */
-TFO_MUST_USE TfoError *attr_decode(Arena *arena, struct Root *root, const Pb__AttrValue *message,
-                                   TfoAttrKind kind, TfoAttr *attr);
+ * up in `scope`, which may be NULL if there are none. */
+TFO_MUST_USE TfoError *attr_decode(Arena *arena, const TfoScope *scope,
+                                   const Pb__AttrValue *message, TfoAttrKind kind, TfoAttr *attr);
 
 /* A serialized AttrValue in the arena, for a checked value of any kind but tensors. */
 TFO_MUST_USE TfoError *attr_encode(Arena *arena, const TfoAttr *attr, TfoBytes *message);

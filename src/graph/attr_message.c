@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "graph/attr.h"
 #include "graph/private.h"
+#include "graph/scope.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
@@ -77,7 +78,7 @@ static Pb__AttrValue list_item(const Pb__AttrValue__List *list, TfoAttrKind item
   }
 }
 
-static TfoError *decode_list(Arena *arena, Root *root, const Pb__AttrValue__List *list,
+static TfoError *decode_list(Arena *arena, const TfoScope *scope, const Pb__AttrValue__List *list,
                              TfoAttr *attr) {
   TfoAttrKind kind = attr_item_kind(attr->kind);
   size_t count = list ? list_length(list, kind) : 0, size = attr_value_size(kind);
@@ -86,15 +87,15 @@ static TfoError *decode_list(Arena *arena, Root *root, const Pb__AttrValue__List
   for (size_t i = 0; i < count; i++) {
     Pb__AttrValue message = list_item(list, kind, i);
     TfoAttr item = {0};
-    TRY(attr_decode(arena, root, &message, kind, &item));
+    TRY(attr_decode(arena, scope, &message, kind, &item));
     memcpy(items + i * size, &item.bytes, size);
   }
   attr->bytes = (TfoBytes){items, count};
   return NULL;
 }
 
-TfoError *attr_decode(Arena *arena, Root *root, const Pb__AttrValue *message, TfoAttrKind kind,
-                      TfoAttr *attr) {
+TfoError *attr_decode(Arena *arena, const TfoScope *scope, const Pb__AttrValue *message,
+                      TfoAttrKind kind, TfoAttr *attr) {
   *attr = (TfoAttr){.name = attr->name, .kind = kind ? kind : kind_of(message)};
   switch (attr->kind) {
     case TFO_ATTR_NONE: return NULL;
@@ -109,10 +110,10 @@ TfoError *attr_decode(Arena *arena, Root *root, const Pb__AttrValue *message, Tf
     case TFO_ATTR_SHAPE: return decode_shape(arena, message->shape, &attr->shape);
     case TFO_ATTR_TENSOR: return decode_tensor(arena, message->tensor, &attr->tensor);
     case TFO_ATTR_FUNCTION:
-      if (root && message->func && message->func->name)
-        attr->function = map_get(&root->functions, message->func->name);
+      if (scope && message->func && message->func->name)
+        attr->function = scope_find_function(scope, message->func->name);
       return NULL;
-    default: return decode_list(arena, root, message->list, attr);
+    default: return decode_list(arena, scope, message->list, attr);
   }
 }
 

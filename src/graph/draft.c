@@ -47,6 +47,14 @@ bool draft_fail(Draft *draft, TfoCode code, const char *format, ...) {
   return false;
 }
 
+const OpDef *draft_def(const Draft *draft) { return draft->def; }
+
+bool draft_has_control_inputs(const Draft *draft) {
+  return draft->control_inputs.count || draft->scope->control_inputs.count;
+}
+
+TfoOutputs draft_inputs_at(const Draft *draft, int position) { return draft->inputs[position]; }
+
 TfoOutputs draft_inputs(const Draft *draft, const char *name) {
   for (int i = 0; i < draft->def->input_count; i++)
     if (strcmp(draft->def->inputs[i].name, name) == 0) return draft->inputs[i];

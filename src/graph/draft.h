@@ -34,6 +34,15 @@ TfoOp *draft_finish(Draft *draft);
  * refuse the op, or build ops that check values at run time and pass them to draft_after; it never
  * changes inputs or attrs. In an eager scope those ops fail at once, which stops the op too. */
 
+const OpDef *draft_def(const Draft *draft);
+static inline const char *draft_type(const Draft *draft) { return draft_def(draft)->type; }
+
+/* Whether the caller or the scope gives the op control inputs. */
+bool draft_has_control_inputs(const Draft *draft);
+
+/* An input by its position in the definition. */
+TfoOutputs draft_inputs_at(const Draft *draft, int position);
+
 /* Inputs and attrs by name; an attr that was not set has its default. */
 TfoOutput draft_input(const Draft *draft, const char *name);
 TfoOutputs draft_inputs(const Draft *draft, const char *name);

@@ -65,7 +65,7 @@ static bool reach_input(Draft *draft, const ArgDef *arg, TfoOutputs *list) {
   for (size_t i = 0; i < list->count; i++) {
     TfoOutput value = list->data[i];
     if (output_is_valid(value) && value.op->graph == graph) continue;
-    if ((fault = output_fault(graph, value)))
+    if ((fault = output_fault(draft->scope, value)))
       return draft_invalid(draft, "input %s %s", label(arg, i).text, fault);
     if (!inner) inner = arena_copy(&draft->scratch, list->data, list->count, sizeof *inner);
     if (!inner) return draft_check(draft, error_no_memory());

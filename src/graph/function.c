@@ -11,11 +11,6 @@
 #include "graph/op.h"
 #include "tensor/shape.h"
 
-static TfoOutputs list_of(OutputVector vector) {
-  static const TfoOutput none;
-  return (TfoOutputs){vector.data ? vector.data : &none, vector.count};
-}
-
 static void release_function(void *object) {
   TfoFunction *function = object;
   Root *root = function->root;
@@ -102,6 +97,30 @@ TfoOutput function_capture(TfoFunction *function, TfoOutput outer) {
   return FAILED_OUTPUT;
 }
 
+void function_capture_results(TfoFunction *function) {
+  if (!function) return;
+  size_t count = function->results.count;
+  TfoOutput *inner = scope_alloc(function->scope, count, sizeof(TfoOutput));
+  if (!inner) return;
+  for (size_t i = 0; i < count; i++)
+    inner[i] = function_capture(function, function->results.data[i]);
+  function->results = (TfoOutputs){inner, count};
+}
+
+bool function_order_captures(TfoFunction *function, TfoOutputs all) {
+  TfoOutput *stand_ins = scope_alloc(function->scope, all.count, sizeof(TfoOutput));
+  for (size_t i = 0; stand_ins && i < all.count; i++)
+    stand_ins[i] = function_capture(function, all.data[i]);
+  if (!scope_ok(function->scope) || !stand_ins) return false;
+  for (size_t i = 0; i < all.count; i++) {
+    function->captures.data[i] = all.data[i];
+    function->stand_ins.data[i] = stand_ins[i];
+  }
+  return true;
+}
+
+void function_mark(TfoFunction *function, TfoStrings marks) { function->marks = marks; }
+
 TfoOutput function_origin(TfoOutput output) {
   const TfoFunction *function =
       output.op && !output.op->input_count ? output.op->graph->function : NULL;
@@ -135,9 +154,9 @@ bool function_run_body(TfoFunction *function, TfoBody build, void *user) {
   if (!function || !scope_ok(function->scope)) return false;
   if (!build)
     return scope_invalid(function->scope, "function '%s' has a NULL body", function->name);
-  function->results = list_of((OutputVector){0});
+  function->results = outputs_of((OutputVector){0});
   function->returned = false;
-  build(function->scope, list_of(function->parameters), user);
+  build(function->scope, outputs_of(function->parameters), user);
   return scope_ok(function->scope);
 }
 
@@ -257,7 +276,7 @@ bool function_finish(TfoFunction *function, TfoOutputs results) {
     return false;
   TfoScope *scope = function->scope;
   if (!settle_results(function, results) || !settle_parameters(function)) return false;
-  TF_Output *inputs = nodes_of(scope, list_of(function->parameters));
+  TF_Output *inputs = nodes_of(scope, outputs_of(function->parameters));
   TF_Output *outputs = nodes_of(scope, function->results);
   if (!inputs || !outputs) return false;
   /* The engine drops ops that feed no result unless they are listed; the last needs all others. */
@@ -293,7 +312,7 @@ TfoOutputs tfo_function_call(TfoScope *scope, TfoFunction *function, TfoOutputs 
   if (function->engine && args.count != declared)
     scope_invalid(scope, "function '%s' takes %zu arguments, but was given %zu", function->name,
                   declared, args.count);
-  if (function->captures.count) args = scope_join(scope, args, list_of(function->captures));
+  if (function->captures.count) args = scope_join(scope, args, outputs_of(function->captures));
   TfoOp *call =
       tfo_op_build(scope, function->effect ? "StatefulPartitionedCall" : "PartitionedCall",
                    TFO_OUTPUT_LISTS(args),
@@ -305,20 +324,4 @@ TfoOutputs tfo_function_call(TfoScope *scope, TfoFunction *function, TfoOutputs 
       output_copy_handle_data(scope, function->results.data[i], call->outputs[i]);
   }
   return scope_ok(scope) ? tfo_op_outputs(call) : failed_outputs();
-}
-
-const char *tfo_function_name(const TfoFunction *function) {
-  return function ? function->name : NULL;
-}
-
-TfoOutputs tfo_function_captures(const TfoFunction *function) {
-  return function ? list_of(function->captures) : failed_outputs();
-}
-
-TfoDTypes tfo_function_result_dtypes(const TfoFunction *function) {
-  return function ? function->result_dtypes : (TfoDTypes){NULL, 0};
-}
-
-TfoShapes tfo_function_result_shapes(const TfoFunction *function) {
-  return function ? function->result_shapes : (TfoShapes){NULL, 0};
 }

@@ -7,7 +7,21 @@
 
 #include "graph/private.h"
 
-/* Opens a body, in which ops are built through function->scope. NULL after an error. */
+/* Each of these takes a function that is not NULL. */
+TfoScope *function_root(const TfoFunction *function);
+bool function_is_finished(const TfoFunction *function);
+Effect function_effect(const TfoFunction *function);              /* the strongest in the body */
+TfoDTypes function_parameter_dtypes(const TfoFunction *function); /* captures included */
+
+/* These are NULL or empty for a function that came with an imported graph, which has no body. */
+TfoScope *function_scope(const TfoFunction *function);
+TfoOp *function_first_op(const TfoFunction *function);
+TfoOutputs function_parameters(const TfoFunction *function); /* once finished, with stand-ins */
+TfoOutputs function_stand_ins(const TfoFunction *function);  /* the placeholder for each capture */
+TfoOutputs function_results(const TfoFunction *function);
+TfoOp *function_last_write(const TfoFunction *function); /* it waits for all earlier effects */
+
+/* Opens a body, in which ops are built through function_scope. NULL after an error. */
 TfoFunction *function_begin(TfoScope *scope, const char *name);
 
 /* Adds a declared parameter. */
@@ -16,7 +30,7 @@ TfoOutput function_parameter(TfoFunction *function, TfoSpec spec);
 /* Adds one with the dtype, static shape and handle data of a value. */
 TfoOutput function_parameter_like(TfoFunction *function, TfoOutput like);
 
-/* Calls a user's callback on the parameters so far; what it returns is in function->results. */
+/* Calls a user's callback on the parameters so far; what it returns is function_results. */
 bool function_run_body(TfoFunction *function, TfoBody build, void *user);
 
 /* Calls one in an eager scope, with no function, and gives what it returns. */
@@ -25,9 +39,17 @@ TfoOutputs function_run_inline(TfoScope *scope, TfoBody build, TfoOutputs args, 
 /* The value inside the body for one of any enclosing graph, or of the body itself. */
 TfoOutput function_capture(TfoFunction *function, TfoOutput outer);
 
+/* Captures the results so far, which may be values of an enclosing graph. */
+void function_capture_results(TfoFunction *function);
+
+/* Captures `all`, which includes what is captured already, and puts the captures in that order. */
+bool function_order_captures(TfoFunction *function, TfoOutputs all);
+
+/* Sets attrs that are true of the function, while its body is open. The list is borrowed. */
+void function_mark(TfoFunction *function, TfoStrings marks);
+
 /* Closes the body and registers the function with the root. Its parameters are the declared ones,
- * then a stand-in for each capture. To choose another order, capture all that is needed and permute
- * `captures` and `stand_ins` alike first. */
+ * then a stand-in for each capture. */
 bool function_finish(TfoFunction *function, TfoOutputs results);
 
 /* Keeps the functions among the attrs of an op in `user` alive until `arena` is freed. Only an

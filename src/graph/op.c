@@ -9,6 +9,30 @@
 
 Arena *op_cache(const TfoOp *op) { return op->node ? &op->graph->cache : &eager_record(op)->arena; }
 
+const OpDef *op_def(const TfoOp *op) { return op->def; }
+int op_input_count(const TfoOp *op) { return op->input_count; }
+int op_output_count(const TfoOp *op) { return op->output_count; }
+int op_control_count(const TfoOp *op) { return op->control_count; }
+TfoOutput op_input(const TfoOp *op, int index) { return op->inputs[index]; }
+TfoOp *op_control(const TfoOp *op, int index) { return op->control_inputs[index]; }
+uint64_t op_id(const TfoOp *op) { return op->id; }
+TfoOp *op_next(const TfoOp *op) { return op->next; }
+Effect op_effect(const TfoOp *op) { return op->effect; }
+bool op_needs_write(const TfoOp *op) { return op->writes; }
+TF_Operation *op_node(const TfoOp *op) { return op->node; }
+TfoFunction *op_function(const TfoOp *op) { return op->graph->function; }
+bool op_is_in(const TfoOp *op, const TfoScope *scope) { return op->graph == scope->graph; }
+
+TfoScope *op_scope(const TfoOp *op) {
+  return op->graph->function ? op->graph->function->scope : &op->graph->root->scope;
+}
+
+bool op_precedes_write(const TfoOp *op) {
+  const TfoFunction *body = op->graph->function;
+  if (body) return body->last_write && body->last_write->id > op->id;
+  return !op->node && op->graph->root->last_write_id > op->id;
+}
+
 const char *tfo_op_name(const TfoOp *op) { return op ? op->name : NULL; }
 
 const char *tfo_op_type(const TfoOp *op) { return op ? op->def->type : NULL; }
@@ -69,7 +93,7 @@ static TfoError *read_node_attr(const TfoOp *op, TfoAttrKind kind, TfoAttr *attr
       error ? NULL : pb__attr_value__unpack(NULL, buffer->length, buffer->data);
   TF_DeleteBuffer(buffer);
   if (!message) return error ? error : error_no_memory();
-  error = attr_decode(op_cache(op), op->graph->root, message, kind, attr);
+  error = attr_decode(op_cache(op), op_scope(op), message, kind, attr);
   pb__attr_value__free_unpacked(message, NULL);
   return error;
 }

@@ -28,6 +28,47 @@ static inline TfoFunctions attr_functions(const TfoAttr *attr) {
   return (TfoFunctions){&attr->function, attr->kind == TFO_ATTR_FUNCTION};
 }
 
+/* Each of these takes an op that is not NULL, and an index that is in range. */
+const OpDef *op_def(const TfoOp *op);
+int op_input_count(const TfoOp *op);
+int op_output_count(const TfoOp *op);
+int op_control_count(const TfoOp *op);
+TfoOutput op_input(const TfoOp *op, int index);
+TfoOp *op_control(const TfoOp *op, int index);
+static inline TfoOutput op_output(const TfoOp *op, int index) {
+  return (TfoOutput){(TfoOp *)op, index};
+}
+
+/* Ids rise in building order. Inputs have lower ones, but for imported cycles and tapes. */
+uint64_t op_id(const TfoOp *op);
+
+/* The op that was built next in the same graph, body or eager scope, or NULL. */
+TfoOp *op_next(const TfoOp *op);
+Effect op_effect(const TfoOp *op);
+
+/* Whether the op, or anything that it needs, has EFFECT_WRITES. */
+bool op_needs_write(const TfoOp *op);
+
+/* Whether an op with EFFECT_WRITES came later in the op's body or eager root. */
+bool op_precedes_write(const TfoOp *op);
+
+/* NULL for an eager op. */
+TF_Operation *op_node(const TfoOp *op);
+static inline bool op_is_eager(const TfoOp *op) { return !op_node(op); }
+
+/* The function whose body holds the op, or NULL. */
+TfoFunction *op_function(const TfoOp *op);
+
+/* The scope of that body, or else the root's. */
+TfoScope *op_scope(const TfoOp *op);
+
+/* Whether the op is in the graph, body or eager root that the scope builds in. */
+bool op_is_in(const TfoOp *op, const TfoScope *scope);
+
+/* Changes an op that has lists and is in a graph: it gets `attrs`, which must include its
+ * functions, `more` at the end of its last input, and the outputs that follow from those. */
+bool op_extend(TfoScope *scope, TfoOp *op, TfoAttrs attrs, TfoOutputs more);
+
 /* One input or output of the definition, as a list. */
 TfoOutputs op_input_list(const TfoOp *op, int position);
 TfoOutputs op_output_list(const TfoOp *op, int position);

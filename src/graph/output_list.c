@@ -11,7 +11,8 @@ TfoOutputs failed_outputs(void) { return (TfoOutputs){failed_items, 0}; }
 
 bool outputs_failed(TfoOutputs list) { return list.data == failed_items; }
 
-const char *output_fault(const Graph *graph, TfoOutput output) {
+const char *output_fault(const TfoScope *scope, TfoOutput output) {
+  const Graph *graph = scope->graph;
   if (!output.op)
     return output.index == OF_EMPTY_LIST ? "was taken from an empty list" : "is a failed value";
   if (!output_is_valid(output)) return "has an index that its op has no output for";
@@ -29,7 +30,7 @@ const char *outputs_fault(TfoOutputs list) {
 
 bool scope_check_output(TfoScope *scope, TfoOutput output, const char *what) {
   if (!scope_ok(scope)) return false;
-  const char *fault = output_fault(scope->graph, output);
+  const char *fault = output_fault(scope, output);
   return !fault || scope_invalid(scope, "%s %s", what, fault);
 }
 
@@ -38,7 +39,7 @@ bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what) 
   const char *fault = outputs_fault(outputs);
   if (fault) return scope_invalid(scope, "%s %s", what, fault);
   for (size_t i = 0; i < outputs.count; i++)
-    if ((fault = output_fault(scope->graph, outputs.data[i])))
+    if ((fault = output_fault(scope, outputs.data[i])))
       return scope_invalid(scope, "%s[%zu] %s", what, i, fault);
   return true;
 }
@@ -71,6 +72,11 @@ bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output)
   if (!output.op || !scope) return false;
   return vector_push_in(&scope->region->arena, vector, output) ||
          scope_check(scope, error_no_memory());
+}
+
+TfoOutputs outputs_of(OutputVector vector) {
+  static const TfoOutput none;
+  return (TfoOutputs){vector.data ? vector.data : &none, vector.count};
 }
 
 TfoOutput output_map_get(const Map *map, TfoOutput key) {

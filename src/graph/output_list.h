@@ -23,6 +23,9 @@ const char *outputs_fault(TfoOutputs list);
 typedef VECTOR(TfoOutput) OutputVector;
 bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output);
 
+/* The list is sound even if it is empty, and lasts until the vector grows. */
+TfoOutputs outputs_of(OutputVector vector);
+
 /* A map from values to values. An absent key gives a failed value, and a failed key or value is not
  * put. The scope gets the error when memory runs out. */
 TfoOutput output_map_get(const Map *map, TfoOutput key);

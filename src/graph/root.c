@@ -169,3 +169,7 @@ void *scope_extension(TfoScope *scope, const char *key, size_t size, void (*rele
   tfo_scope_fail(scope, error_no_memory());
   return NULL;
 }
+
+void *scope_find_extension(const TfoScope *scope, const char *key) {
+  return map_get(&scope->root->extensions, key);
+}

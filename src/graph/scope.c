@@ -11,6 +11,24 @@
 
 enum { PREFIX_LIMIT = 4 * NAME_LIMIT };
 
+TfoScope *scope_root(const TfoScope *scope) { return &scope->root->scope; }
+bool scope_shares_graph(const TfoScope *a, const TfoScope *b) { return a->graph == b->graph; }
+bool scope_builds_nodes(const TfoScope *scope) { return scope->graph->engine; }
+bool scope_root_is_eager(const TfoScope *scope) { return scope->root->context; }
+TfoFunction *scope_function(const TfoScope *scope) { return scope->graph->function; }
+uint64_t scope_next_id(const TfoScope *scope) { return scope->root->next_id; }
+const char *scope_path(const TfoScope *scope) { return scope->path ? scope->path : ""; }
+const char *scope_device(const TfoScope *scope) { return scope->device ? scope->device : ""; }
+TfoOps scope_control_inputs(const TfoScope *scope) { return scope->control_inputs; }
+
+TfoFunction *scope_find_function(const TfoScope *scope, const char *name) {
+  return map_get(&scope->root->functions, name);
+}
+
+TfoOp *scope_find_op(const TfoScope *scope, const char *name) {
+  return map_get(&scope->graph->ops, name);
+}
+
 static TfoScope *derive(TfoScope *scope) {
   TfoScope *child = scope_copy(scope, scope, 1, sizeof *child);
   if (child) child->owns_region = false;
@@ -50,7 +68,7 @@ TfoScope *tfo_scope_sub(TfoScope *scope, const char *name) {
   *stpcpy(prefix, full) = '/';
   child->prefix = prefix;
   child->op_name = NULL;
-  const char *outer = scope->path ? scope->path : "";
+  const char *outer = scope_path(scope);
   char *path = scope_alloc(child, strlen(outer) + strlen(name) + 2, 1);
   if (!path) return NULL;
   *stpcpy(stpcpy(path, outer), name) = '/';

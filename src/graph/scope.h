@@ -12,6 +12,39 @@ static inline bool scope_ok(const TfoScope *scope) {
   return scope && !atomic_load_explicit(&scope->root->error, memory_order_acquire);
 }
 
+/* Each of these takes a scope that is not NULL. Two scopes have one root if they have one
+ * scope_root. */
+TfoScope *scope_root(const TfoScope *scope);
+static inline bool scope_shares_root(const TfoScope *a, const TfoScope *b) {
+  return scope_root(a) == scope_root(b);
+}
+
+/* Whether the two build in the same graph, body or eager root. */
+bool scope_shares_graph(const TfoScope *a, const TfoScope *b);
+
+/* Whether ops become nodes, as they do in a function's body under an eager root too. */
+bool scope_builds_nodes(const TfoScope *scope);
+bool scope_root_is_eager(const TfoScope *scope);
+
+/* The function whose body the scope builds, or NULL. */
+TfoFunction *scope_function(const TfoScope *scope);
+
+/* A function of a graph's library, or NULL. */
+TfoFunction *scope_find_function(const TfoScope *scope, const char *name);
+
+/* The op with this full name in the scope's graph or body, or NULL. */
+TfoOp *scope_find_op(const TfoScope *scope, const char *name);
+
+/* The id that the root's next op will have. */
+uint64_t scope_next_id(const TfoScope *scope);
+
+/* The sub-scopes' names as given, never numbered: "" or "a/b/". */
+const char *scope_path(const TfoScope *scope);
+
+/* "" for none. */
+const char *scope_device(const TfoScope *scope);
+TfoOps scope_control_inputs(const TfoScope *scope);
+
 /* Record an error unless there is one. Both return false. */
 bool scope_fail(TfoScope *scope, TfoCode code, const char *format, ...) PRINTF_LIKE(3);
 #define scope_invalid(scope, ...) scope_fail(scope, TFO_INVALID_ARGUMENT, __VA_ARGS__)
@@ -38,6 +71,9 @@ TfoOutputs scope_join(TfoScope *scope, TfoOutputs first, TfoOutputs second);
  * `key`, a string literal. release(state), which may be NULL, runs when the root is freed. */
 void *scope_extension(TfoScope *scope, const char *key, size_t size, void (*release)(void *));
 
+/* The same state if it has been made, or NULL. */
+void *scope_find_extension(const TfoScope *scope, const char *key);
+
 /* A scope that gives every op an attr whose name starts with "_", such as _XlaMustCompile. */
 TfoScope *scope_with_attr(TfoScope *scope, TfoAttr attr);
 
@@ -59,8 +95,8 @@ bool scope_check_output(TfoScope *scope, TfoOutput output, const char *what);
 /* The same for each item of a list, and for the list itself. */
 bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what);
 
-/* Why an output cannot be used in `graph`, to follow its name in a message; or NULL. */
-const char *output_fault(const Graph *graph, TfoOutput output);
+/* Why an output cannot be used in the scope, to follow its name in a message; or NULL. */
+const char *output_fault(const TfoScope *scope, TfoOutput output);
 
 /* Refuses NULL ops, and those that the scope's ops cannot wait for. */
 TFO_MUST_USE TfoError *control_inputs_check(const TfoScope *scope, TfoOps ops);

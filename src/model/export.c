@@ -22,7 +22,7 @@ static TfoError *check_text(const char *text, const char *what) {
 
 static TfoError *check_value(const Export *job, TfoOutput value, const char *what,
                              const char *key) {
-  const char *fault = output_fault(job->source->graph, value);
+  const char *fault = output_fault(job->source, value);
   if (fault) return error_invalid("%s '%s' %s", what, key, fault);
   if (value.op->graph != job->source->graph)
     return error_invalid("%s '%s' is in the body of a function", what, key);

@@ -4,7 +4,7 @@
 
 #include <tfops/op.h>
 
-/* Whether op_grow can change the op. */
+/* Whether op_extend can change the op. */
 bool op_can_grow(const TfoOp *op);
 
 /* A scope for more inputs of an op that can grow. */
@@ -15,9 +15,6 @@ TfoOps op_controls_in(const TfoOp *op, const TfoScope *scope);
 
 /* Builds an op like `op`, but with other `attrs`, and `more` at the end of its last input. */
 TfoOp *op_twin(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs more);
-
-/* Turns the op into that twin, whose outputs start with the op's. Only a loop takes more inputs. */
-bool op_grow(TfoScope *scope, TfoOp *op, TfoAttrs attrs, TfoOutputs more);
 
 /* The static shapes of the op's outputs, and unknown ones to make up `count`. */
 TfoShapes op_shapes_padded(TfoScope *scope, const TfoOp *op, size_t count);

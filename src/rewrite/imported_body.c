@@ -74,8 +74,7 @@ static TfoAttrs decode_attrs(Import *import, const Pb__NodeDef *node, const OpDe
     int position = def_attr_position(def, entry->key);
     if (!entry->value || (position == NO_ATTR && !attr_is_portable(entry->key))) continue;
     TfoAttrKind kind = position == NO_ATTR ? TFO_ATTR_NONE : def->attrs[position].kind;
-    TfoError *error =
-        attr_decode(&import->arena, import->scope->root, entry->value, kind, &attrs[count]);
+    TfoError *error = attr_decode(&import->arena, import->scope, entry->value, kind, &attrs[count]);
     scope_check(import->scope, error_prefix(error, "attr '%s'", entry->key));
     attrs[count++].name = entry->key;
   }

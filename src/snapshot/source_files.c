@@ -27,7 +27,7 @@ static void push_once(TfoScope *scope, OutputVector *vector, TfoOutput output) {
 
 /* A value that is out of the scope's reach, such as one in a callback, counts if it is constant. */
 static void add_strings(Search *search, OutputVector *vector, TfoOutput strings) {
-  if (output_fault(search->scope->graph, strings)) {
+  if (output_fault(search->scope, strings)) {
     TfoTensor *known = output_constant(strings);
     if (!known) return;
     strings = constant_from_tensor(search->scope, known);

@@ -78,14 +78,14 @@ static bool add_tape(TfoScope *s, const Choice *choice) {
   TfoAttr shapes = {"output_shapes", TFO_ATTR_SHAPES,
                     .shapes = op_shapes_padded(s, op, dtypes.count)};
   TfoAttr first = {"f", TFO_ATTR_FUNCTION, .function = functions[0]};
-  if (!choice->first_input) return op_grow(s, op, TFO_ATTRS(types, first), TFO_NO_OUTPUTS);
+  if (!choice->first_input) return op_extend(s, op, TFO_ATTRS(types, first), TFO_NO_OUTPUTS);
   if (def_attr_position(op->def, "branches") != NO_ATTR) {
     TfoAttr all = {"branches", TFO_ATTR_FUNCTIONS, .functions = {functions, count}};
-    return op_grow(s, op, TFO_ATTRS(types, shapes, all), TFO_NO_OUTPUTS);
+    return op_extend(s, op, TFO_ATTRS(types, shapes, all), TFO_NO_OUTPUTS);
   }
   first.name = "then_branch";
   TfoAttr second = {"else_branch", TFO_ATTR_FUNCTION, .function = functions[1]};
-  return op_grow(s, op, TFO_ATTRS(types, shapes, first, second), TFO_NO_OUTPUTS);
+  return op_extend(s, op, TFO_ATTRS(types, shapes, first, second), TFO_NO_OUTPUTS);
 }
 
 static bool copy_backward(TfoScope *s, const Choice *choice, size_t index, Gradient *gradients) {

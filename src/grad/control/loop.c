@@ -168,7 +168,7 @@ static TfoOp *add_tape(TfoScope *s, Loop *loop) {
                 {"cond", TFO_ATTR_FUNCTION, .function = condition},
                 {"body", TFO_ATTR_FUNCTION, .function = body},
                 {"output_shapes", TFO_ATTR_SHAPES, .shapes = {steady_shapes(s, op, count), count}});
-  if (grows) return op_grow(s, op, attrs, outputs_of(initial)) ? op : NULL;
+  if (grows) return op_extend(s, op, attrs, outputs_of(initial)) ? op : NULL;
   return op_twin(s, op, attrs, outputs_of(initial));
 }
 
