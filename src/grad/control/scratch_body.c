@@ -17,7 +17,7 @@ bool scratch_begin(ScratchBody *scratch, TfoScope *scope, TfoOp *op, TfoFunction
   scratch->result_count = scratch->tape_end = op->output_count;
   if (!function || function->result_dtypes.count != scratch->result_count)
     return scope_invalid(scope, "its function does not return a value for each output");
-  TfoFunction *body = function_begin(scope, "scratch body");
+  TfoFunction *body = function_begin(scope, "sketch");
   if (!body) return false;
   TfoScope *s = scratch->scope = body->scope;
   scratch->parameters = scope_alloc(s, count, sizeof(TfoOutput));
