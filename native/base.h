@@ -3,6 +3,7 @@
 #ifndef NATIVE_BASE_H
 #define NATIVE_BASE_H
 
+#include <float.h>
 #include <math.h>
 #include <stdbool.h>
 #include <stddef.h>

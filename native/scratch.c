@@ -1,9 +1,11 @@
 /* How much scratch memory each kind of step needs. */
 #include "native/base.h"
 #include "native/run.h"
+#include "native/scalar/map_walk.h"
 
 static int64_t scratch_floats(const Step *step) {
   switch (step->kind) {
+    case STEP_MAP: return step->map.instruction_count * (MAP_SLOT_BYTES / 4);
     default: return 0;
   }
 }

@@ -59,6 +59,8 @@ SPECIALIZED Vector clamp(Vector value, Vector lower, Vector upper) {
 
 SPECIALIZED Vector magnitude(Vector value) { return (Vector)((Bits)value & 0x7FFFFFFFU); }
 
+SPECIALIZED Mask is_nan(Vector value) { return (Integers)magnitude(value) > 0x7F800000; }
+
 /* `size` is not negative. */
 SPECIALIZED Vector with_sign_of(Vector size, Vector sign) {
   return (Vector)((Bits)size | ((Bits)sign & 0x80000000U));
