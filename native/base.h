@@ -50,6 +50,17 @@ static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }
 static inline int64_t round_up(int64_t a, int64_t b) { return divide_up(a, b) * b; }
 
+/* The size of the fewest nearly equal blocks of at most `most`, which is a multiple of `unit`. */
+static inline int64_t block_size(int64_t count, int64_t most, int64_t unit) {
+  return count <= most ? count : round_up(divide_up(count, divide_up(count, most)), unit);
+}
+
+/* Hints that take a number, since the address may lie outside any object. */
+static inline void prefetch(uintptr_t address) { __builtin_prefetch((const void *)address); }
+static inline void prefetch_far(uintptr_t address) {
+  __builtin_prefetch((const void *)address, 0, 2);
+}
+
 /* From `first` up to, and without, `end`. */
 typedef struct Range {
   int64_t first, end;

@@ -4,7 +4,7 @@
  *   splat(float), root(x), multiply_add(a, b, c), which is a * b + c;
  *   at_least(x, bound) and at_most(x, bound), which keep a NaN in x, whose bound is no NaN;
  *   load_part(from, count) and store_part(to, count, x), for 0 to LANES - 1 lanes;
- *   load_halves(from), which widens LANES halves. */
+ *   load_halves(from) and load_bytes(from), which make floats of LANES halves or unsigned bytes. */
 #ifndef NATIVE_KERNELS_VECTOR_H
 #define NATIVE_KERNELS_VECTOR_H
 
@@ -37,6 +37,11 @@ SPECIALIZED Vector load_halves_up_to(const void *from, int64_t count) {
   uint16_t halves[LANES] = {0};
   memcpy(halves, from, (size_t)count * sizeof *halves);
   return load_halves(halves);
+}
+
+SPECIALIZED void copy_run(float *to, const float *from, int64_t count) {
+  for (int64_t i = 0; i < count; i += LANES)
+    store_up_to(to + i, count - i, load_up_to(from + i, count - i));
 }
 
 /* 0, 1, 2 and so on. */

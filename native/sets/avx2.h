@@ -8,7 +8,7 @@
 #pragma GCC target("avx2,fma,f16c")
 #endif
 
-enum { LANES = 8, REGISTERS = 16, TILE_VECTORS = 2 };
+enum { LANES = 8, TILE_ROWS = 6, TILE_VECTORS = 2, TILE_STEPS = 4, BLOCK_DEPTH = 384 };
 typedef float Vector __attribute__((vector_size(32)));
 
 SPECIALIZED __m256i first_lanes(int64_t count) {
@@ -35,6 +35,12 @@ SPECIALIZED void store_part(void *to, int64_t count, Vector value) {
     at += 8;
   }
   if (count & 1) memcpy(at, &rest, 4);
+}
+
+SPECIALIZED Vector load_bytes(const void *from) {
+  int64_t bytes;
+  memcpy(&bytes, from, sizeof bytes);
+  return _mm256_cvtepi32_ps(_mm256_cvtepu8_epi32(_mm_cvtsi64_si128(bytes)));
 }
 
 SPECIALIZED Vector load_halves(const void *from) { return _mm256_cvtph_ps(_mm_loadu_si128(from)); }

@@ -10,7 +10,7 @@
 #pragma GCC target("avx512f,avx512dq,avx512bw,avx512vl,avx2,fma,f16c")
 #endif
 
-enum { LANES = 16, REGISTERS = 32, TILE_VECTORS = 4 };
+enum { LANES = 16, TILE_ROWS = 8, TILE_VECTORS = 3, TILE_STEPS = 2, BLOCK_DEPTH = 192 };
 typedef float Vector __attribute__((vector_size(64)));
 
 SPECIALIZED __mmask16 first_lanes(int64_t count) { return (__mmask16)((1U << count) - 1); }
@@ -25,6 +25,10 @@ SPECIALIZED void store_part(void *to, int64_t count, Vector value) {
 
 SPECIALIZED Vector load_halves(const void *from) {
   return _mm512_cvtph_ps(_mm256_loadu_si256(from));
+}
+
+SPECIALIZED Vector load_bytes(const void *from) {
+  return _mm512_cvtepi32_ps(_mm512_cvtepu8_epi32(_mm_loadu_si128(from)));
 }
 
 SPECIALIZED Vector splat(float value) { return _mm512_set1_ps(value); }

@@ -7,7 +7,7 @@
 #pragma GCC push_options
 #endif
 
-enum { LANES = 4, REGISTERS = 32, TILE_VECTORS = 4 };
+enum { LANES = 4, TILE_ROWS = 5, TILE_VECTORS = 4, TILE_STEPS = 2, BLOCK_DEPTH = 384 };
 typedef float Vector __attribute__((vector_size(16)));
 
 SPECIALIZED Vector load_part(const void *from, int64_t count) {
@@ -26,6 +26,11 @@ SPECIALIZED void store_part(void *to, int64_t count, Vector value) {
 
 SPECIALIZED Vector load_halves(const void *from) {
   return vcvt_f32_f16(vreinterpret_f16_u8(vld1_u8(from)));
+}
+
+SPECIALIZED Vector load_bytes(const void *from) {
+  const uint8_t *bytes = from;
+  return (Vector){bytes[0], bytes[1], bytes[2], bytes[3]};
 }
 
 SPECIALIZED Vector splat(float value) { return vdupq_n_f32(value); }

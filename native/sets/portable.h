@@ -8,7 +8,7 @@
 #pragma GCC push_options
 #endif
 
-enum { LANES = 4, REGISTERS = 16, TILE_VECTORS = 2 };
+enum { LANES = 4, TILE_ROWS = 2, TILE_VECTORS = 4, TILE_STEPS = 2, BLOCK_DEPTH = 384 };
 typedef float Vector __attribute__((vector_size(16)));
 typedef uint32_t LaneBits __attribute__((vector_size(16)));
 
@@ -37,6 +37,11 @@ SPECIALIZED Vector load_halves(const void *from) {
   bits += (is_special & (112U << 23)) + (is_denormal & (1U << 23));
   Vector size = (Vector)bits - (Vector)(is_denormal & (113U << 23));
   return (Vector)((LaneBits)size | (half & 0x8000) << 16);
+}
+
+SPECIALIZED Vector load_bytes(const void *from) {
+  const uint8_t *bytes = from;
+  return (Vector){bytes[0], bytes[1], bytes[2], bytes[3]};
 }
 
 SPECIALIZED Vector splat(float value) { return (Vector){value, value, value, value}; }
