@@ -9,8 +9,8 @@ JOBS ?= $(shell nproc)
 WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps/bin:$$PATH" &&
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
-.PHONY: all configure demo test test-interop test-engines test-package bench install package \
-  manifest clean
+.PHONY: all configure product demo test test-interop test-release test-engines test-package bench \
+  install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -22,6 +22,10 @@ configure:
 	    echo "$$wanted" >"$(BUILD)/.configured"; \
 	  fi
 
+# What is installed, without the tests and examples.
+product: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product
+
 demo: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target demo
 
@@ -31,6 +35,11 @@ test: all
 test-interop: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/interop $(if $(ONLY),-k '$(ONLY)')
+
+# The library against the last release, which comes from git. It needs libabigail.
+test-release: product
+	@$(WITH_TOOLS) $(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_DEPENDENCIES="$$deps" \
+	  "$$oracle/bin/python" -m pytest -q tests/release $(if $(ONLY),-k '$(ONLY)')
 
 # The C tests against the library in Python's package, and against the oldest supported version.
 test-engines:
@@ -49,9 +58,8 @@ bench: configure
 	  pytorch=$$(scripts/environment bench/environment.yml) && \
 	  "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --onnx "$$onnx" --pytorch "$$pytorch" $(ONLY)
 
-install: configure
-	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target product && \
-	  cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"
+install: product
+	@$(WITH_TOOLS) cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"
 
 # The solver would match this CPU by its model's name, which fails for some, so it is given a level.
 package:

@@ -9,4 +9,5 @@ add_test(NAME package/samples COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/samples.sh
          "${CMAKE_C_COMPILER}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}"
          "${TFOPS_RUNTIME_FLAGS}")
 add_test(NAME package/symbols COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh"
-         "$<TARGET_FILE:tfops>" "${CMAKE_CURRENT_SOURCE_DIR}/symbols.txt")
+         "$<TARGET_FILE:tfops>" "${CMAKE_CURRENT_SOURCE_DIR}/symbols.txt"
+         "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include")
