@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "graph/op.h"
+#include "graph/walk.h"
 #include "tensor/tensor.h"
 #include "tfops_embedding.h"
 
@@ -30,15 +31,17 @@ typedef struct Stages {
   TfoTensor *done;
 } Stages;
 
-enum { FED = 1, NEEDED = 2, EARLY = 4, LATE = 8, TARGETED = 16 };
-
-typedef struct Walk {
+/* The search for a run's stages. */
+typedef struct Search {
   TfoOutputs feeds;
-  uint8_t *marks;    /* by op id */
-  const TfoOp **ops; /* that have the present mark, in the order they got it */
-  size_t count;
-  size_t edge_count;
-} Walk;
+  Stages *stages;
+  bool is_refused; /* the run cannot be split */
+  Walk fed;        /* the ops that have a fed output */
+  Walk needed;     /* by the whole run */
+  Walk early;      /* by the first stage */
+  Walk targeted;   /* the targets, and the ops that they group */
+  Walk late;       /* by the second stage */
+} Search;
 
 static bool is_enqueue(const TfoOp *op) { return op_has_trait(op, TRAIT_ENQUEUES_IDS); }
 static bool is_recv(const TfoOp *op) { return op_is(op, "RecvTPUEmbeddingActivations"); }
@@ -55,50 +58,34 @@ void graph_note_tpu_op(Graph *graph, const TfoOp *op) {
   if (op_is(op, "ConfigureDistributedTPU")) graph->has_tpu_system = true;
 }
 
-static bool is_fed(const Walk *walk, TfoOutput output) {
-  for (size_t i = 0; walk->marks[output.op->id] & FED && i < walk->feeds.count; i++)
-    if (output_equal(walk->feeds.data[i], output)) return true;
-  return false;
+static bool is_fed(const Search *search, TfoOutput output) {
+  return walk_has(&search->fed, output.op) &&
+         outputs_find(search->feeds, output) < search->feeds.count;
 }
 
-static void visit(Walk *walk, const TfoOp *op, int mark) {
-  if (walk->marks[op->id] & mark) return;
-  walk->marks[op->id] |= mark;
-  walk->ops[walk->count++] = op;
+static TfoOp *unfed_edge(TfoOp *op, int edge, void *search) {
+  return is_fed(search, edge_value(op, edge)) ? NULL : edge_source(op, edge);
 }
 
-/* Marks all that the visited ops need. */
-static void spread(Walk *walk, int mark) {
-  for (size_t next = 0; next < walk->count; next++) {
-    const TfoOp *op = walk->ops[next];
-    walk->edge_count += op->input_count;
-    for (int i = 0; i < op->input_count; i++)
-      if (!is_fed(walk, op->inputs[i])) visit(walk, op->inputs[i].op, mark);
-    for (int i = 0; i < op->control_count; i++) visit(walk, op->control_inputs[i], mark);
-  }
-}
-
-/* Finds the Enqueue ops among those that the run needs, and marks what they need. A value from a
- * dataflow cond or loop may not exist, so it cannot be carried over. */
-static bool find_first_stage(Walk *walk, Stages *stages) {
-  size_t needed = walk->count;
+/* Finds the Enqueue ops among those that the run needs, and what they need. A value from a dataflow
+ * cond or loop may not exist, so it cannot be carried over. */
+static TfoError *find_first_stage(Search *search) {
+  Stage *first = &search->stages->first;
   bool awaited = false;
-  walk->count = 0;
-  for (size_t i = 0; i < needed; i++) {
-    const TfoOp *op = walk->ops[i];
+  for (size_t i = 0; i < search->needed.ops.count && !search->is_refused; i++) {
+    TfoOp *op = search->needed.ops.data[i];
     awaited |= op_awaits_enqueue(op);
     if (!is_enqueue(op)) continue;
-    if (tfo_op_attr(op, EMBEDDING_PAIRED_ATTR).kind) return false;
-    stages->first.targets[stages->first.target_count++] = op->node;
-    visit(walk, op, EARLY);
+    if (tfo_op_attr(op, EMBEDDING_PAIRED_ATTR).kind) search->is_refused = true;
+    first->targets[first->target_count++] = op->node;
+    TRY(walk_from(&search->early, op));
   }
-  if (!awaited || !walk->count) return false;
-  spread(walk, EARLY);
-  for (size_t i = 0; i < walk->count; i++) {
-    const TfoOp *op = walk->ops[i];
-    if (is_recv(op) || op_has_trait(op, TRAIT_SWITCH)) return false;
+  search->is_refused |= !awaited || !first->target_count;
+  for (size_t i = 0; i < search->early.ops.count; i++) {
+    const TfoOp *op = search->early.ops.data[i];
+    search->is_refused |= is_recv(op) || op_has_trait(op, TRAIT_SWITCH);
   }
-  return true;
+  return NULL;
 }
 
 static bool has_node(const TF_Output *list, size_t count, TF_Output node) {
@@ -107,42 +94,22 @@ static bool has_node(const TF_Output *list, size_t count, TF_Output node) {
   return false;
 }
 
-/* The second stage needs this value. False if it can be neither carried over nor made again. */
-static bool need_value(Walk *walk, Stages *stages, TfoOutput value) {
-  const TfoOp *op = value.op;
-  if (is_fed(walk, value)) return true;
+/* The second stage needs this value. Gives the op that makes it there, or NULL if it is fed or
+ * carried over. A reference cannot be carried. */
+static TfoOp *need_value(Search *search, TfoOutput value) {
+  TfoOp *op = value.op;
+  if (is_fed(search, value)) return NULL;
   bool is_ref = tfo_output_is_ref(value);
   bool repeatable = !op->input_count && !op->control_count &&
                     (is_ref || op_is(op, "Const") || op_is(op, "VarHandleOp"));
-  if (repeatable || !(walk->marks[op->id] & EARLY)) {
-    visit(walk, op, LATE);
-    return true;
-  }
-  TF_Output *carried = stages->feeds + walk->feeds.count;
-  if (has_node(carried, stages->carried_count, output_node(value))) return true;
+  if (repeatable || !walk_has(&search->early, op)) return op;
+  Stages *stages = search->stages;
+  TF_Output *carried = stages->feeds + search->feeds.count;
+  if (has_node(carried, stages->carried_count, output_node(value))) return NULL;
   carried[stages->carried_count++] = output_node(value);
   stages->first.fetches[stages->first.fetch_count++] = output_node(value);
-  return !is_ref;
-}
-
-/* A target that only groups others gives way to them, since some may be of the first stage. */
-static void find_late_targets(Walk *walk, Stages *stages, TfoOps targets) {
-  walk->count = 0;
-  for (size_t i = 0; i < targets.count; i++) visit(walk, targets.data[i], TARGETED);
-  for (size_t next = 0; next < walk->count; next++) {
-    const TfoOp *op = walk->ops[next];
-    for (int i = 0; op_is(op, "NoOp") && i < op->control_count; i++)
-      visit(walk, op->control_inputs[i], TARGETED);
-  }
-  size_t targeted = walk->count;
-  walk->count = 0;
-  for (size_t i = 0; i < targeted; i++) {
-    const TfoOp *op = walk->ops[i];
-    int marks = walk->marks[op->id];
-    if (marks & EARLY || op_is(op, "NoOp") || (marks & FED && op_is(op, "Placeholder"))) continue;
-    stages->second.targets[stages->second.target_count++] = op->node;
-    visit(walk, op, LATE);
-  }
+  search->is_refused |= is_ref;
+  return NULL;
 }
 
 static void need_mode(Stages *stages, TfoOutput mode) {
@@ -151,73 +118,103 @@ static void need_mode(Stages *stages, TfoOutput mode) {
   stages->modes[stages->mode_count++] = mode;
 }
 
+static TfoOp *late_edge(TfoOp *op, int edge, void *user) {
+  Search *search = user;
+  TfoOutput value = edge_value(op, edge);
+  if (!value.op) return edge_source(op, edge);
+  if (!is_enqueue(op) || tfo_output_dtype(value) != TFO_STRING) return need_value(search, value);
+  need_mode(search->stages, value);
+  return NULL;
+}
+
+static TfoOp *grouping_edge(TfoOp *op, int edge, void *user) {
+  (void)user;
+  return op_is(op, "NoOp") ? edge_source(op, edge) : NULL;
+}
+
+/* A target that only groups others gives way to them, since some may be of the first stage. */
+static TfoError *find_late_targets(Search *search, TfoOps targets) {
+  Stage *second = &search->stages->second;
+  for (size_t i = 0; i < targets.count; i++) TRY(walk_from(&search->targeted, targets.data[i]));
+  for (size_t i = 0; i < search->targeted.ops.count; i++) {
+    TfoOp *op = search->targeted.ops.data[i];
+    if (walk_has(&search->early, op) || op_is(op, "NoOp") ||
+        (walk_has(&search->fed, op) && op_is(op, "Placeholder")))
+      continue;
+    second->targets[second->target_count++] = op->node;
+    TRY(walk_from(&search->late, op));
+  }
+  return NULL;
+}
+
 /* False if something else needs the true value of a mode. */
-static bool feed_modes(const Walk *walk, Stages *stages) {
-  size_t count = walk->feeds.count + stages->carried_count;
+static bool feed_modes(const Search *search) {
+  Stages *stages = search->stages;
+  size_t count = search->feeds.count + stages->carried_count;
   for (size_t i = 0; i < stages->mode_count; i++) {
     TF_Output mode = output_node(stages->modes[i]);
-    if (walk->marks[stages->modes[i].op->id] & LATE || has_node(stages->feeds, count, mode))
+    if (walk_has(&search->late, stages->modes[i].op) || has_node(stages->feeds, count, mode))
       return false;
     stages->feeds[count + i] = mode;
   }
   return true;
 }
 
-/* False if a control input would make an op with side effects run in both stages. */
-static bool find_second_stage(Walk *walk, Stages *stages, TfoOutputs fetches, TfoOps targets) {
-  find_late_targets(walk, stages, targets);
+/* Refuses the split if a control input would make an op with side effects run in both stages. */
+static TfoError *find_second_stage(Search *search, TfoOutputs fetches, TfoOps targets) {
+  Stages *stages = search->stages;
+  /* The first stage's own fetches come before the values that it carries over. */
   for (size_t i = 0; i < fetches.count; i++) {
-    TfoOutput fetch = fetches.data[i];
-    stages->fetched_first[i] = walk->marks[fetch.op->id] & EARLY;
+    stages->fetched_first[i] = walk_has(&search->early, fetches.data[i].op);
     Stage *stage = stages->fetched_first[i] ? &stages->first : &stages->second;
-    stage->fetches[stage->fetch_count++] = output_node(fetch);
-    if (!stages->fetched_first[i] && !is_fed(walk, fetch)) visit(walk, fetch.op, LATE);
+    stage->fetches[stage->fetch_count++] = output_node(fetches.data[i]);
   }
-  for (size_t next = 0; next < walk->count; next++) {
-    const TfoOp *op = walk->ops[next];
-    bool enqueued = is_enqueue(op);
-    if (walk->marks[op->id] & EARLY && op->effect == EFFECT_WRITES && !enqueued) return false;
-    for (int i = 0; i < op->input_count; i++) {
-      if (enqueued && tfo_output_dtype(op->inputs[i]) == TFO_STRING)
-        need_mode(stages, op->inputs[i]);
-      else if (!need_value(walk, stages, op->inputs[i]))
-        return false;
-    }
-    for (int i = 0; i < op->control_count; i++) visit(walk, op->control_inputs[i], LATE);
+  TRY(find_late_targets(search, targets));
+  for (size_t i = 0; i < fetches.count; i++)
+    if (!stages->fetched_first[i] && !is_fed(search, fetches.data[i]))
+      TRY(walk_from(&search->late, fetches.data[i].op));
+  for (size_t i = 0; i < search->late.ops.count; i++) {
+    const TfoOp *op = search->late.ops.data[i];
+    search->is_refused |=
+        op->effect == EFFECT_WRITES && !is_enqueue(op) && walk_has(&search->early, op);
   }
-  return feed_modes(walk, stages);
+  search->is_refused |= !feed_modes(search);
+  return NULL;
 }
 
 /* With room for all the ops and edges that the run needs. */
-static Stages *stages_new(Arena *arena, const Walk *walk, size_t fetch_count) {
+static Stages *stages_new(Arena *arena, const Search *search, size_t fetch_count) {
   Stages *stages = arena_alloc(arena, 1, sizeof *stages);
   if (!stages) return NULL;
-  size_t values = walk->feeds.count + walk->edge_count + fetch_count;
+  size_t ops = search->needed.ops.count;
+  size_t values = search->feeds.count + fetch_count;
+  for (size_t i = 0; i < ops; i++) values += tfo_op_inputs(search->needed.ops.data[i]).count;
   Stage *both[] = {&stages->first, &stages->second};
   for (size_t i = 0; i < COUNT_OF(both); i++) {
     both[i]->fetches = arena_alloc(arena, values, sizeof(TF_Output));
-    both[i]->targets = arena_alloc(arena, walk->count, sizeof(TF_Operation *));
+    both[i]->targets = arena_alloc(arena, ops, sizeof(TF_Operation *));
     if (!both[i]->fetches || !both[i]->targets) return NULL;
   }
   stages->fetched_first = arena_alloc(arena, fetch_count, sizeof(bool));
   stages->feeds = arena_alloc(arena, values, sizeof(TF_Output));
-  stages->modes = arena_alloc(arena, walk->count, sizeof(TfoOutput));
+  stages->modes = arena_alloc(arena, ops, sizeof(TfoOutput));
   return stages->fetched_first && stages->feeds && stages->modes ? stages : NULL;
 }
 
-static TfoError *split(Arena *arena, Walk *walk, CheckedRun *run, TfoOutputs fetches,
+static TfoError *split(Arena *arena, Search *search, CheckedRun *run, TfoOutputs fetches,
                        TfoOps targets) {
-  for (size_t i = 0; i < walk->feeds.count; i++) walk->marks[walk->feeds.data[i].op->id] |= FED;
-  for (size_t i = 0; i < targets.count; i++) visit(walk, targets.data[i], NEEDED);
+  for (size_t i = 0; i < search->feeds.count; i++)
+    TRY(walk_add(&search->fed, search->feeds.data[i].op));
+  for (size_t i = 0; i < targets.count; i++) TRY(walk_from(&search->needed, targets.data[i]));
   for (size_t i = 0; i < fetches.count; i++)
-    if (!is_fed(walk, fetches.data[i])) visit(walk, fetches.data[i].op, NEEDED);
-  spread(walk, NEEDED);
+    if (!is_fed(search, fetches.data[i])) TRY(walk_from(&search->needed, fetches.data[i].op));
 
-  Stages *stages = stages_new(arena, walk, fetches.count);
+  Stages *stages = search->stages = stages_new(arena, search, fetches.count);
   if (!stages) return error_no_memory();
-  memcpy(stages->feeds, run->feed_nodes, walk->feeds.count * sizeof(TF_Output));
-  if (!find_first_stage(walk, stages) || !find_second_stage(walk, stages, fetches, targets))
-    return NULL;
+  memcpy(stages->feeds, run->feed_nodes, search->feeds.count * sizeof(TF_Output));
+  TRY(find_first_stage(search));
+  if (!search->is_refused) TRY(find_second_stage(search, fetches, targets));
+  if (search->is_refused) return NULL;
   run->stages = stages;
   if (!stages->mode_count) return NULL;
   TRY(tfo_tensor_new(TFO_STRING, TFO_SCALAR, (const char *[]){EMBEDDING_MODE_DONE}, &stages->done));
@@ -225,13 +222,14 @@ static TfoError *split(Arena *arena, Walk *walk, CheckedRun *run, TfoOutputs fet
 }
 
 TfoError *enqueue_split_find(Arena *arena, CheckedRun *run, TfoOutputs fetches, TfoOps targets) {
-  size_t ids = run->session->root->next_id;
-  Walk walk = {
-      .feeds = run->feeds, .marks = calloc(ids + 1, 1), .ops = malloc((ids + 1) * sizeof(TfoOp *))};
-  TfoError *error =
-      walk.marks && walk.ops ? split(arena, &walk, run, fetches, targets) : error_no_memory();
-  free(walk.marks);
-  free(walk.ops);
+  Search search = {.feeds = run->feeds,
+                   .needed = {.edge = unfed_edge, .user = &search},
+                   .early = {.edge = unfed_edge, .user = &search},
+                   .targeted = {.edge = grouping_edge},
+                   .late = {.edge = late_edge, .user = &search}};
+  TfoError *error = split(arena, &search, run, fetches, targets);
+  Walk *walks[] = {&search.fed, &search.needed, &search.early, &search.targeted, &search.late};
+  for (size_t i = 0; i < COUNT_OF(walks); i++) walk_free(walks[i]);
   return error;
 }
 

@@ -7,6 +7,7 @@
 
 #include "embedding/embedding.h"
 #include "graph/function.h"
+#include "graph/walk.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 #include "tfops_embedding.h"
@@ -201,23 +202,15 @@ TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const cha
   return FAILED_OUTPUT;
 }
 
-static bool calls_a_lookup(const TfoOp *op);
-
-static bool holds_a_lookup(const TfoFunction *function) {
-  for (const TfoOp *op = function ? function->body.first : NULL; op; op = op->next)
-    if (strcmp(op->def->type, "RecvTPUEmbeddingActivations") == 0 || calls_a_lookup(op))
-      return true;
-  return false;
-}
-
-static bool calls_a_lookup(const TfoOp *op) {
-  TfoAttrs attrs = op->def->has_functions ? tfo_op_attrs(op) : (TfoAttrs){NULL, 0};
-  for (const TfoAttr *attr = attrs.data; attrs.count--; attr++) {
-    if (attr->kind == TFO_ATTR_FUNCTION && holds_a_lookup(attr->function)) return true;
-    for (size_t i = 0; attr->kind == TFO_ATTR_FUNCTIONS && i < attr->functions.count; i++)
-      if (holds_a_lookup(attr->functions.data[i])) return true;
-  }
-  return false;
+static bool calls_a_lookup(TfoScope *scope, TfoOp *op) {
+  if (!op->def->has_functions) return false;
+  Walk walk = {.body = walk_every_body};
+  bool found = false;
+  scope_check(scope, walk_add(&walk, op));
+  for (size_t i = 0; i < walk.ops.count; i++)
+    found |= op_is(walk.ops.data[i], "RecvTPUEmbeddingActivations");
+  walk_free(&walk);
+  return found;
 }
 
 /* The results of lookups, and then those of calls that hide one, which no step here can train. */
@@ -232,7 +225,7 @@ static TfoOutputs usable_results(TfoScope *scope, void *user) {
     any_hidden |= hidden;
   }
   for (TfoOp *op = NULL; any_hidden && (op = tfo_scope_next_op(scope, op));)
-    for (int i = calls_a_lookup(op) ? 0 : op->output_count; i < op->output_count; i++)
+    for (int i = calls_a_lookup(scope, op) ? 0 : op->output_count; i < op->output_count; i++)
       if (dtype_is_floating(tfo_output_dtype(op->outputs[i])))
         output_vector_push(scope, &usable, op->outputs[i]);
   return scope_ok(scope) ? (TfoOutputs){usable.data, usable.count} : failed_outputs();

@@ -63,7 +63,7 @@ static TfoOp *gradient_edge(TfoOp *op, int edge, void *user) {
 }
 
 static Node *node_of(const Pass *pass, TfoOp *op) {
-  int position = op ? walk_position(&pass->walk, op) : -1;
+  int position = walk_position(&pass->walk, op);
   return position < 0 ? NULL : &pass->nodes[position];
 }
 
@@ -83,16 +83,16 @@ static bool depends_on_x(const Pass *pass, TfoOutput output) {
 
 static bool pass_begin(Pass *pass, TfoScope *scope, TfoOutputs ys, TfoOutputs xs) {
   uint64_t id = scope->root->next_id;
-  *pass = (Pass){scope, ys, id, id, .walk = {.scope = scope, .edge = gradient_edge, .user = scope}};
+  *pass = (Pass){scope, ys, id, id, .walk = {.edge = gradient_edge, .user = scope}};
   for (size_t i = 0; i < ys.count; i++) {
     if (!dtype_carries_gradient(tfo_output_dtype(ys.data[i]))) continue;
-    if (!walk_from(&pass->walk, function_origin(ys.data[i]).op)) return false;
+    if (!scope_check(scope, walk_from(&pass->walk, function_origin(ys.data[i]).op))) return false;
   }
 
-  pass->nodes = pass_alloc(pass, pass->walk.count, sizeof(Node));
+  pass->nodes = pass_alloc(pass, pass->walk.ops.count, sizeof(Node));
   if (!pass->nodes) return false;
-  for (size_t i = 0; i < pass->walk.count; i++) {
-    const TfoOp *op = pass->walk.ops[i];
+  for (size_t i = 0; i < pass->walk.ops.count; i++) {
+    const TfoOp *op = pass->walk.ops.data[i];
     Value *values = pass_alloc(pass, op->output_count, sizeof(Value));
     if (!values) return false;
     pass->nodes[i] = (Node){values, op->input_count, op->output_count, false};
@@ -101,8 +101,8 @@ static bool pass_begin(Pass *pass, TfoScope *scope, TfoOutputs ys, TfoOutputs xs
     Value *value = value_of(pass, xs.data[i]);
     if (value) value->is_x = true;
   }
-  for (size_t i = 0; i < pass->walk.count; i++) {
-    TfoOp *op = pass->walk.ops[i];
+  for (size_t i = 0; i < pass->walk.ops.count; i++) {
+    TfoOp *op = pass->walk.ops.data[i];
     for (int k = 0; k < op->input_count && !pass->nodes[i].depends; k++)
       pass->nodes[i].depends = gradient_edge(op, k, scope) && depends_on_x(pass, op->inputs[k]);
   }
@@ -230,8 +230,8 @@ bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOu
   if (outer) pass.serial = backward_serial(outer);
   for (size_t i = 0; i < ys.count; i++)
     if (seeds[i].op) add_part(&pass, ys.data[i], dense_gradient(seeds[i]));
-  for (size_t i = pass.walk.count; i-- > 0 && scope_ok(scope);)
-    visit(&pass, pass.walk.ops[i], &pass.nodes[i]);
+  for (size_t i = pass.walk.ops.count; i-- > 0 && scope_ok(scope);)
+    visit(&pass, pass.walk.ops.data[i], &pass.nodes[i]);
   for (size_t i = 0; i < xs.count && scope_ok(scope); i++) gradients[i] = total(&pass, xs.data[i]);
   return pass_end(&pass);
 }

@@ -70,6 +70,12 @@ static bool is_local(const char *name) {
 
 TfoOp *op_clone(TfoScope *scope, const TfoOp *op, TfoOutputs inputs, TfoOps control_inputs) {
   if (!scope_ok(scope) || !scope_check(scope, op_complete_attrs(op))) return NULL;
+  return op_clone_with(scope, op, (TfoAttrs){op->attrs, op->attr_count}, inputs, control_inputs);
+}
+
+TfoOp *op_clone_with(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs inputs,
+                     TfoOps control_inputs) {
+  if (!scope_ok(scope)) return NULL;
   TfoScope plain = *scope;
   plain.unguarded = true;
   if (op->node && *tfo_op_device(op)) plain.device = tfo_op_device(op);
@@ -85,11 +91,11 @@ TfoOp *op_clone(TfoScope *scope, const TfoOp *op, TfoOutputs inputs, TfoOps cont
     TfoOutputs list = op_input_list(op, i);
     draft.inputs[i] = (TfoOutputs){inputs.data + (list.data - op->inputs), list.count};
   }
-  TfoAttr *attrs = arena_alloc(&draft.scratch, op->attr_count, sizeof *attrs);
+  TfoAttr *kept = arena_alloc(&draft.scratch, attrs.count, sizeof *kept);
   size_t count = 0;
-  for (int i = 0; attrs && i < op->attr_count; i++)
-    if (op->attrs[i].kind && !is_local(op->attrs[i].name)) attrs[count++] = op->attrs[i];
-  if (draft_check(&draft, attrs ? NULL : error_no_memory()))
-    pass_attrs(&draft, (TfoAttrs){attrs, count});
+  for (size_t i = 0; kept && i < attrs.count; i++)
+    if (attrs.data[i].kind && !is_local(attrs.data[i].name)) kept[count++] = attrs.data[i];
+  if (draft_check(&draft, kept ? NULL : error_no_memory()))
+    pass_attrs(&draft, (TfoAttrs){kept, count});
   return draft_finish(&draft);
 }

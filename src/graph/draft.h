@@ -79,4 +79,8 @@ int64_t draft_output_length(const Draft *draft, const ArgDef *output);
 /* Builds an op of the same type and attrs on other inputs, laid end to end, without its guard. */
 TfoOp *op_clone(TfoScope *scope, const TfoOp *op, TfoOutputs inputs, TfoOps control_inputs);
 
+/* The same with other attrs in place of all of the op's. */
+TfoOp *op_clone_with(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs inputs,
+                     TfoOps control_inputs);
+
 #endif

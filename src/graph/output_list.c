@@ -68,6 +68,18 @@ TfoOutput tfo_at(TfoOutputs list, size_t index) {
 
 TfoOp *tfo_outputs_op(TfoOutputs list) { return list.data ? list.data[0].op : NULL; }
 
+size_t outputs_find(TfoOutputs list, TfoOutput output) {
+  size_t i = 0;
+  while (i < list.count && !output_equal(list.data[i], output)) i++;
+  return i;
+}
+
+bool outputs_come_from(TfoOutputs list, const TfoOp *op) {
+  for (size_t i = 0; i < list.count; i++)
+    if (list.data[i].op == op) return true;
+  return false;
+}
+
 bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output) {
   if (!output.op || !scope) return false;
   return vector_push_in(&scope->region->arena, vector, output) ||

@@ -19,6 +19,12 @@ bool outputs_failed(TfoOutputs list);
 /* Why a list cannot be read, whatever its items are, to follow its name in a message; or NULL. */
 const char *outputs_fault(TfoOutputs list);
 
+/* The position of a value in a list, or list.count. */
+size_t outputs_find(TfoOutputs list, TfoOutput output);
+
+/* Whether some value in a list is an output of the op. */
+bool outputs_come_from(TfoOutputs list, const TfoOp *op);
+
 /* In the scope's memory. Pushing a failed value does nothing, and gives false. */
 typedef VECTOR(TfoOutput) OutputVector;
 bool output_vector_push(TfoScope *scope, OutputVector *vector, TfoOutput output);

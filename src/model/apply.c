@@ -1,30 +1,23 @@
 /* Building a signature again on other inputs. */
 #include <tfops/ops.h>
 
+#include "flow/fit_shape.h"
 #include "graph/draft.h"
+#include "graph/op.h"
 #include "model/model.h"
-#include "model/reach.h"
+#include "rewrite/copy.h"
 #include "tensor/shape.h"
 
 typedef struct Replay {
   TfoScope *scope;
   TfoOutputs inputs; /* the signature's */
-  TfoOutput *values; /* what stands for each */
-  Reach needed;
-  Map copies; /* by the original's name */
+  Copier copier;
   Arena arena;
 } Replay;
 
-static bool shape_is_implied(TfoShape wanted, TfoShape known) {
-  if (wanted.rank >= 0 && known.rank < 0) return false;
-  for (int i = 0; i < wanted.rank; i++)
-    if (wanted.dims[i] >= 0 && known.dims[i] < 0) return false;
-  return true;
-}
-
 /* The copies keep the originals' static shapes, so what is not known yet is checked in the run. */
 static TfoError *bind_input(Replay *replay, const TfoSignature *signature, const TfoPort *port,
-                            TfoOutput given, TfoOutput *value) {
+                            TfoOutput given) {
   TfoScope *scope = replay->scope;
   const char *what = scope_format(scope, "%s: input '%s'", signature->key, port->key);
   if (!what || !scope_check_output(scope, given, what)) return scope_status(scope);
@@ -32,29 +25,23 @@ static TfoError *bind_input(Replay *replay, const TfoSignature *signature, const
   TfoShape wanted = tfo_output_shape(port->output);
   if (spec.dtype != tfo_output_dtype(port->output) || !shape_is_compatible(spec.shape, wanted))
     return signature_mismatch(signature, port, spec);
-  *value = shape_is_implied(wanted, spec.shape) ? given : tfo_ensure_shape(scope, given, wanted);
+  TfoOutput value =
+      shape_implies(spec.shape, wanted) ? given : tfo_ensure_shape(scope, given, wanted);
+  copier_bind(&replay->copier, port->output, value);
   return NULL;
 }
 
 static TfoError *bind_inputs(Replay *replay, const TfoSignature *signature, TfoPorts given) {
   const TfoPort **ports = arena_alloc(&replay->arena, given.count, sizeof *ports);
   TfoOutput *inputs = arena_alloc(&replay->arena, given.count, sizeof *inputs);
-  replay->values = arena_alloc(&replay->arena, given.count, sizeof *inputs);
-  if (!ports || !inputs || !replay->values) return error_no_memory();
+  if (!ports || !inputs) return error_no_memory();
   for (size_t i = 0; i < given.count; i++) {
     TRY(signature_input(signature, given.data[i].key, &ports[i]));
-    TRY(bind_input(replay, signature, ports[i], given.data[i].output, &replay->values[i]));
+    TRY(bind_input(replay, signature, ports[i], given.data[i].output));
     inputs[i] = ports[i]->output;
   }
   replay->inputs = (TfoOutputs){inputs, given.count};
   return signature_check_inputs(signature, ports, given.count);
-}
-
-static TfoOutput translate(const Replay *replay, TfoOutput original) {
-  size_t at = outputs_find(replay->inputs, original);
-  if (at < replay->inputs.count) return replay->values[at];
-  TfoOp *copy = map_get(&replay->copies, tfo_op_name(original.op));
-  return copy ? (TfoOutput){copy, original.index} : original;
 }
 
 /* Variables, tables and constants are shared with the model. */
@@ -65,26 +52,20 @@ static bool is_shared(const TfoOp *op) {
          tfo_output_dtype(output) == TFO_RESOURCE;
 }
 
-static TfoError *copy_op(Replay *replay, const TfoOp *op) {
+/* Nothing waits for an op that only computes an input, since the input is given. */
+static bool is_awaited(const Copier *copier, const TfoOp *control) {
+  const Replay *replay = copier->user;
+  return !is_shared(control) &&
+         (!outputs_come_from(replay->inputs, control) || walk_has(&copier->walk, control));
+}
+
+static TfoOp *clone_unless_shared(const Copier *copier, TfoOp *op, TfoOutputs inputs,
+                                  TfoOps controls) {
+  if (is_shared(op)) return op;
   if (op_has_trait(op, TRAIT_ENTERS_LOOP))
-    return error_new(TFO_UNIMPLEMENTED,
-                     "'%s' is part of a TensorFlow 1 loop, which cannot be built again",
-                     tfo_op_name(op));
-  TfoOutput *inputs = arena_alloc(&replay->arena, op->input_count, sizeof *inputs);
-  TfoOp **controls = arena_alloc(&replay->arena, op->control_count, sizeof *controls);
-  if (!inputs || !controls) return error_no_memory();
-  for (int i = 0; i < op->input_count; i++) inputs[i] = translate(replay, op->inputs[i]);
-  size_t control_count = 0;
-  for (int i = 0; i < op->control_count; i++) {
-    TfoOp *control = map_get(&replay->copies, tfo_op_name(op->control_inputs[i]));
-    if (control) controls[control_count++] = control;
-  }
-  TfoOp *copy = op_clone(replay->scope, op, (TfoOutputs){inputs, op->input_count},
-                         (TfoOps){controls, control_count});
-  if (!copy) return scope_status(replay->scope);
-  for (int i = 0; i < op->output_count; i++)
-    output_refine_shape(replay->scope, copy->outputs[i], tfo_output_shape(op->outputs[i]));
-  return map_put(&replay->copies, tfo_op_name(op), copy) ? NULL : error_no_memory();
+    scope_fail(copier->scope, TFO_UNIMPLEMENTED,
+               "'%s' is part of a TensorFlow 1 loop, which cannot be built again", tfo_op_name(op));
+  return op_clone(copier->scope, op, inputs, controls);
 }
 
 static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, TfoPorts inputs,
@@ -99,13 +80,11 @@ static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, T
     const TfoPort *port;
     TRY(signature_output(signature, outputs.data[i], &port));
     results[i] = port->output;
+    copier_plan(&replay->copier, results[i]);
   }
-  TRY(reach_expand(&replay->needed, (TfoOutputs){results, outputs.count},
-                   (Route){.stops = replay->inputs}));
-  reach_sort(&replay->needed);
-  for (size_t i = 0; i < replay->needed.count; i++)
-    if (!is_shared(replay->needed.ops[i])) TRY(copy_op(replay, replay->needed.ops[i]));
-  for (size_t i = 0; i < outputs.count; i++) results[i] = translate(replay, results[i]);
+  /* In a function body, side effects happen in the order in which they are built. */
+  TRY(walk_sort(&replay->copier.walk));
+  for (size_t i = 0; i < outputs.count; i++) results[i] = copier_value(&replay->copier, results[i]);
   return NULL;
 }
 
@@ -115,9 +94,12 @@ TfoOutputs tfo_model_apply(TfoScope *scope, TfoModel *model, const char *signatu
   TfoOutput *results = scope_alloc(scope, outputs.count, sizeof *results);
   if (!results) return failed_outputs();
   Replay replay = {.scope = scope};
+  copier_begin(&replay.copier, scope);
+  replay.copier.awaits = is_awaited;
+  replay.copier.clone = clone_unless_shared;
+  replay.copier.user = &replay;
   bool sound = scope_check(scope, apply(&replay, model, signature, inputs, outputs, results));
-  reach_free(&replay.needed);
-  map_free(&replay.copies);
+  copier_end(&replay.copier);
   arena_free(&replay.arena);
   return sound ? (TfoOutputs){results, outputs.count} : failed_outputs();
 }

@@ -188,8 +188,8 @@ TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures 
                 .signatures = signatures};
   TfoError *error = export_to(&job, path, &options);
   tfo_error_free(tfo_scope_take_error(job.source));
-  reach_free(&job.kept);
-  reach_free(&job.initializing);
+  walk_free(&job.kept);
+  walk_free(&job.initializing);
   tfo_scope_free(job.target);
   return error;
 }

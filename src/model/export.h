@@ -5,8 +5,9 @@
 #define MODEL_EXPORT_H
 
 #include "embedding/export.h"
+#include "graph/op.h"
+#include "graph/walk.h"
 #include "model/model.h"
-#include "model/reach.h"
 
 typedef struct Export {
   TfoSession *session;
@@ -21,8 +22,8 @@ typedef struct Export {
   EmbeddingExport embedding;
 
   /* From export_select. */
-  Reach kept;
-  Reach initializing; /* what the init ops need */
+  Walk kept;
+  Walk initializing;  /* what the init ops need */
   OutputVector cuts;  /* inputs that become placeholders */
   const char *prefix; /* of the ops that are added; no kept op starts with it */
 

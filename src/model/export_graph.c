@@ -93,7 +93,7 @@ static Pb__NodeDef *rewire(const Export *job, const Pb__NodeDef *node, const Tfo
   for (int i = 0; i < op->input_count; i++)
     inputs[copy->n_input++] = export_tensor_name(job, op->inputs[i]);
   for (int i = 0; i < op->control_count; i++)
-    if (reach_has(&job->kept, op->control_inputs[i]))
+    if (walk_has(&job->kept, op->control_inputs[i]))
       inputs[copy->n_input++] = scope_format(s, "^%s", tfo_op_name(op->control_inputs[i]));
   for (size_t i = 0; i < node->n_attr; i++)
     if (strcmp(node->attr[i]->key, "_class") != 0) attrs[copy->n_attr++] = node->attr[i];
@@ -106,7 +106,7 @@ static TfoError *prune(Copy *copy, const Pb__GraphDef *whole, Pb__GraphDef *part
   *part = *whole;
   part->library = &copy->library;
   part->n_node = 0;
-  part->node = scope_alloc(job->target, job->kept.count, sizeof *part->node);
+  part->node = scope_alloc(job->target, job->kept.ops.count, sizeof *part->node);
   copy->library.function = scope_alloc(job->target, function_count, sizeof(Pb__FunctionDef *));
   TRY(scope_status(job->target));
   if (!map_reserve(&copy->unused, 2 * function_count)) return error_no_memory();
@@ -114,8 +114,8 @@ static TfoError *prune(Copy *copy, const Pb__GraphDef *whole, Pb__GraphDef *part
     map_put(&copy->unused, whole->library->function[i]->signature->name,
             whole->library->function[i]);
   for (size_t i = 0; i < whole->n_node; i++) {
-    const TfoOp *op = map_get(&job->kept.by_name, whole->node[i]->name);
-    if (!op) continue;
+    const TfoOp *op = map_get(&job->source->graph->ops, whole->node[i]->name);
+    if (!walk_has(&job->kept, op)) continue;
     TRY(admit_node(copy, whole->node[i]));
     part->node[part->n_node++] = rewire(job, whole->node[i], op);
   }

@@ -4,12 +4,26 @@
 #include "graph/function.h"
 #include "model/export.h"
 
-static Route route_of(const Export *job, TfoOutputs stops) {
-  return (Route){job->embedding.lookups, job->embedding.replacements, stops};
+TfoOutput export_follow(const Export *job, TfoOutput output) {
+  size_t at = outputs_find(job->embedding.lookups, output);
+  return at < job->embedding.lookups.count ? job->embedding.replacements.data[at] : output;
 }
 
-TfoOutput export_follow(const Export *job, TfoOutput output) {
-  return route_follow(route_of(job, (TfoOutputs){0}), output);
+typedef struct Bounds {
+  const Export *job;
+  TfoOutputs given; /* from outside, so what computes them is neither needed nor waited for */
+} Bounds;
+
+static TfoOp *needed_op(const Bounds *bounds, TfoOutput value) {
+  value = export_follow(bounds->job, value);
+  return outputs_find(bounds->given, value) < bounds->given.count ? NULL : value.op;
+}
+
+static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
+  const Bounds *bounds = user;
+  TfoOutput value = edge_value(op, edge);
+  if (value.op) return needed_op(bounds, value);
+  return outputs_come_from(bounds->given, edge_source(op, edge)) ? NULL : edge_source(op, edge);
 }
 
 /* The values of some ports, and then the assets. */
@@ -22,36 +36,41 @@ static TfoOutputs values_and_assets(const Export *job, TfoPorts ports) {
   return (TfoOutputs){values, values ? count : 0};
 }
 
-static TfoError *keep(Export *job, const Reach *needed, const char *user) {
-  for (size_t i = 0; i < needed->count; i++) {
-    TfoOp *op = needed->ops[i];
+static TfoError *keep(Export *job, const Walk *needed, const char *user) {
+  for (size_t i = 0; i < needed->ops.count; i++) {
+    TfoOp *op = needed->ops.data[i];
     if (op_has_trait(op, TRAIT_PLACEHOLDER))
       return error_invalid("%s needs the placeholder '%s', which is not among its inputs", user,
                            tfo_op_name(op));
-    if (op_has_trait(op, TRAIT_ITERATOR) && !reach_has(&job->initializing, op))
+    if (op_has_trait(op, TRAIT_ITERATOR) && !walk_has(&job->initializing, op))
       return error_invalid("%s reads from the iterator '%s'; make the values that it needs inputs",
                            user, tfo_op_name(op));
-    TRY(reach_add(&job->kept, op));
+    TRY(walk_add(&job->kept, op));
   }
   return NULL;
 }
 
 static TfoError *keep_signature(Export *job, const TfoSignature *signature) {
-  TfoOutputs stops = values_and_assets(job, signature->inputs);
+  Bounds bounds = {job, values_and_assets(job, signature->inputs)};
   TfoOutputs outputs = values_and_assets(job, signature->outputs);
   TRY(scope_status(job->target));
-  Reach needed = {0};
-  TfoError *error = reach_expand(&needed, outputs, route_of(job, stops));
+  Walk needed = {.edge = needed_edge, .user = &bounds, .nearest_first = true};
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < outputs.count; i++)
+    error = walk_from(&needed, needed_op(&bounds, outputs.data[i]));
   if (!error) error = keep(job, &needed, signature->key);
-  reach_free(&needed);
+  walk_free(&needed);
   return error;
 }
 
 static TfoError *keep_init_ops(Export *job) {
-  for (size_t i = 0; i < job->init_ops.count; i++)
-    TRY(reach_add(&job->initializing, job->init_ops.data[i].op));
-  TfoOutputs assets = {job->assets.data, job->assets.count};
-  TRY(reach_expand(&job->initializing, TFO_NO_OUTPUTS, route_of(job, assets)));
+  Bounds bounds = {job, {job->assets.data, job->assets.count}};
+  job->initializing = (Walk){.edge = needed_edge, .user = &bounds, .nearest_first = true};
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < job->init_ops.count; i++)
+    error = walk_from(&job->initializing, job->init_ops.data[i].op);
+  job->initializing.user = NULL;
+  TRY(error);
   return keep(job, &job->initializing, "an init op");
 }
 
@@ -60,19 +79,20 @@ static TfoError *keep_init_ops(Export *job) {
 static TfoError *keep_input(Export *job, TfoOutput input) {
   TfoOp *op = input.op;
   if (op_is(op, "PlaceholderWithDefault") && op_is(op->inputs[0].op, "Const")) {
-    TRY(reach_add(&job->kept, op->inputs[0].op));
-    return reach_add(&job->kept, op);
+    TRY(walk_add(&job->kept, op->inputs[0].op));
+    return walk_add(&job->kept, op);
   }
-  if (op_is(op, "Placeholder")) return reach_add(&job->kept, op);
+  if (op_is(op, "Placeholder")) return walk_add(&job->kept, op);
   TfoOutputs cuts = {job->cuts.data, job->cuts.count};
-  if (!reach_has(&job->kept, op) && outputs_find(cuts, input) == cuts.count)
+  if (!walk_has(&job->kept, op) && outputs_find(cuts, input) == cuts.count)
     output_vector_push(job->target, &job->cuts, input);
   return scope_status(job->target);
 }
 
 static bool prefix_is_taken(const Export *job) {
-  for (size_t i = 0; i < job->kept.count; i++)
-    if (strncmp(tfo_op_name(job->kept.ops[i]), job->prefix, strlen(job->prefix)) == 0) return true;
+  for (size_t i = 0; i < job->kept.ops.count; i++)
+    if (strncmp(tfo_op_name(job->kept.ops.data[i]), job->prefix, strlen(job->prefix)) == 0)
+      return true;
   return false;
 }
 
@@ -83,7 +103,7 @@ TfoError *export_select(Export *job) {
   for (size_t i = 0; i < all.count; i++)
     for (size_t j = 0; j < all.data[i].inputs.count; j++)
       TRY(keep_input(job, export_follow(job, all.data[i].inputs.data[j].output)));
-  reach_sort(&job->kept);
+  TRY(walk_sort(&job->kept));
   job->prefix = "saved_model";
   for (int number = 1; job->prefix && prefix_is_taken(job); number++)
     job->prefix = scope_format(job->target, "saved_model_%d", number);

@@ -76,11 +76,11 @@ typedef struct Holders {
 
 /* A table that cannot change, or a variable of no interest such as an asset's path. */
 static bool is_set_by_init_ops(const Export *job, const TfoOp *op) {
-  const Reach *init = &job->initializing;
-  if (!reach_has(init, op) || variable_of(op->outputs[0])) return false;
-  for (size_t i = 0; i < init->count; i++)
-    if ((op_is(init->ops[i], "AssignVariableOp") || op_is(init->ops[i], "Assign")) &&
-        init->ops[i]->inputs[0].op == op)
+  const Walk *init = &job->initializing;
+  if (!walk_has(init, op) || variable_of(op->outputs[0])) return false;
+  for (size_t i = 0; i < init->ops.count; i++)
+    if ((op_is(init->ops.data[i], "AssignVariableOp") || op_is(init->ops.data[i], "Assign")) &&
+        init->ops.data[i]->inputs[0].op == op)
       return true;
   return op_is(op, "HashTableV2");
 }
@@ -134,13 +134,13 @@ static TfoError *add_holder(Export *job, Holders *holders, const Kind *kind, con
 }
 
 static TfoError *find_holders(Export *job, Holders *holders) {
-  size_t room = job->kept.count;
+  size_t room = job->kept.ops.count;
   holders->data = scope_alloc(job->target, room, sizeof *holders->data);
   holders->keys = scope_alloc(job->target, room * MAX_PARTS, sizeof *holders->keys);
   holders->values = scope_alloc(job->target, room * MAX_PARTS, sizeof *holders->values);
   TRY(scope_status(job->target));
   for (size_t i = 0; i < room; i++) {
-    const TfoOp *op = job->kept.ops[i];
+    const TfoOp *op = job->kept.ops.data[i];
     for (const Kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
       if (op_is(op, kind->type) && !is_set_by_init_ops(job, op))
         TRY(add_holder(job, holders, kind, op));

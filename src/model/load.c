@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/options.h"
+#include "graph/op.h"
 #include "model/model.h"
-#include "model/reach.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 

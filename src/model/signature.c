@@ -1,8 +1,8 @@
 /* Finding signatures and their ports by key. */
 #include <string.h>
 
+#include "graph/op.h"
 #include "model/model.h"
-#include "model/reach.h"
 #include "tensor/shape.h"
 
 KeysText keys_text(const void *items, size_t count, size_t size) {

@@ -5,15 +5,16 @@
  * model.export() checkpoints both, and tf.saved_model.save only the mirror. */
 #include <string.h>
 
+#include "graph/op.h"
+#include "graph/walk.h"
 #include "model/model.h"
-#include "model/reach.h"
 #include "train/train.h"
 
 typedef struct Survey {
   TfoModel *model;
-  Reach served;   /* by any signature */
-  Reach restored; /* by the saver */
-  Map adopted;    /* by key */
+  Walk served;   /* by any signature */
+  Walk restored; /* by the saver */
+  Map adopted;   /* by key */
   Arena arena;
 } Survey;
 
@@ -22,17 +23,16 @@ static TfoError *survey_graph(Survey *survey) {
   for (size_t i = 0; i < model->signatures.count; i++) {
     TfoOutputs outputs = ports_outputs(&survey->arena, model->signatures.data[i].outputs);
     if (!outputs.data) return error_no_memory();
-    TRY(reach_expand(&survey->served, outputs, (Route){0}));
+    for (size_t k = 0; k < outputs.count; k++) TRY(walk_from(&survey->served, outputs.data[k].op));
   }
-  reach_sort(&survey->served);
-  if (model->restore) TRY(reach_add(&survey->restored, model->restore));
-  return reach_expand(&survey->restored, TFO_NO_OUTPUTS, (Route){0});
+  TRY(walk_sort(&survey->served));
+  return walk_from(&survey->restored, model->restore);
 }
 
 static TfoError *check_checkpoint(const Survey *survey) {
   if (path_has(survey->model->listing->folder.text, VARIABLES_PREFIX ".index")) return NULL;
-  for (size_t i = 0; i < survey->restored.count; i++) {
-    const TfoOp *op = survey->restored.ops[i];
+  for (size_t i = 0; i < survey->restored.ops.count; i++) {
+    const TfoOp *op = survey->restored.ops.data[i];
     if (op_has_trait(op, TRAIT_VARIABLE) || strstr(tfo_op_type(op), "Table"))
       return error_new(TFO_DATA_LOSS,
                        VARIABLES_PREFIX ".index is missing, and the model needs it for '%s'",
@@ -51,15 +51,15 @@ static const TfoOp *mirrored_weight(const TfoOp *op) {
 
 static TfoError *find_mirrors(const Survey *survey) {
   TfoModel *model = survey->model;
-  TfoOp **mirrors = scope_alloc(model->scope, survey->restored.count, sizeof *mirrors);
+  TfoOp **mirrors = scope_alloc(model->scope, survey->restored.ops.count, sizeof *mirrors);
   if (!mirrors) return scope_status(model->scope);
   size_t count = 0;
   for (TfoOp *op = NULL; (op = tfo_scope_next_op(model->scope, op));) {
     const TfoOp *weight = mirrored_weight(op);
-    if (!weight || !reach_has(&survey->restored, op->inputs[0].op)) continue;
-    if (reach_has(&survey->restored, weight)) {
-      if (count < survey->restored.count) mirrors[count++] = op;
-    } else if (reach_has(&survey->served, weight)) {
+    if (!weight || !walk_has(&survey->restored, op->inputs[0].op)) continue;
+    if (walk_has(&survey->restored, weight)) {
+      if (count < survey->restored.ops.count) mirrors[count++] = op;
+    } else if (walk_has(&survey->served, weight)) {
       return error_new(TFO_FAILED_PRECONDITION,
                        "the checkpoint lacks '%s', as happens when a Keras 3 model is saved with "
                        "tf.saved_model.save; " EXPORT_ADVICE,
@@ -106,8 +106,8 @@ static TfoError *adopt_from_objects(Survey *survey, ProtobufCBinaryData bytes) {
   TRY(message_unpack(&survey->arena, &pb__object_graph__descriptor, bytes,
                      "its objects cannot be read", (void *)&objects));
   TRY(find_mirrors(survey));
-  for (size_t i = 0; i < survey->served.count; i++)
-    TRY(adopt_bound(survey, objects, survey->served.ops[i]));
+  for (size_t i = 0; i < survey->served.ops.count; i++)
+    TRY(adopt_bound(survey, objects, survey->served.ops.data[i]));
   return NULL;
 }
 
@@ -120,8 +120,8 @@ static TfoError *adopt_from_collection(Survey *survey, const char *key, bool tra
                        (void *)&variable));
     const char *name = arena_text(&survey->arena, variable->name, strcspn(variable->name, ":"));
     if (!name) return error_no_memory();
-    TfoOp *handle = map_get(&survey->served.by_name, name);
-    if (handle && op_is(handle, "VarHandleOp"))
+    TfoOp *handle = map_get(&survey->model->scope->graph->ops, name);
+    if (walk_has(&survey->served, handle) && op_is(handle, "VarHandleOp"))
       TRY(adopt(survey, handle, tfo_op_attr(handle, "shared_name").string, trainable));
   }
   return NULL;
@@ -137,10 +137,10 @@ static TfoError *adopt_all(Survey *survey) {
 }
 
 TfoError *model_adopt_variables(TfoModel *model) {
-  Survey survey = {.model = model};
+  Survey survey = {.model = model, .restored = {.nearest_first = true}};
   TfoError *error = adopt_all(&survey);
-  reach_free(&survey.served);
-  reach_free(&survey.restored);
+  walk_free(&survey.served);
+  walk_free(&survey.restored);
   map_free(&survey.adopted);
   arena_free(&survey.arena);
   return error;

@@ -7,6 +7,7 @@
 #include "graph/draft.h"
 #include "graph/op.h"
 #include "rewrite/copy.h"
+#include "rewrite/imported_body.h"
 
 bool op_can_grow(const TfoOp *op) {
   return op->node && op->def->has_functions && !op_is_compiled(op) && !op_is_in_session(op);

@@ -1,33 +1,36 @@
 #include "rewrite/copy.h"
 
+#include <stdlib.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
 #include "flow/fit_shape.h"
-#include "flow/flow.h"
 #include "graph/draft.h"
+#include "graph/function.h"
 #include "graph/op.h"
+#include "rewrite/imported_body.h"
 
 /* The key under which an op's own copy is kept. */
 static TfoOutput whole(TfoOp *op) { return (TfoOutput){op, -1}; }
 
+TfoOutput copier_find(const Copier *copier, TfoOutput value) {
+  return output_map_get(&copier->copies, value);
+}
+
 static bool is_awaited(const Copier *copier, const TfoOp *control) {
-  return control->id >= copier->first_awaited ||
-         (copier->awaits_asserts && op_is(control, "Assert"));
+  return !copier->awaits || copier->awaits(copier, control);
 }
 
 static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
   const Copier *copier = user;
-  if (edge < op->input_count)
-    return output_map_get(&copier->copies, op->inputs[edge]).op ? NULL : op->inputs[edge].op;
-  TfoOp *control = op->control_inputs[edge - op->input_count];
-  bool is_bound = output_map_get(&copier->copies, whole(control)).op;
-  return !is_bound && is_awaited(copier, control) ? control : NULL;
+  TfoOutput value = edge_value(op, edge);
+  if (value.op) return copier_find(copier, value).op ? NULL : value.op;
+  TfoOp *control = edge_source(op, edge);
+  return !copier_find(copier, whole(control)).op && is_awaited(copier, control) ? control : NULL;
 }
 
 void copier_begin(Copier *copier, TfoScope *scope) {
-  *copier = (Copier){scope, .clone = op_clone,
-                     .walk = {.scope = scope, .edge = needed_edge, .user = copier}};
+  *copier = (Copier){scope, .walk = {.edge = needed_edge, .user = copier}};
 }
 
 void copier_end(Copier *copier) {
@@ -43,56 +46,18 @@ void copier_bind(Copier *copier, TfoOutput from, TfoOutput to) {
 }
 
 void copier_plan(Copier *copier, TfoOutput value) {
-  if (value.op && !output_map_get(&copier->copies, value).op) walk_from(&copier->walk, value.op);
+  if (value.op && scope_ok(copier->scope) && !copier_find(copier, value).op)
+    scope_check(copier->scope, walk_from(&copier->walk, value.op));
+}
+
+static void plan_body(Copier *copier, const TfoFunction *records) {
+  copier_plan(copier, whole(records->last_write));
+  for (size_t i = 0; i < records->results.count; i++) copier_plan(copier, records->results.data[i]);
 }
 
 bool op_is_compiled(const TfoOp *op) {
   TfoAttr attr = tfo_op_attr(op, "_XlaMustCompile");
   return attr.kind == TFO_ATTR_BOOL && attr.b;
-}
-
-static bool is_plain_call(const TfoOp *op) {
-  return op_has_trait(op, TRAIT_CALL) && !op_is_compiled(op);
-}
-
-static bool expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoOutput *results,
-                   int depth) {
-  if (depth > TFO_MAX_FUNCTION_DEPTH)
-    return scope_invalid(scope, "%s: calls are nested more than %d deep", function->name,
-                         TFO_MAX_FUNCTION_DEPTH);
-  if (args.count != function->parameter_dtypes.count)
-    return scope_invalid(scope, "%s takes %zu values, but is given %zu", function->name,
-                         function->parameter_dtypes.count, args.count);
-  TfoFunction *records = function_records(scope, function);
-  if (!records) return false;
-  Copier copier;
-  copier_begin(&copier, scope);
-  copier.inline_depth = depth;
-  for (size_t i = 0; i < args.count; i++)
-    copier_bind(&copier, records->parameters.data[i], args.data[i]);
-  copier_body(&copier, records, results);
-  copier_end(&copier);
-  return scope_ok(scope);
-}
-
-bool function_expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoOutput *results) {
-  return scope_ok(scope) && expand(scope, function, args, results, 1);
-}
-
-/* Gives an op that is done when the call would be. */
-static TfoOp *inline_call(Copier *copier, const TfoOp *call, TfoOutputs inputs, TfoOps controls,
-                          TfoOutput *results) {
-  TfoScope *s = copier->scope;
-  TfoScope *after = controls.count ? tfo_scope_with_control_inputs(s, controls) : s;
-  TfoOp **ends = scope_alloc(after, call->output_count + 1, sizeof(TfoOp *));
-  if (!ends ||
-      !expand(after, tfo_op_attr(call, "f").function, inputs, results, copier->inline_depth + 1))
-    return NULL;
-  size_t count = 0;
-  for (int i = 0; i < call->output_count; i++)
-    if (results[i].op->graph == s->graph) ends[count++] = results[i].op;
-  if (s->graph->function->last_write) ends[count++] = s->graph->function->last_write;
-  return tfo_no_op(after, .control_inputs = ((TfoOps){ends, count}));
 }
 
 /* A copy keeps what was learnt of the original's shapes, which its inputs may no longer show. */
@@ -105,39 +70,50 @@ static void keep_shapes(TfoScope *s, const TfoOp *op, const TfoOp *copy) {
   }
 }
 
+/* An output that is bound already stays so. */
+static void note_output(Copier *copier, TfoOutput original, TfoOutput copy) {
+  if (!copier_find(copier, original).op)
+    output_map_put(copier->scope, &copier->copies, original, copy);
+}
+
+static TfoOutputs copied_inputs(const Copier *copier, const TfoOp *op) {
+  TfoOutputs inputs = tfo_op_inputs(op);
+  TfoOutput *copies = scope_alloc(copier->scope, inputs.count, sizeof *copies);
+  for (size_t i = 0; copies && i < inputs.count; i++)
+    copies[i] = copier_find(copier, inputs.data[i]);
+  return (TfoOutputs){copies, copies ? inputs.count : 0};
+}
+
+static TfoOps copied_controls(const Copier *copier, const TfoOp *op) {
+  TfoOps controls = tfo_op_control_inputs(op);
+  TfoOp **copies = scope_alloc(copier->scope, controls.count, sizeof(TfoOp *));
+  size_t count = 0;
+  for (size_t i = 0; copies && i < controls.count; i++) {
+    TfoOp *copy = copier_find(copier, whole(controls.data[i])).op;
+    if (copy && copy->graph == copier->scope->graph && is_awaited(copier, controls.data[i]))
+      copies[count++] = copy;
+  }
+  return (TfoOps){copies, count};
+}
+
 static void copy_op(Copier *copier, TfoOp *op) {
   TfoScope *s = copier->scope;
-  TfoOutput *values = scope_alloc(s, op->input_count + op->output_count, sizeof(TfoOutput));
-  TfoOp **awaited = scope_alloc(s, op->control_count, sizeof(TfoOp *));
-  if (!values || !awaited) return;
-  TfoOutputs inputs = {values, op->input_count};
-  TfoOps controls = {awaited, 0};
-  for (int i = 0; i < op->input_count; i++)
-    values[i] = output_map_get(&copier->copies, op->inputs[i]);
-  for (int i = 0; i < op->control_count; i++) {
-    TfoOp *control = output_map_get(&copier->copies, whole(op->control_inputs[i])).op;
-    if (control && control->graph == s->graph && is_awaited(copier, op->control_inputs[i]))
-      awaited[controls.count++] = control;
-  }
-
-  bool is_inlined = copier->inline_depth && is_plain_call(op);
-  TfoOutput *results = values + op->input_count;
-  TfoOp *copy = is_inlined ? inline_call(copier, op, inputs, controls, results)
-                           : copier->clone(s, op, inputs, controls);
+  TfoOutputs inputs = copied_inputs(copier, op);
+  TfoOps controls = copied_controls(copier, op);
+  if (!scope_ok(s)) return;
+  TfoOp *copy = copier->clone ? copier->clone(copier, op, inputs, controls)
+                              : op_clone(s, op, inputs, controls);
   if (!copy) return;
-  if (!is_inlined) keep_shapes(s, op, copy);
+  if (copy != op) keep_shapes(s, op, copy);
   output_map_put(s, &copier->copies, whole(op), whole(copy));
-  for (int i = 0; i < op->output_count; i++)
-    if (!output_map_get(&copier->copies, op->outputs[i]).op)
-      output_map_put(s, &copier->copies, op->outputs[i], (is_inlined ? results : copy->outputs)[i]);
+  for (int i = 0; i < op->output_count; i++) note_output(copier, op->outputs[i], copy->outputs[i]);
 }
 
 TfoOutput copier_value(Copier *copier, TfoOutput value) {
   copier_plan(copier, value);
-  while (copier->done < copier->walk.count && scope_ok(copier->scope))
-    copy_op(copier, copier->walk.ops[copier->done++]);
-  if (!value.op || !scope_ok(copier->scope)) return FAILED_OUTPUT;
-  return output_map_get(&copier->copies, value);
+  while (copier->done < copier->walk.ops.count && scope_ok(copier->scope))
+    copy_op(copier, copier->walk.ops.data[copier->done++]);
+  return value.op && scope_ok(copier->scope) ? copier_find(copier, value) : FAILED_OUTPUT;
 }
 
 TfoOp *copier_op(Copier *copier, TfoOp *op) { return copier_value(copier, whole(op)).op; }
@@ -146,4 +122,103 @@ void copier_body(Copier *copier, const TfoFunction *records, TfoOutput *results)
   copier_op(copier, records->last_write);
   for (size_t i = 0; i < records->results.count; i++)
     results[i] = copier_value(copier, records->results.data[i]);
+}
+
+/* A body that is being copied in the place of a call. They form a stack on the heap. */
+typedef struct Expansion {
+  struct Expansion *outer;
+  TfoOp *call; /* in the outer one's body */
+  int depth;
+  const TfoFunction *records;
+  Copier copier;
+} Expansion;
+
+/* NULL after an error. */
+static Expansion *expansion_new(TfoScope *scope, Expansion *outer, TfoFunction *function,
+                                TfoOutputs args) {
+  if (!function) scope_invalid(scope, "a call names a function that the graph lacks");
+  if (!function || !scope_ok(scope)) return NULL;
+  int depth = outer ? outer->depth + 1 : 1;
+  if (depth > TFO_MAX_FUNCTION_DEPTH)
+    scope_invalid(scope, "%s: calls are nested more than %d deep", function->name,
+                  TFO_MAX_FUNCTION_DEPTH);
+  if (args.count != function->parameter_dtypes.count)
+    scope_invalid(scope, "%s takes %zu values, but is given %zu", function->name,
+                  function->parameter_dtypes.count, args.count);
+  const TfoFunction *records = function_records(scope, function);
+  Expansion *expansion = records ? malloc(sizeof *expansion) : NULL;
+  if (!expansion) {
+    scope_check(scope, error_no_memory());
+    return NULL;
+  }
+  *expansion = (Expansion){.outer = outer, .depth = depth, .records = records};
+  copier_begin(&expansion->copier, scope);
+  for (size_t i = 0; i < args.count; i++)
+    copier_bind(&expansion->copier, records->parameters.data[i], args.data[i]);
+  plan_body(&expansion->copier, records);
+  return expansion;
+}
+
+/* Gives the outer one. */
+static Expansion *expansion_free(Expansion *expansion) {
+  Expansion *outer = expansion->outer;
+  copier_end(&expansion->copier);
+  free(expansion);
+  return outer;
+}
+
+/* Gives the expansion to go on with. */
+static Expansion *enter_call(Expansion *outer, TfoOp *call) {
+  TfoScope *s = outer->copier.scope;
+  TfoOps controls = copied_controls(&outer->copier, call);
+  if (controls.count) s = tfo_scope_with_control_inputs(s, controls);
+  Expansion *inner =
+      expansion_new(s, outer, tfo_op_attr(call, "f").function, copied_inputs(&outer->copier, call));
+  if (!inner) return outer;
+  inner->call = call;
+  return inner;
+}
+
+/* What waited for the call waits for an op that is done when the call would be. */
+static void leave_call(const Expansion *inner) {
+  Copier *outer = &inner->outer->copier;
+  TfoScope *s = inner->copier.scope;
+  TfoOutputs outputs = tfo_op_outputs(inner->call);
+  TfoOutputs results = inner->records->results;
+  TfoOp **ends = scope_alloc(s, outputs.count + 1, sizeof(TfoOp *));
+  if (results.count != outputs.count)
+    scope_invalid(s, "%s: its function does not return a value for each output",
+                  tfo_op_name(inner->call));
+  if (!scope_ok(s)) return;
+  size_t count = 0;
+  for (size_t i = 0; i < outputs.count; i++) {
+    TfoOutput result = copier_find(&inner->copier, results.data[i]);
+    note_output(outer, outputs.data[i], result);
+    if (result.op->graph == s->graph) ends[count++] = result.op;
+  }
+  if (s->graph->function->last_write) ends[count++] = s->graph->function->last_write;
+  TfoOp *end = tfo_no_op(s, .control_inputs = ((TfoOps){ends, count}));
+  output_map_put(s, &outer->copies, whole(inner->call), whole(end));
+}
+
+bool function_expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoOutput *results) {
+  Expansion *at = expansion_new(scope, NULL, function, args);
+  while (at && scope_ok(scope)) {
+    Copier *copier = &at->copier;
+    if (copier->done < copier->walk.ops.count) {
+      TfoOp *op = copier->walk.ops.data[copier->done++];
+      if (op_has_trait(op, TRAIT_CALL) && !op_is_compiled(op))
+        at = enter_call(at, op);
+      else
+        copy_op(copier, op);
+      continue;
+    }
+    if (at->outer)
+      leave_call(at);
+    else
+      copier_body(copier, at->records, results);
+    at = expansion_free(at);
+  }
+  while (at) at = expansion_free(at);
+  return scope_ok(scope);
 }

@@ -1,26 +1,49 @@
-/* Building the ops of a function body again, somewhere else. */
+/* The one copier. It builds ops again in a scope, on other values.
+ *
+ * - Bind some values to others, and then ask for values or ops. The copier builds each op that
+ *   those need once, after its inputs, and stops at the bound values.
+ * - A copy has the original's type, attrs, device and static shapes, and a name from the scope. Its
+ *   guard does not run again. The originals do not change.
+ * - A copy waits for the copies of the original's control inputs, as far as `awaits` allows.
+ * - A copy calls the same functions as the original. The copier enters bodies in two ways:
+ *   function_expand puts them in the place of calls, and function_rewrite copies them.
+ * - The C stack does not grow with the length of a chain of ops, nor with the nesting of functions.
+ *   Nesting past TFO_MAX_FUNCTION_DEPTH is refused, and so is a recursive function.
+ * - Ops in a cycle cannot be copied. Errors go to the scope, and after one nothing is built. */
 #ifndef REWRITE_COPY_H
 #define REWRITE_COPY_H
 
 #include "graph/walk.h"
 
-/* Copies ops, and all that they need but for the values that are bound to others. */
-typedef struct Copier {
+typedef struct Copier Copier;
+
+/* Set the hooks after copier_begin. A copier must not move until copier_end. */
+struct Copier {
   TfoScope *scope;
-  uint64_t first_awaited; /* control inputs with lower ids are dropped, */
-  bool awaits_asserts;    /* other than these */
-  int inline_depth;       /* if not 0, calls are replaced by their bodies */
-  TfoOp *(*clone)(TfoScope *, const TfoOp *, TfoOutputs, TfoOps); /* by default op_clone */
+
+  /* Whether a control input is copied and waited for. By default all are. */
+  bool (*awaits)(const Copier *copier, const TfoOp *control);
+
+  /* Gives the op that stands for `op`, which may be `op` itself, or NULL after an error. By default
+   * it calls op_clone. */
+  TfoOp *(*clone)(const Copier *copier, TfoOp *op, TfoOutputs inputs, TfoOps controls);
+  void *user;
+
+  Walk walk; /* the originals that are planned, in the order of copying */
+
+  /* The copier's own. */
   Map copies;
-  Walk walk;
   size_t done; /* how many of the walk's ops are copied */
-} Copier;
+};
 
 void copier_begin(Copier *copier, TfoScope *scope);
 void copier_end(Copier *copier);
 
 /* Does nothing if either value is a failed one. */
 void copier_bind(Copier *copier, TfoOutput from, TfoOutput to);
+
+/* What a value is bound or was copied to so far, or a failed value. */
+TfoOutput copier_find(const Copier *copier, TfoOutput value);
 
 /* Adds what a value needs to the walk, and builds nothing yet. */
 void copier_plan(Copier *copier, TfoOutput value);
@@ -32,20 +55,24 @@ TfoOp *copier_op(Copier *copier, TfoOp *op);
 /* Copies the side effects and the results of a function that has records. */
 void copier_body(Copier *copier, const TfoFunction *records, TfoOutput *results);
 
-/* Builds the body of a function, side effects included, in the body of another. `results` has room
- * for all of them. */
+/* Builds the body of a function, side effects included, in the body of another. So it does for the
+ * calls in that body, at any depth, unless they are compiled. `results` has room for all. */
 bool function_expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoOutput *results);
 
-/* A function with op records: this one, or if it was imported one that is made from its
- * FunctionDef, and is only for copying. NULL after an error. */
-TfoFunction *function_records(TfoScope *scope, TfoFunction *function);
+/* A change to some ops, wherever they are in a function and in those that it calls. */
+typedef struct FunctionRewrite {
+  const char *name; /* of the copies */
+  bool (*selects)(const TfoOp *op);
 
-/* The function, or if XLA would refuse its branches and loops, a copy that declares all of its
- * parameters and captures nothing. */
-TfoFunction *function_unlowered(TfoScope *scope, TfoFunction *function);
+  /* Builds what stands for a selected op. `attrs` are its own, with rewritten functions. */
+  TfoOp *(*replace)(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs inputs,
+                    TfoOps controls);
+} FunctionRewrite;
 
-/* Whether an attr that starts with "_" still holds for a rebuilt op. */
-bool attr_is_portable(const char *name);
+/* The function itself, if it reaches no selected op. Otherwise a copy, which declares all of its
+ * parameters and captures nothing. Each function on the way is copied once. NULL after an error. */
+TfoFunction *function_rewrite(TfoScope *scope, TfoFunction *function,
+                              const FunctionRewrite *rewrite);
 
 /* Whether a call is to be compiled by XLA, so that it must stay as it is. */
 bool op_is_compiled(const TfoOp *op);

@@ -1,4 +1,5 @@
-/* Op records for the body of an imported function, from its FunctionDef. */
+#include "rewrite/imported_body.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/op.h>
@@ -7,7 +8,6 @@
 #include "graph/attr.h"
 #include "graph/op.h"
 #include "graph/scope.h"
-#include "rewrite/copy.h"
 
 /* A node or a parameter. */
 typedef struct Entry {
@@ -211,4 +211,8 @@ TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
   scope_check(scope, error_no_memory());
   tfo_scope_fail(scope, error_prefix(tfo_scope_take_error(scope), "function %s", function->name));
   return NULL;
+}
+
+TfoFunction *walk_records(TfoFunction *function, void *scope) {
+  return function ? function_records(scope, function) : NULL;
 }

@@ -9,6 +9,7 @@
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
+#include "graph/walk.h"
 
 typedef struct Search {
   TfoScope *scope;
@@ -20,9 +21,8 @@ typedef struct Search {
 } Search;
 
 static void push_once(TfoScope *scope, OutputVector *vector, TfoOutput output) {
-  for (size_t i = 0; i < vector->count; i++)
-    if (output_equal(vector->data[i], output)) return;
-  output_vector_push(scope, vector, output);
+  if (outputs_find((TfoOutputs){vector->data, vector->count}, output) == vector->count)
+    output_vector_push(scope, vector, output);
 }
 
 /* A value that is out of the scope's reach, such as one in a callback, counts if it is constant. */
@@ -36,12 +36,11 @@ static void add_strings(Search *search, OutputVector *vector, TfoOutput strings)
   push_once(search->scope, vector, strings);
 }
 
-static void visit(Search *search, const TfoOp *op);
-
 /* Only a function that came with an imported graph has no records, and it may do anything. */
-static void visit_function(Search *search, const TfoFunction *function) {
-  if (!function->scope) search->reads_files = true;
-  for (const TfoOp *op = function->body.first; op; op = op->next) visit(search, op);
+static TfoFunction *meet_function(TfoFunction *function, void *user) {
+  Search *search = user;
+  if (function && !function->scope) search->reads_files = true;
+  return function;
 }
 
 static void visit(Search *search, const TfoOp *op) {
@@ -51,13 +50,22 @@ static void visit(Search *search, const TfoOp *op) {
       op_has_trait(op, TRAIT_MATCHES_FILES) ? &search->patterns : &search->names;
   for (int i = 0; i < op->input_count; i++)
     if (tfo_output_dtype(op->inputs[i]) == TFO_STRING) add_strings(search, strings, op->inputs[i]);
-  TfoAttrs attrs = op->def->has_functions ? tfo_op_attrs(op) : TFO_NO_ATTRS;
-  for (size_t i = 0; i < attrs.count; i++) {
-    const TfoAttr *attr = &attrs.data[i];
-    if (attr->kind == TFO_ATTR_FUNCTION && attr->function) visit_function(search, attr->function);
-    for (size_t k = 0; attr->kind == TFO_ATTR_FUNCTIONS && k < attr->functions.count; k++)
-      visit_function(search, attr->functions.data[k]);
-  }
+}
+
+static void visit_with_functions(Search *search, TfoOp *step) {
+  Walk walk = {.body = step->def->has_functions ? meet_function : NULL, .user = search};
+  scope_check(search->scope, walk_add(&walk, step));
+  for (size_t i = 0; i < walk.ops.count; i++) visit(search, walk.ops.data[i]);
+  walk_free(&walk);
+}
+
+/* Lists the datasets as the walk meets them. A stored hash depends on that order. */
+static TfoOp *dataset_edge(TfoOp *op, int edge, void *user) {
+  Search *search = user;
+  TfoOutput input = edge_value(op, edge);
+  if (!input.op || tfo_output_dtype(input) != TFO_VARIANT) return NULL;
+  push_once(search->scope, &search->datasets, function_origin(input));
+  return function_origin(input).op;
 }
 
 static TfoOutput join(TfoScope *s, OutputVector parts, TfoStrings more) {
@@ -71,13 +79,11 @@ static TfoOutput join(TfoScope *s, OutputVector parts, TfoStrings more) {
 Sources sources_find(TfoScope *scope, TfoOutput dataset, TfoStrings more_patterns) {
   Search search = {.scope = scope};
   push_once(scope, &search.datasets, function_origin(dataset));
-  for (size_t i = 0; i < search.datasets.count && scope_ok(scope); i++) {
-    const TfoOp *op = search.datasets.data[i].op;
-    visit(&search, op);
-    for (int k = 0; k < op->input_count; k++)
-      if (tfo_output_dtype(op->inputs[k]) == TFO_VARIANT)
-        push_once(scope, &search.datasets, function_origin(op->inputs[k]));
-  }
+  Walk walk = {.edge = dataset_edge, .user = &search, .nearest_first = true};
+  scope_check(scope, walk_from(&walk, function_origin(dataset).op));
+  walk_free(&walk);
+  for (size_t i = 0; i < search.datasets.count && scope_ok(scope); i++)
+    visit_with_functions(&search, search.datasets.data[i].op);
   if (!search.reads_files) search.names.count = search.patterns.count = 0;
   return (Sources){{search.datasets.data, search.datasets.count},
                    join(scope, search.names, TFO_NO_STRINGS),

@@ -1,20 +1,28 @@
 /* Giving the variables of a session their initial values. */
 #include "exec/session.h"
+#include "graph/walk.h"
 #include "train/state_registry.h"
 
+typedef struct Search {
+  int budget; /* of edges */
+  bool may_read;
+} Search;
+
+static TfoOp *edge_until_a_variable(TfoOp *op, int edge, void *user) {
+  Search *search = user;
+  TfoOutput value = edge_value(op, edge);
+  search->may_read |= !value.op || tfo_output_dtype(value) == TFO_RESOURCE || --search->budget <= 0;
+  return search->may_read ? NULL : value.op;
+}
+
 /* Whether a value may come from a variable. What takes too long to rule out may. */
-static bool may_read_variables(TfoOutput value) {
-  enum { BUDGET = 256 };
-  const TfoOp *queue[BUDGET] = {value.op};
-  for (int next = 0, count = 1; next < count; next++) {
-    const TfoOp *op = queue[next];
-    if (op->control_count || op->input_count > BUDGET - count) return true;
-    for (int i = 0; i < op->input_count; i++) {
-      if (tfo_output_dtype(op->inputs[i]) == TFO_RESOURCE) return true;
-      queue[count++] = op->inputs[i].op;
-    }
-  }
-  return false;
+static TfoError *may_read_variables(TfoOutput value, bool *may_read) {
+  Search search = {.budget = 256};
+  Walk walk = {.edge = edge_until_a_variable, .user = &search};
+  TfoError *error = walk_from(&walk, value.op);
+  walk_free(&walk);
+  *may_read = search.may_read;
+  return error;
 }
 
 static TfoError *run_batch(TfoSession *session, TfoOp *const *batch, size_t count) {
@@ -38,7 +46,9 @@ static TfoError *initialize(TfoSession *session, const Candidates *all) {
   for (size_t i = 0; i < all->count; i++) {
     if (*(const bool *)tfo_tensor_data(all->answers[i])) continue;
     /* Nothing orders the ops of one run, so earlier variables get a run of their own. */
-    if (may_read_variables(all->variables[i]->initial)) {
+    bool may_read;
+    TRY(may_read_variables(all->variables[i]->initial, &may_read));
+    if (may_read) {
       TRY(run_batch(session, all->batch, waiting));
       waiting = 0;
     }

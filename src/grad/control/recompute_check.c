@@ -1,27 +1,21 @@
 /* Whether forward ops give the same values, and do nothing else, when they are run again. */
 #include "grad/control/scratch_body.h"
+#include "rewrite/imported_body.h"
 
-static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth);
-
-static bool op_repeats(TfoScope *scope, const TfoOp *op, int depth) {
-  if (op_has_trait(op, TRAIT_REPEATABLE)) return true;
-  if (!op->def->has_functions) return !op->def->is_stateful;
-  TfoAttrs attrs = tfo_op_attrs(op);
-  for (size_t i = 0; i < attrs.count; i++) {
-    TfoFunctions functions = attr_functions(&attrs.data[i]);
-    for (size_t k = 0; k < functions.count; k++)
-      if (!function_repeats(scope, functions.data[k], depth + 1)) return false;
-  }
-  return true;
+/* An op with functions does what their ops do. */
+static bool repeats_by_itself(const TfoOp *op) {
+  return op_has_trait(op, TRAIT_REPEATABLE) || op->def->has_functions || !op->def->is_stateful;
 }
 
-static bool function_repeats(TfoScope *scope, TfoFunction *function, int depth) {
-  if (!function) return true;
-  TfoFunction *records = depth <= TFO_MAX_FUNCTION_DEPTH ? function_records(scope, function) : NULL;
-  if (!records) return false;
-  const TfoOp *op = records->body.first;
-  while (op && op_repeats(scope, op, depth)) op = op->next;
-  return !op;
+/* Whether an op repeats, or if that is NULL a function. */
+static bool repeats(TfoScope *scope, TfoOp *op, TfoFunction *function) {
+  if (op && !op->def->has_functions) return repeats_by_itself(op);
+  Walk walk = {.body = walk_records, .user = scope};
+  bool all = scope_check(scope, op ? walk_add(&walk, op) : walk_function(&walk, function)) &&
+             walk.call_depth <= TFO_MAX_FUNCTION_DEPTH;
+  for (size_t i = 0; all && i < walk.ops.count; i++) all = repeats_by_itself(walk.ops.data[i]);
+  walk_free(&walk);
+  return all;
 }
 
 /* The same for all handles that are known to be of one resource. */
@@ -32,9 +26,9 @@ static TfoOutput resource_key(const ScratchBody *scratch, TfoOutput handle) {
 }
 
 static void find_written(const ScratchBody *scratch, Map *written) {
-  for (const TfoOp *op = scratch->scope->graph->first; op; op = op->next) {
+  for (TfoOp *op = scratch->scope->graph->first; op; op = op->next) {
     if (op->id >= scratch->first_backward_id) return;
-    if (op->effect != EFFECT_WRITES || op_repeats(scratch->home, op, 0)) continue;
+    if (op->effect != EFFECT_WRITES || repeats(scratch->home, op, NULL)) continue;
     for (int i = 0; i < op->input_count; i++)
       if (tfo_output_dtype(op->inputs[i]) == TFO_RESOURCE)
         output_map_put(scratch->home, written, resource_key(scratch, op->inputs[i]), op->inputs[i]);
@@ -49,8 +43,8 @@ static bool is_written_since(const TfoOp *op) {
   return !op->node && op->graph->root->last_write_id > op->id;
 }
 
-static const char *repeat_fault(const ScratchBody *scratch, const TfoOp *op, const Map *written) {
-  if (!op_repeats(scratch->home, op, 0)) return "is random or has side effects";
+static const char *repeat_fault(const ScratchBody *scratch, TfoOp *op, const Map *written) {
+  if (!repeats(scratch->home, op, NULL)) return "is random or has side effects";
   for (int i = 0; op->effect != EFFECT_NONE && i < op->input_count; i++) {
     if (tfo_output_dtype(op->inputs[i]) != TFO_RESOURCE) continue;
     if (output_map_get(written, resource_key(scratch, op->inputs[i])).op)
@@ -71,15 +65,15 @@ static bool refuse(const ScratchBody *scratch, const char *subject, const char *
 bool scratch_check_repeat(const ScratchBody *scratch, const Walk *walk, TfoFunction *function) {
   Map written = {0};
   find_written(scratch, &written);
-  for (size_t i = 0; i < walk->count && scope_ok(scratch->home); i++) {
-    const TfoOp *op = walk->ops[i];
+  for (size_t i = 0; i < walk->ops.count && scope_ok(scratch->home); i++) {
+    TfoOp *op = walk->ops.data[i];
     const char *fault =
         op->id < scratch->first_backward_id ? repeat_fault(scratch, op, &written) : NULL;
     if (fault) refuse(scratch, op->def->type, fault);
   }
   bool is_stale = written.count || is_written_since(scratch->op);
-  if (function && (!function_repeats(scratch->home, function, 0) ||
-                   (function->effect != EFFECT_NONE && is_stale)))
+  if (function &&
+      (!repeats(scratch->home, NULL, function) || (function->effect != EFFECT_NONE && is_stale)))
     refuse(scratch, function->name, "depends on state that changes");
   map_free(&written);
   return scope_ok(scratch->home);

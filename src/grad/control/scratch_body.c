@@ -121,32 +121,48 @@ static bool measures_forward_value(const ScratchBody *scratch, const TfoOp *op) 
 
 static TfoOp *backward_edge(TfoOp *op, int edge, void *user) {
   ScratchBody *scratch = user;
-  if (edge >= op->input_count) {
-    TfoOp *control = op->control_inputs[edge - op->input_count];
+  TfoOutput value = edge_value(op, edge);
+  if (!value.op) {
+    TfoOp *control = edge_source(op, edge);
     return control->id < scratch->first_backward_id ? NULL : control;
   }
-  if (!is_forward(scratch, op->inputs[edge])) return op->inputs[edge].op;
-  if (!measures_forward_value(scratch, op)) need(scratch, op->inputs[edge]);
+  if (!is_forward(scratch, value)) return value.op;
+  if (!measures_forward_value(scratch, op)) need(scratch, value);
   return NULL;
 }
 
 bool scratch_choose_tape(ScratchBody *scratch) {
-  Walk walk = {.scope = scratch->scope, .edge = backward_edge, .user = scratch};
+  Walk walk = {.edge = backward_edge, .user = scratch};
   for (size_t i = 0; i < 2 * scratch->inputs.count; i++) {
     TfoOutput root = i % 2 ? scratch->gradients[i / 2].indices : scratch->gradients[i / 2].values;
     if (root.op && is_forward(scratch, root))
       need(scratch, root);
-    else
-      walk_from(&walk, root.op);
+    else if (scope_ok(scratch->scope))
+      scope_check(scratch->scope, walk_from(&walk, root.op));
   }
-  for (size_t i = 0; i < walk.count; i++) {
-    const TfoOp *op = walk.ops[i];
+  for (size_t i = 0; i < walk.ops.count; i++) {
+    const TfoOp *op = walk.ops.data[i];
     if (!measures_forward_value(scratch, op)) continue;
     bool is_at_hand = output_map_get(&scratch->representatives, tape_key(op->inputs[0])).op;
     need(scratch, is_at_hand ? op->inputs[0] : op->outputs[0]);
   }
   walk_free(&walk);
   return scope_ok(scratch->scope);
+}
+
+static bool awaits_asserts(const Copier *copier, const TfoOp *control) {
+  (void)copier;
+  return op_is(control, "Assert");
+}
+
+static bool awaits_backward_ops(const Copier *copier, const TfoOp *control) {
+  const ScratchBody *scratch = copier->user;
+  return control->id >= scratch->first_backward_id;
+}
+
+/* Forward ops that run again keep their checks, and no other side effect. */
+static bool awaits_backward_ops_and_asserts(const Copier *copier, const TfoOp *control) {
+  return awaits_backward_ops(copier, control) || awaits_asserts(copier, control);
 }
 
 TfoFunction *scratch_copy_forward(ScratchBody *scratch, Copier *copier, bool repeat,
@@ -161,8 +177,7 @@ TfoFunction *scratch_copy_forward(ScratchBody *scratch, Copier *copier, bool rep
     output_copy_handle_data(function->scope, scratch->parameters[i], parameter);
     copier_bind(copier, scratch->parameters[i], parameter);
   }
-  copier->first_awaited = repeat ? UINT64_MAX : 0;
-  copier->awaits_asserts = true;
+  if (repeat) copier->awaits = awaits_asserts;
   if (!repeat) copier_op(copier, scratch->last_write);
   for (size_t i = 0; i < scratch->result_count; i++)
     output_vector_push(scratch->home, results, copier_value(copier, scratch->results[i]));
@@ -176,7 +191,7 @@ static void bind_tape(const ScratchBody *scratch, Copier *copier, const TfoOutpu
     TfoOutput value = scratch->needs.data[i];
     TfoOutput input = steady_input(scratch, value);
     TfoOutput equal = output_map_get(&scratch->representatives, tape_key(value));
-    copier_bind(copier, value, input.op ? input : output_map_get(&copier->copies, equal));
+    copier_bind(copier, value, input.op ? input : copier_find(copier, equal));
   }
 }
 
@@ -191,10 +206,10 @@ static void bind_ends(const ScratchBody *scratch, Copier *copier) {
 /* An update of a variable waits for its gradient, so that waits until all are read again. */
 static void await_reads(const ScratchBody *scratch, Copier *copier, Gradient *gradients) {
   TfoScope *s = copier->scope;
-  TfoOp **reads = scope_alloc(s, copier->walk.count, sizeof(TfoOp *));
+  TfoOp **reads = scope_alloc(s, copier->walk.ops.count, sizeof(TfoOp *));
   size_t count = 0;
-  for (size_t i = 0; reads && i < copier->walk.count; i++) {
-    TfoOp *op = copier->walk.ops[i];
+  for (size_t i = 0; reads && i < copier->walk.ops.count; i++) {
+    TfoOp *op = copier->walk.ops.data[i];
     if (op->id < scratch->first_backward_id && op->effect != EFFECT_NONE)
       reads[count++] = copier_op(copier, op);
   }
@@ -215,8 +230,8 @@ bool scratch_copy_backward(ScratchBody *scratch, TfoScope *scope, const TfoOutpu
   if (!scope_ok(scope)) return false;
   Copier copier;
   copier_begin(&copier, scope);
-  copier.first_awaited = scratch->first_backward_id;
-  copier.awaits_asserts = !tape;
+  copier.awaits = tape ? awaits_backward_ops : awaits_backward_ops_and_asserts;
+  copier.user = scratch;
   for (size_t i = 0; i < scratch->result_count; i++)
     copier_bind(&copier, scratch->seeds[i], seeds[i]);
   if (tape)

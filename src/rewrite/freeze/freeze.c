@@ -27,11 +27,7 @@ void freezer_free(Freezer *freezer) {
 
 static TfoOp *unfed_edge(TfoOp *op, int edge, void *user) {
   const TfoOutputs *fed = user;
-  TfoOutputs inputs = tfo_op_inputs(op);
-  if ((size_t)edge >= inputs.count) return tfo_op_control_inputs(op).data[edge - inputs.count];
-  for (size_t i = 0; i < fed->count; i++)
-    if (output_equal(fed->data[i], inputs.data[edge])) return NULL;
-  return inputs.data[edge].op;
+  return outputs_find(*fed, edge_value(op, edge)) < fed->count ? NULL : edge_source(op, edge);
 }
 
 static bool must_stay(const Freezer *freezer, const TfoOp *op) {
@@ -45,14 +41,15 @@ static bool must_stay(const Freezer *freezer, const TfoOp *op) {
 }
 
 static TfoError *find_outside(Import *import, TfoOutputs inputs, TfoOutputs outputs) {
-  Walk all = {.scope = import->freezer->scope, .edge = unfed_edge, .user = &inputs};
+  Walk all = {.edge = unfed_edge, .user = &inputs};
   Walk outside = all;
-  for (size_t i = 0; i < outputs.count; i++) walk_from(&all, outputs.data[i].op);
-  for (size_t i = 0; i < all.count; i++)
-    if (must_stay(import->freezer, all.ops[i])) walk_from(&outside, all.ops[i]);
-  TfoError *error = map_reserve(&import->outside, outside.count) ? NULL : error_no_memory();
-  for (size_t i = 0; !error && i < outside.count; i++) {
-    TfoOp *op = outside.ops[i];
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < outputs.count; i++) error = walk_from(&all, outputs.data[i].op);
+  for (size_t i = 0; !error && i < all.ops.count; i++)
+    if (must_stay(import->freezer, all.ops.data[i])) error = walk_from(&outside, all.ops.data[i]);
+  if (!error && !map_reserve(&import->outside, outside.ops.count)) error = error_no_memory();
+  for (size_t i = 0; !error && i < outside.ops.count; i++) {
+    TfoOp *op = outside.ops.data[i];
     map_put_at(&import->outside, op, 0, (MapValue){.index = true});
     import->outside_writes |= op->effect == EFFECT_WRITES && !op_has_trait(op, TRAIT_VARIABLE);
   }
@@ -75,7 +72,8 @@ static TfoError *fill_graph(Import *import, Map *bound, TfoOutputs inputs, TfoOu
   return builder_finish(import->builder);
 }
 
-static TfoError *attempt(Import *import, TfoOutputs inputs, TfoOutputs outputs, FlatGraph **frozen) {
+static TfoError *attempt(Import *import, TfoOutputs inputs, TfoOutputs outputs,
+                         FlatGraph **frozen) {
   OwnedGraph *owned = calloc(1, sizeof *owned);
   if (!owned) return error_no_memory();
   Builder builder = {

@@ -6,7 +6,8 @@
 
 #include "graph/op.h"
 #include "graph/scope.h"
-#include "rewrite/copy.h"
+#include "graph/walk.h"
+#include "rewrite/imported_body.h"
 #include "tensor/shape.h"
 
 /* What an output has on the side of a Switch that is not taken. The op's own key has it too. */
@@ -93,7 +94,8 @@ TfoError *import_copy(Import *import, TfoOp *op, FlatValue *const *inputs, FlatN
 }
 
 static TfoError *add_outside(Import *import, TfoOp *op, bool writes, FlatValue **results) {
-  FlatNode like = {.type = tfo_op_type(op), .traits = op->def->traits, .outside = op, .writes = writes};
+  FlatNode like = {
+      .type = tfo_op_type(op), .traits = op->def->traits, .outside = op, .writes = writes};
   FlatNode *node;
   return add_node(import, op, like, NULL, &node, results);
 }
@@ -137,8 +139,9 @@ static TfoError *import_read(Import *import, const TfoOp *op, FlatValue *const *
   if (tfo_op_inputs(op).count != 2) return NULL;
   operands[1] = inputs[1];
   TfoAttr batch_dims = tfo_op_attr(op, "batch_dims");
-  TfoAttrs attrs = TFO_ATTRS({"Tparams", TFO_ATTR_DTYPE, .dtype = dtype}, tfo_op_attr(op, "Tindices"),
-                             {"Taxis", TFO_ATTR_DTYPE, .dtype = TFO_INT32}, batch_dims);
+  TfoAttrs attrs =
+      TFO_ATTRS({"Tparams", TFO_ATTR_DTYPE, .dtype = dtype}, tfo_op_attr(op, "Tindices"),
+                {"Taxis", TFO_ATTR_DTYPE, .dtype = TFO_INT32}, batch_dims);
   if (op_is(op, "ResourceGatherNd"))
     return add_in_place_of(import, op, "GatherNd", attrs, operands, 2, results);
   if (!op_is(op, "ResourceGather") || batch_dims.i < 0 || batch_dims.i > TFO_MAX_RANK) return NULL;
@@ -183,8 +186,9 @@ static TfoError *import_merge(Import *import, const TfoOp *op, FlatValue *const 
 }
 
 static bool passes_on(const TfoOp *op) {
-  static const char *const types[] = {"Identity",        "IdentityN", "NoOp",        "PlaceholderWithDefault",
-                                      "PreventGradient", "Snapshot",  "StopGradient"};
+  static const char *const types[] = {
+      "Identity",        "IdentityN", "NoOp",        "PlaceholderWithDefault",
+      "PreventGradient", "Snapshot",  "StopGradient"};
   for (size_t i = 0; i < COUNT_OF(types); i++)
     if (op_is(op, types[i])) return true;
   return false;
@@ -288,16 +292,16 @@ static TfoError *visit(Pass *pass, TfoOp *op) {
 TfoError *import_ops(Import *import, Map *bound, TfoOp *last_write, TfoOutputs results,
                      FlatValue **values) {
   Pass pass = {.import = import, .bound = bound};
-  Walk walk = {.scope = import->freezer->scope, .edge = needed_edge, .user = &pass};
-  if (last_write) walk_from(&walk, last_write);
-  for (size_t i = 0; i < results.count; i++)
+  Walk walk = {.edge = needed_edge, .user = &pass};
+  TfoError *error = walk_from(&walk, last_write);
+  for (size_t i = 0; !error && i < results.count; i++)
     if (!find(&pass, results.data[i].op, results.data[i].index))
-      walk_from(&walk, results.data[i].op);
-  TfoError *error = scope_status(walk.scope);
-  import->visited += walk.count + 1;
+      error = walk_from(&walk, results.data[i].op);
+  if (!error) error = scope_status(import->freezer->scope);
+  import->visited += walk.ops.count + 1;
   if (!error && import->visited > FLAT_MAX_NODES)
     error = error_new(TFO_UNIMPLEMENTED, "its calls expand to more than %d ops", FLAT_MAX_NODES);
-  for (size_t i = 0; !error && i < walk.count; i++) error = visit(&pass, walk.ops[i]);
+  for (size_t i = 0; !error && i < walk.ops.count; i++) error = visit(&pass, walk.ops.data[i]);
   for (size_t i = 0; !error && i < results.count; i++) {
     values[i] = find(&pass, results.data[i].op, results.data[i].index);
     if (values[i] == &dead)

@@ -8,7 +8,8 @@
 #include "base/vector.h"
 #include "graph/op.h"
 #include "graph/scope.h"
-#include "rewrite/copy.h"
+#include "graph/walk.h"
+#include "rewrite/imported_body.h"
 #include "tensor/tensor.h"
 
 /* What a function does with the handles that it is given. */
@@ -43,13 +44,6 @@ TfoError *function_try_records(TfoScope *scope, TfoFunction *function, TfoFuncti
   return NULL;
 }
 
-static TfoOp *any_edge(TfoOp *op, int edge, void *unused) {
-  (void)unused;
-  TfoOutputs inputs = tfo_op_inputs(op);
-  if ((size_t)edge < inputs.count) return inputs.data[edge].op;
-  return tfo_op_control_inputs(op).data[edge - inputs.count];
-}
-
 static bool *flag_of(const Survey *survey, TfoOutput value) {
   return map_get_at(&survey->flags, value.op, value.index).pointer;
 }
@@ -73,14 +67,16 @@ static TfoError *survey_body(Survey *survey, const TfoFunction *records, Summary
   for (size_t i = 0; i < parameters.count; i++)
     if (tfo_output_dtype(parameters.data[i]) == TFO_RESOURCE)
       TRY(set_flag(survey, parameters.data[i], &summary->written[i]));
-  Walk walk = {.scope = survey->scope, .edge = any_edge};
-  if (records->last_write) walk_from(&walk, records->last_write);
-  for (size_t i = 0; i < results.count; i++) walk_from(&walk, results.data[i].op);
+  Walk walk = {0};
+  scope_check(survey->scope, walk_from(&walk, records->last_write));
+  for (size_t i = 0; i < results.count && scope_ok(survey->scope); i++)
+    scope_check(survey->scope, walk_from(&walk, results.data[i].op));
   survey->depth++;
   TfoError *error = survey_ops(survey, &walk);
   survey->depth--;
   walk_free(&walk);
-  for (size_t i = 0; i < results.count; i++) summary->returned[i] = flag_of(survey, results.data[i]);
+  for (size_t i = 0; i < results.count; i++)
+    summary->returned[i] = flag_of(survey, results.data[i]);
   summary->parameter_count = parameters.count;
   summary->result_count = results.count;
   summary->is_whole = true;
@@ -174,17 +170,18 @@ static TfoError *survey_op(Survey *survey, TfoOp *op) {
 }
 
 static TfoError *survey_ops(Survey *survey, const Walk *walk) {
-  for (size_t i = 0; i < walk->count; i++) TRY(survey_op(survey, walk->ops[i]));
+  for (size_t i = 0; i < walk->ops.count; i++) TRY(survey_op(survey, walk->ops.data[i]));
   return scope_status(survey->scope);
 }
 
 static TfoError *find_unwritten(TfoScope *scope, TfoOutputs served, Variables *found) {
   Survey survey = {.scope = scope};
-  Walk walk = {.scope = scope, .edge = any_edge};
-  for (size_t i = 0; i < served.count; i++) walk_from(&walk, served.data[i].op);
-  TfoError *error = survey_ops(&survey, &walk);
-  for (size_t i = 0; !error && i < walk.count; i++) {
-    TfoOp *op = walk.ops[i];
+  Walk walk = {0};
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < served.count; i++) error = walk_from(&walk, served.data[i].op);
+  if (!error) error = survey_ops(&survey, &walk);
+  for (size_t i = 0; !error && i < walk.ops.count; i++) {
+    TfoOp *op = walk.ops.data[i];
     if (!op_has_trait(op, TRAIT_VARIABLE) || *flag_of(&survey, (TfoOutput){op, 0})) continue;
     TfoDType dtype = tfo_op_attr(op, "dtype").dtype;
     if (dtype != TFO_VARIANT && dtype != TFO_RESOURCE && !vector_push(found, op))
