@@ -5,14 +5,7 @@
 #include <jansson.h>
 #include <tfops/tfops.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
-
-/* Returns from the enclosing function if the call gives an error. */
-#define TRY(...)                     \
-  do {                               \
-    TfoError *failed_ = __VA_ARGS__; \
-    if (failed_) return failed_;     \
-  } while (0)
+#include "base/macros.h"
 
 typedef struct Option {
   const char *name;  /* without the dashes */

@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "base/macros.h"
 
 /* Writes the program's name and the message to stderr, and exits with status 1; but see tool_try.
  */

@@ -17,7 +17,8 @@ target_link_libraries(tfops_embedding_math PUBLIC Threads::Threads m)
 # pointers into the library, so it is never unloaded.
 add_library(tfops_embedding SHARED config.c enqueue.c exchange.c kernel.c optimizer.c owner.c
             parameters.c queue.c setup.c system.c)
-target_include_directories(tfops_embedding INTERFACE include PRIVATE include)
+target_include_directories(tfops_embedding INTERFACE include
+                           PRIVATE include "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(tfops_embedding PRIVATE tfops_embedding_math tfops_proto TensorFlow::Framework)
 target_link_options(tfops_embedding PRIVATE LINKER:-z,nodelete)
 add_dependencies(product tfops_embedding)

@@ -3,7 +3,7 @@
 #ifndef PLUGIN_OWNER_H
 #define PLUGIN_OWNER_H
 
-#include "engine.h"
+#include "engine/extra_api.h"
 #include "system.h"
 
 typedef struct Owner Owner;

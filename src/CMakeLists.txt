@@ -21,6 +21,8 @@ add_library(tfops_engine INTERFACE)
 add_library(tfops::engine ALIAS tfops_engine)
 target_link_libraries(tfops_engine INTERFACE tfops TensorFlow::TensorFlow)
 
-# The same code with its internals in reach, for tests.
-add_library(tfops_static STATIC EXCLUDE_FROM_ALL)
-target_link_libraries(tfops_static PUBLIC tfops_objects PRIVATE tfops_ops)
+# The same code with its internals in reach, for tests. It is no archive, from which the linker
+# would drop the files that only register a hook.
+add_library(tfops_static INTERFACE)
+target_link_libraries(tfops_static INTERFACE tfops_objects tfops_ops
+                      $<TARGET_OBJECTS:tfops_objects> $<TARGET_OBJECTS:tfops_ops>)

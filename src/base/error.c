@@ -5,8 +5,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/thread.h"
-
 struct TfoError {
   TfoCode code;
   const char *message;
@@ -89,49 +87,6 @@ TfoError *error_prefix(TfoError *error, const char *format, ...) {
 
 TfoError *error_copy(const TfoError *error) {
   return error ? error_new(error->code, "%s", error->message) : NULL;
-}
-
-TF_Status *status_clear(void) {
-  TF_Status *status = thread_state()->status;
-  if (TF_GetCode(status) != TF_OK) TF_SetStatus(status, TF_OK, "");
-  return status;
-}
-
-/* The engine gives these faults of files the code that ends a dataset. */
-static TfoCode out_of_range_code(const char *message) {
-  if (strstr(message, "Read less bytes than requested")) return TFO_DATA_LOSS;
-  return strstr(message, "; File too large") ? TFO_RESOURCE_EXHAUSTED : TFO_OUT_OF_RANGE;
-}
-
-/* The engine has three ways to say that a variable has no value, and none says what to do. */
-static TfoError *explain_missing_variable(TfoCode code, const char *message) {
-  static const char *const around_name[][2] = {{"Could not find variable ", ". This could mean"},
-                                               {"Resource localhost/", "/N10tensorflow3VarE"}};
-  for (size_t i = 0; i < COUNT_OF(around_name); i++) {
-    const char *name = strstr(message, around_name[i][0]);
-    const char *end = name ? strstr(name += strlen(around_name[i][0]), around_name[i][1]) : NULL;
-    if (end)
-      return error_new(code,
-                       "variable '%.*s' has no value: call tfo_var_initialize once all variables "
-                       "and optimizers are built, or assign one",
-                       (int)(end - name), name);
-  }
-  if (!strstr(message, "Container localhost does not exist")) return NULL;
-  return error_new(code, "%s; if that is a variable, call tfo_var_initialize", message);
-}
-
-TfoError *status_error(const TF_Status *status) {
-  TF_Code code = TF_GetCode(status);
-  if (code == TF_OK) return NULL;
-  const char *message = TF_Message(status);
-  const char *blurb = strstr(message, " in binary running on ");
-  if (code == TF_NOT_FOUND && blurb && strstr(message, "Op type not registered"))
-    return error_new(TFO_NOT_FOUND,
-                     "%.*s; a custom op needs tfo_library_load first, or the command's --library",
-                     (int)(blurb - message), message);
-  TRY(explain_missing_variable((TfoCode)code, message));
-  return error_new(code == TF_OUT_OF_RANGE ? out_of_range_code(message) : (TfoCode)code, "%s",
-                   message);
 }
 
 TfoError *tfo_error_new(TfoCode code, const char *message) {

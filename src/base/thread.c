@@ -1,26 +1,24 @@
 #include "base/thread.h"
 
 #include <pthread.h>
-#include <stdlib.h>
+#include <stddef.h>
 
-static _Thread_local ThreadState state;
 static pthread_key_t exit_key;
 
-static void release_state(void *object) {
-  ThreadState *ending = object;
-  TF_DeleteStatus(ending->status);
-  ending->status = NULL;
-  while (ending->spare_count) free(ending->spare[--ending->spare_count]);
+static void clean_up(void *first) {
+  for (ThreadCleanup *next = first; next;) {
+    ThreadCleanup due = *next;
+    next->release = NULL;
+    due.release();
+    next = due.next;
+  }
 }
 
-static void create_key(void) { pthread_key_create(&exit_key, release_state); }
+static void create_key(void) { pthread_key_create(&exit_key, clean_up); }
 
-ThreadState *thread_state(void) {
-  if (!state.status) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, create_key);
-    pthread_setspecific(exit_key, &state);
-    state.status = TF_NewStatus();
-  }
-  return &state;
+void thread_defer(ThreadCleanup *cleanup, void (*release)(void)) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, create_key);
+  *cleanup = (ThreadCleanup){pthread_getspecific(exit_key), release};
+  pthread_setspecific(exit_key, cleanup);
 }

@@ -1,18 +1,13 @@
-/* What each thread keeps between calls, so that hot paths need not allocate. */
+/* Freeing what a thread keeps between calls, which it keeps so that hot paths need not allocate. */
 #ifndef BASE_THREAD_H
 #define BASE_THREAD_H
 
-#include <tensorflow/c/tf_status.h>
-#include <tfops/types.h>
+typedef struct ThreadCleanup {
+  struct ThreadCleanup *next;
+  void (*release)(void); /* NULL unless a call is pending */
+} ThreadCleanup;
 
-enum { SPARE_TENSORS = 32 };
-
-typedef struct ThreadState {
-  TF_Status *status;
-  int spare_count;
-  TfoTensor *spare[SPARE_TENSORS]; /* freed records, to be used again */
-} ThreadState;
-
-ThreadState *thread_state(void);
+/* Calls `release` once, when this thread ends. `cleanup` is thread-local, with no call pending. */
+void thread_defer(ThreadCleanup *cleanup, void (*release)(void));
 
 #endif

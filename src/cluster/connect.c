@@ -10,7 +10,7 @@
 
 #include "base/options.h"
 #include "cluster/cluster.h"
-#include "exec/session.h"
+#include "engine/session_config.h"
 #include "graph/scope.h"
 
 enum { RETRY_MS = 50, SHORTEST_TRY_MS = 250, LONGEST_TRY_MS = 3000 };

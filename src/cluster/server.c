@@ -1,9 +1,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/message.h"
 #include "base/options.h"
 #include "cluster/cluster.h"
-#include "exec/session.h"
+#include "engine/process.h"
+#include "engine/session_config.h"
+#include "engine/status.h"
 #include "server.pb-c.h"
 
 /* Deleting a server that has started aborts, so each stays on this list for good. */

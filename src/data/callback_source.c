@@ -7,7 +7,7 @@
 #include <tfops/data_steps.h>
 
 #include "data/dataset.h"
-#include "engine/kernel.h"
+#include "graph/kernel_op.h"
 #include "graph/op.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
@@ -101,18 +101,13 @@ static TfoError *generate_element(const KernelCall *call) {
   return error_prefix(error, "generated element %" PRId64, index);
 }
 
-static void compute(void *state, TF_OpKernelContext *context) {
-  (void)state;
-  kernel_run(context, generate_element);
-}
-
 static const Kernel generate_kernel = {
     .type = "_TfopsGenerate",
     .inputs = {"token: int64", "index: int64"},
     .outputs = {"values: dtypes", "present: bool"},
-    .dtypes = "dtypes: list(type) >= 1",
+    .attrs = {"dtypes: list(type) >= 1"},
     .is_stateful = true,
-    .compute = compute,
+    .compute = generate_element,
 };
 
 __attribute__((constructor)) static void register_kernel(void) {
@@ -122,7 +117,9 @@ __attribute__((constructor)) static void register_kernel(void) {
 static void build_call(TfoScope *s, TfoOutputs index, void *user) {
   const Generator *generator = user;
   TfoOutputs inputs = TFO_OUTPUTS(tfo_i64(s, generator->token), index.data[0]);
-  tfo_function_return(s, kernel_build(s, &generate_kernel, inputs, generator->dtypes));
+  tfo_function_return(
+      s, kernel_build(s, &generate_kernel, inputs,
+                      TFO_ATTRS({"dtypes", TFO_ATTR_DTYPES, .dtypes = generator->dtypes})));
 }
 
 static void is_present(TfoScope *s, TfoOutputs element, void *user) {

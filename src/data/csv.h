@@ -3,7 +3,7 @@
 #ifndef DATA_CSV_H
 #define DATA_CSV_H
 
-#include "engine/kernel.h"
+#include "graph/kernel_op.h"
 
 /* The op takes the state of a file, a batch of its lines and the format, and gives the new state
  * and a vector for each column. An empty batch marks the end of the file. */

@@ -227,11 +227,6 @@ static TfoError *parse(const KernelCall *call) {
   return error;
 }
 
-static void compute(void *state, TF_OpKernelContext *context) {
-  (void)state;
-  kernel_run(context, parse);
-}
-
 const Kernel csv_kernel = {
     .type = "_TfopsParseCsv",
     .inputs = {"progress: int64", "pending: string", "fault: string", "lines: string",
@@ -239,8 +234,8 @@ const Kernel csv_kernel = {
                "missing: string"},
     .outputs = {"new_progress: int64", "new_pending: string", "new_fault: string",
                 "columns: dtypes"},
-    .dtypes = "dtypes: list({float, double, int32, int64, string}) >= 1",
-    .compute = compute,
+    .attrs = {"dtypes: list({float, double, int32, int64, string}) >= 1"},
+    .compute = parse,
 };
 
 __attribute__((constructor)) static void register_kernel(void) { kernel_register(&csv_kernel); }

@@ -81,8 +81,8 @@ static void parse_batch(TfoScope *s, TfoOutputs state_and_lines, void *user) {
       csv->path, tfo_constant(s, TFO_INT64, TFO_SHAPE(CSV_DIALECT_COUNT), (void *)&dialect),
       text_vector(s, o->names, o->names.count), text_vector(s, o->defaults, csv->dtypes.count),
       tfo_str(s, o->missing ? o->missing : ""));
-  TfoOutputs outputs =
-      kernel_build(s, &csv_kernel, scope_join(s, state_and_lines, format), csv->dtypes);
+  TfoOutputs outputs = kernel_build(s, &csv_kernel, scope_join(s, state_and_lines, format),
+                                    TFO_ATTRS({"dtypes", TFO_ATTR_DTYPES, .dtypes = csv->dtypes}));
   for (size_t i = CSV_STATE_COUNT; i < outputs.count; i++)
     output_refine_shape(s, outputs.data[i], TFO_SHAPE(-1));
   tfo_function_return(s, outputs);

@@ -5,8 +5,8 @@
 #include <tfops/tensor.h>
 
 #include "base/file.h"
+#include "base/message.h"
 #include "data/iterator.h"
-#include "exec/session.h"
 #include "position.pb-c.h"
 
 static const char format[] = "tfops iterator position";

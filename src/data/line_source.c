@@ -12,7 +12,7 @@
 #include <zlib.h>
 
 #include "base/options.h"
-#include "engine/kernel.h"
+#include "graph/kernel_op.h"
 
 enum { HEAD_BYTES = 1 << 16, BUFFER_BYTES = 1 << 18, GZIP_WINDOW = 16 + MAX_WBITS };
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -98,16 +98,11 @@ static TfoError *inspect(const KernelCall *call) {
   return error;
 }
 
-static void compute(void *state, TF_OpKernelContext *context) {
-  (void)state;
-  kernel_run(context, inspect);
-}
-
 static const Kernel inspect_kernel = {
     .type = "_TfopsInspectText",
     .inputs = {"path: string"},
     .outputs = {"compression: string", "marked_lines: int64"},
-    .compute = compute,
+    .compute = inspect,
 };
 
 __attribute__((constructor)) static void register_kernel(void) { kernel_register(&inspect_kernel); }
@@ -120,7 +115,7 @@ static void drop_mark(TfoScope *s, TfoOutputs line, void *user) {
 }
 
 TfoData *text_lines(TfoScope *s, TfoOutput path, int64_t skip) {
-  TfoOutputs facts = kernel_build(s, &inspect_kernel, TFO_OUTPUTS(path), TFO_NO_DTYPES);
+  TfoOutputs facts = kernel_build(s, &inspect_kernel, TFO_OUTPUTS(path), TFO_NO_ATTRS);
   TfoOutput compression = tfo_at(facts, 0), marked = tfo_at(facts, 1);
   TfoData *all =
       data_of_strings(s, tfo_text_line_dataset(s, path, compression, tfo_i64(s, BUFFER_BYTES)));

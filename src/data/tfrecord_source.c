@@ -8,7 +8,7 @@
 #include <tfops/ops.h>
 
 #include "data/line_source.h"
-#include "engine/kernel.h"
+#include "graph/kernel_op.h"
 #include "io/tfrecord_format.h"
 
 enum { ENGINE_BUFFER_BYTES = 1 << 18 };
@@ -37,23 +37,18 @@ static TfoError *inspect(const KernelCall *call) {
   return error;
 }
 
-static void compute(void *state, TF_OpKernelContext *context) {
-  (void)state;
-  kernel_run(context, inspect);
-}
-
 static const Kernel inspect_kernel = {
     .type = "_TfopsInspectRecords",
     .inputs = {"path: string"},
     .outputs = {"compression: string"},
-    .compute = compute,
+    .compute = inspect,
 };
 
 __attribute__((constructor)) static void register_kernel(void) { kernel_register(&inspect_kernel); }
 
 static void read_records(TfoScope *s, TfoOutputs path, void *user) {
   (void)user;
-  TfoOutput compression = tfo_at(kernel_build(s, &inspect_kernel, path, TFO_NO_DTYPES), 0);
+  TfoOutput compression = tfo_at(kernel_build(s, &inspect_kernel, path, TFO_NO_ATTRS), 0);
   TfoOutput buffer = tfo_i64(s, ENGINE_BUFFER_BYTES);
   tfo_data_return(s,
                   data_of_strings(s, tfo_tf_record_dataset(s, path.data[0], compression, buffer)));

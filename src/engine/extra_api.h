@@ -40,6 +40,22 @@ void TF_GetInput(TF_OpKernelContext *context, int index, TF_Tensor **tensor, TF_
 void TF_SetOutput(TF_OpKernelContext *context, int index, const TF_Tensor *tensor,
                   TF_Status *status);
 TF_DataType TF_ExpectedOutputDataType(TF_OpKernelContext *context, int index);
+TF_Buffer *TF_OpKernelConstruction_GetNodeDef(TF_OpKernelConstruction *construction,
+                                              TF_Status *status);
+void TF_OpKernelConstruction_Failure(TF_OpKernelConstruction *construction, TF_Status *status);
+TF_Tensor *TF_AllocateOutput(TF_OpKernelContext *context, int index, TF_DataType dtype,
+                             const int64_t *dims, int rank, size_t size, TF_Status *status);
 void TF_OpKernelContext_Failure(TF_OpKernelContext *context, TF_Status *status);
+void TF_GetSerializedConfigProto(TF_OpKernelContext *context, TF_Buffer *config, TF_Status *status);
+TF_StringView TF_GetDeviceName(TF_OpKernelContext *context);
+int64_t TF_GetStepId(TF_OpKernelContext *context);
+uint64_t TF_GetFrameId(TF_OpKernelContext *context);
+int64_t TF_GetIterId(TF_OpKernelContext *context);
+
+/* The engine's own Snappy, by its C++ symbols. */
+bool snappy_length(const char *input, size_t size,
+                   size_t *length) __asm__("_ZN3tsl4port28Snappy_GetUncompressedLengthEPKcmPm");
+bool snappy_expand(const char *input, size_t size,
+                   char *output) __asm__("_ZN3tsl4port17Snappy_UncompressEPKcmPc");
 
 #endif

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "engine/status.h"
 
 /* The dynamic loader maps segments without asking whether the file holds them, so a library that
  * was cut short would end the process with SIGBUS. */

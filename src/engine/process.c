@@ -1,9 +1,10 @@
-/* What the engine does once in a process. */
+#include "engine/process.h"
+
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "base/error.h"
-#include "exec/session.h"
 
 static atomic_bool engine_started;
 static atomic_bool forked;

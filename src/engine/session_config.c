@@ -1,4 +1,5 @@
-/* Session options as a ConfigProto. */
+#include "engine/session_config.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,15 +8,23 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "base/options.h"
 #include "config.pb-c.h"
-#include "exec/session.h"
 
 enum { JIT_LEVEL_ON = 1 };
 
 void config_unique_name(char name[SESSION_NAME_SIZE]) {
   static _Atomic uint64_t serial;
   snprintf(name, SESSION_NAME_SIZE, "tfops-%d-%" PRIu64, (int)getpid(), ++serial);
+}
+
+static void (*release_listener)(const char *name);
+
+void config_on_release(void (*listener)(const char *name)) { release_listener = listener; }
+
+void config_release_name(const char *name) {
+  if (release_listener) release_listener(name);
 }
 
 static TfoError *check_threads(const char *name, int count, int least) {
@@ -65,15 +74,6 @@ TfoError *timeout_check(int64_t timeout_ms) {
   if (timeout_ms >= 0 && timeout_ms <= limit) return NULL;
   return error_invalid("timeout_ms is %" PRId64 ", but must be from 0 to %" PRId64, timeout_ms,
                        limit);
-}
-
-TfoError *message_append(TfoBytes head, const ProtobufCMessage *message, TfoBytes *merged) {
-  uint8_t *bytes = malloc(head.size + protobuf_c_message_get_packed_size(message) + 1);
-  *merged = (TfoBytes){bytes, 0};
-  if (!bytes) return error_no_memory();
-  if (head.size) memcpy(bytes, head.data, head.size);
-  merged->size = head.size + protobuf_c_message_pack(message, bytes + head.size);
-  return NULL;
 }
 
 TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras, TfoBytes *bytes) {

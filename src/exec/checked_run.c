@@ -2,6 +2,8 @@
 #include <stdlib.h>
 
 #include "embedding/enqueue_split.h"
+#include "engine/process.h"
+#include "engine/status.h"
 #include "exec/session.h"
 #include "graph/draft.h"
 #include "graph/op.h"

@@ -2,6 +2,7 @@
 #include "exec/route.h"
 
 #include "base/error.h"
+#include "engine/session_config.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/walk.h"

@@ -6,9 +6,11 @@
 #include <time.h>
 
 #include "config.pb-c.h"
+#include "engine/process.h"
+#include "engine/session_config.h"
+#include "engine/status.h"
 #include "graph/op.h"
 #include "graph/scope.h"
-#include "tfops_embedding.h"
 
 enum { REMOTE_CLOSE_SECONDS = 2 };
 
@@ -203,7 +205,7 @@ void tfo_session_free(TfoSession *session) {
   tfo_session_free(session->light);
   close_engine(session);
   if (!process_has_forked()) {
-    tfops_embedding_release(session->name);
+    config_release_name(session->name);
     count_session(session->root, -1);
   }
   arena_free(&session->arena);

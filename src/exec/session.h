@@ -26,26 +26,6 @@ TFO_MUST_USE TfoError *session_light(TfoSession *session, TfoSession **light);
 /* Makes the engine's session know the op with this id, and all before it. */
 TFO_MUST_USE TfoError *session_extend(TfoSession *session, uint64_t id);
 
-/* What a serialized ConfigProto says beyond the user's options. */
-typedef struct ConfigExtras {
-  const char *name;
-  const char *executor;
-  bool place_pruned;
-} ConfigExtras;
-
-void config_unique_name(char name[SESSION_NAME_SIZE]);
-TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
-/* Reads a caller's struct, or NULL, as options_read does, and checks its values. */
-TFO_MUST_USE TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options);
-bool config_has_timeout(const TfoSessionOptions *options);
-TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
-TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,
-                                        TfoBytes *config);
-
-/* `head` followed by the packed message, which in protobuf means the two merged. */
-TFO_MUST_USE TfoError *message_append(TfoBytes head, const ProtobufCMessage *message,
-                                      TfoBytes *merged);
-
 /* A run's feeds, fetches and targets, checked and in the engine's terms. */
 typedef struct CheckedRun {
   TfoSession *session;
@@ -71,9 +51,5 @@ TFO_MUST_USE TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs f
 /* `inputs` has a tensor for each feed, and `results` a NULL for each fetch. */
 TFO_MUST_USE TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs,
                                    TF_Buffer *metadata, TfoTensor **results);
-
-/* Called before the engine starts threads. Fails in the child of a process that had done so. */
-TFO_MUST_USE TfoError *process_claim_engine(void);
-bool process_has_forked(void);
 
 #endif

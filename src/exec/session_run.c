@@ -2,8 +2,11 @@
 #include <tfops/tensor.h>
 
 #include "base/file.h"
+#include "base/message.h"
 #include "base/options.h"
 #include "config.pb-c.h"
+#include "engine/session_config.h"
+#include "engine/status.h"
 #include "exec/session.h"
 #include "graph/draft.h"
 #include "graph/op.h"

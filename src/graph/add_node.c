@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/function.h"

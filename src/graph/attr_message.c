@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/private.h"
 #include "graph/scope.h"

@@ -4,13 +4,14 @@
 #include <tfops/eager.h>
 
 #include "engine/extra_api.h"
-#include "exec/session.h"
+#include "engine/process.h"
+#include "engine/session_config.h"
+#include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "tensor/tensor.h"
-#include "tfops_embedding.h"
 
 static TfoError *open_context(Root *root, const TfoSessionOptions *given) {
   TfoSessionOptions options;
@@ -41,7 +42,7 @@ void eager_close(Root *root) {
   if (!root->context || process_has_forked()) return;
   TFE_DeleteOp(root->eager_op);
   TFE_DeleteContext(root->context);
-  tfops_embedding_release(root->context_name);
+  config_release_name(root->context_name);
 }
 
 bool tfo_eager_is_on(const TfoScope *scope) {

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "engine/extra_api.h"
+#include "engine/status.h"
 #include "graph/draft.h"
 #include "graph/name.h"
 #include "graph/op.h"

@@ -1,6 +1,7 @@
 /* Records for the functions that come with an imported graph. */
 #include <stdlib.h>
 
+#include "engine/status.h"
 #include "graph/function.h"
 #include "graph/scope.h"
 

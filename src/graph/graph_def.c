@@ -4,6 +4,7 @@
 #include <tfops/graph.h>
 
 #include "base/file.h"
+#include "engine/status.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 
@@ -55,14 +56,6 @@ TfoError *tfo_graph_load(TfoScope *scope, const char *path) {
   TfoError *error = error_prefix(tfo_graph_load_bytes(scope, contents), "%s", path);
   tfo_bytes_free(&contents);
   return error;
-}
-
-TfoError *buffer_take(TF_Buffer *buffer, TfoBytes *bytes) {
-  void *copy = malloc(buffer->length + 1);
-  if (copy && buffer->length) memcpy(copy, buffer->data, buffer->length);
-  *bytes = (TfoBytes){copy, copy ? buffer->length : 0};
-  TF_DeleteBuffer(buffer);
-  return copy ? NULL : error_no_memory();
 }
 
 TfoError *tfo_graph_save_bytes(const TfoScope *scope, TfoBytes *graph_def) {

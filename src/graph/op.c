@@ -4,6 +4,7 @@
 #include <string.h>
 #include <tfops/tensor.h>
 
+#include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/scope.h"
 

@@ -103,9 +103,6 @@ TFO_MUST_USE TfoError *graph_adopt(Graph *graph);
 void graph_append(Graph *graph, TfoOp *op);
 void graph_free(Graph *graph);
 
-/* Moves the contents of an engine buffer, which it deletes, to bytes for the user to free. */
-TFO_MUST_USE TfoError *buffer_take(TF_Buffer *buffer, TfoBytes *bytes);
-
 /* Holding an eager op keeps its values alive. */
 void eager_hold(TfoOp *op);
 void eager_drop(TfoOp *op);

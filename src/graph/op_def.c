@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "engine/status.h"
 #include "graph/attr.h"
 
 static struct {

@@ -1,6 +1,7 @@
 /* The one change that a built op can undergo. */
 #include <string.h>
 
+#include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"

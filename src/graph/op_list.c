@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "embedding/enqueue_split.h"
+#include "engine/status.h"
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/function.h"
 #include "graph/op.h"

@@ -9,12 +9,11 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "engine/session_config.h"
 #include "graph/op_def.h"
 #include "graph/output_list.h"
 
 typedef struct Root Root;
-
-enum { SESSION_NAME_SIZE = 48 };
 
 /* Where ops go: the root's graph or eager context, or the body of a function. */
 typedef struct Graph {

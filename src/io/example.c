@@ -7,8 +7,8 @@
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/message.h"
 #include "example.pb-c.h"
-#include "exec/session.h"
 
 struct TfoExample {
   Arena arena;

@@ -4,7 +4,7 @@
 #include <tfops/graph.h>
 #include <tfops/ops.h>
 
-#include "exec/session.h"
+#include "base/message.h"
 #include "graph/function.h"
 #include "model/export.h"
 

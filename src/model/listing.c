@@ -7,7 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "exec/session.h"
+#include "base/message.h"
 #include "tensor/shape.h"
 
 const char *const sparse_suffixes[SPARSE_PARTS] = {".dense_shape", ".indices", ".values"};

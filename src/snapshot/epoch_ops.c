@@ -6,7 +6,7 @@
 #include <string.h>
 #include <tfops/constant.h>
 
-#include "engine/kernel.h"
+#include "graph/kernel_op.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "snapshot/filesystem.h"
@@ -118,23 +118,13 @@ static TfoError *mark_moment(const KernelCall *call) {
   return error ? error : tfo_tensor_zeros(TFO_BOOL, TFO_SCALAR, &call->outputs[0]);
 }
 
-static void compute_begin(void *state, TF_OpKernelContext *context) {
-  (void)state;
-  kernel_run(context, begin);
-}
-
-static void compute_moment(void *state, TF_OpKernelContext *context) {
-  (void)state;
-  kernel_run(context, mark_moment);
-}
-
 static const Kernel begin_kernel = {
     .type = "_TfopsSnapshotBegin",
     .inputs = {"texts: string", "numbers: int64", "hash: uint64", "names: string",
                "patterns: string"},
     .outputs = {"pass: int64", "action: int32", "uri: string"},
     .is_stateful = true,
-    .compute = compute_begin,
+    .compute = begin,
 };
 
 static const Kernel moment_kernel = {
@@ -142,7 +132,7 @@ static const Kernel moment_kernel = {
     .inputs = {"pass: int64", "moment: int64"},
     .outputs = {"never: bool"},
     .is_stateful = true,
-    .compute = compute_moment,
+    .compute = mark_moment,
 };
 
 __attribute__((constructor)) static void register_kernels(void) {
@@ -180,11 +170,11 @@ Begun build_begin(TfoScope *s, const Request *request, int64_t report, TfoOutput
   TfoOutput numbers = build_numbers(s, request, report);
   TfoOutputs outputs = kernel_build(
       s, &begin_kernel, TFO_OUTPUTS(texts, numbers, hash, sources.names, sources.patterns),
-      TFO_NO_DTYPES);
+      TFO_NO_ATTRS);
   return (Begun){scalar_at(s, outputs, 0), scalar_at(s, outputs, 1), scalar_at(s, outputs, 2)};
 }
 
 TfoOutput build_moment(TfoScope *s, TfoOutput epoch, Moment moment) {
   TfoOutputs inputs = TFO_OUTPUTS(epoch, tfo_i64(s, moment));
-  return scalar_at(s, kernel_build(s, &moment_kernel, inputs, TFO_NO_DTYPES), 0);
+  return scalar_at(s, kernel_build(s, &moment_kernel, inputs, TFO_NO_ATTRS), 0);
 }

@@ -10,16 +10,12 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "engine/extra_api.h"
+#include "engine/status.h"
 #include "io/byte_stream.h"
 #include "snapshot.pb-c.h"
 #include "snapshot/verify.h"
 #include "tensor/shape.h"
-
-/* The engine's Snappy, so that what passes here passes there. */
-bool snappy_length(const char *input, size_t size,
-                   size_t *length) __asm__("_ZN3tsl4port28Snappy_GetUncompressedLengthEPKcmPm");
-bool snappy_expand(const char *input, size_t size,
-                   char *output) __asm__("_ZN3tsl4port17Snappy_UncompressEPKcmPc");
 
 enum { SNAPPY_MOST_RATIO = 32 };
 

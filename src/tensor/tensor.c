@@ -7,10 +7,32 @@
 
 #include "base/error.h"
 #include "base/thread.h"
+#include "engine/status.h"
 #include "tensor/shape.h"
 
 /* The engine copies memory that is not aligned to this. */
 enum { ALIGNMENT = 64 };
+
+enum { SPARE_TENSORS = 32 };
+
+/* Freed structs, to be used again. */
+typedef struct Spares {
+  ThreadCleanup cleanup;
+  int count;
+  TfoTensor *items[SPARE_TENSORS];
+} Spares;
+
+static _Thread_local Spares spares;
+
+static void free_spares(void) {
+  while (spares.count) free(spares.items[--spares.count]);
+}
+
+/* Out of line, so that a caller looks the thread's storage up once. */
+__attribute__((noinline)) static Spares *spares_of_thread(void) {
+  if (!spares.cleanup.release) thread_defer(&spares.cleanup, free_spares);
+  return &spares;
+}
 
 static size_t cell_size(TfoDType dtype) {
   return dtype == TFO_STRING ? sizeof(TF_TString) : tfo_dtype_size(dtype);
@@ -20,10 +42,9 @@ static size_t byte_size(const TfoTensor *tensor) {
   return tensor->count * cell_size(tensor->dtype);
 }
 
-static TfoTensor *record_new(TfoDType dtype, int rank) {
-  ThreadState *state = thread_state();
-  TfoTensor *tensor =
-      state->spare_count ? state->spare[--state->spare_count] : malloc(sizeof *tensor);
+static TfoTensor *struct_new(TfoDType dtype, int rank) {
+  Spares *spare = spares_of_thread();
+  TfoTensor *tensor = spare->count ? spare->items[--spare->count] : malloc(sizeof *tensor);
   if (!tensor) return NULL;
   *tensor = (TfoTensor){.dtype = dtype, .rank = rank, .dims = tensor->inline_dims};
   if (rank > TENSOR_INLINE_RANK) tensor->dims = malloc(rank * sizeof(int64_t));
@@ -37,9 +58,9 @@ void tfo_tensor_free(TfoTensor *tensor) {
   TF_DeleteTensor(tensor->engine);
   if (tensor->dims != tensor->inline_dims) free(tensor->dims);
 #ifndef __SANITIZE_ADDRESS__
-  ThreadState *state = thread_state();
-  if (state->spare_count < SPARE_TENSORS) {
-    state->spare[state->spare_count++] = tensor;
+  Spares *spare = spares_of_thread();
+  if (spare->count < SPARE_TENSORS) {
+    spare->items[spare->count++] = tensor;
     return;
   }
 #endif
@@ -49,7 +70,7 @@ void tfo_tensor_free(TfoTensor *tensor) {
 void tensor_release(void *tensor) { tfo_tensor_free(tensor); }
 
 TfoError *tensor_adopt(TF_Tensor *source, TfoTensor **tensor) {
-  TfoTensor *made = *tensor = record_new((TfoDType)TF_TensorType(source), TF_NumDims(source));
+  TfoTensor *made = *tensor = struct_new((TfoDType)TF_TensorType(source), TF_NumDims(source));
   if (!made) {
     TF_DeleteTensor(source);
     return error_no_memory();
@@ -260,7 +281,7 @@ TfoError *tfo_tensor_wrap(TfoDType dtype, TfoShape shape, void *data, size_t siz
                          tfo_dtype_name(dtype), shape_text(shape).text, bytes, size);
   if (!bytes) return tensor_allocate(dtype, shape, tensor);
   if (!data) return error_invalid("the memory to wrap is NULL");
-  TfoTensor *made = *tensor = record_new(dtype, shape.rank);
+  TfoTensor *made = *tensor = struct_new(dtype, shape.rank);
   if (!made) return error_no_memory();
   for (int i = 0; i < shape.rank; i++) made->dims[i] = shape.dims[i];
   made->count = bytes / cell_size(dtype);

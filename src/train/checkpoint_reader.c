@@ -6,6 +6,7 @@
 #include <tensorflow/c/c_api_experimental.h>
 #include <unistd.h>
 
+#include "engine/status.h"
 #include "tensor/tensor.h"
 #include "train/checkpoint_files.h"
 

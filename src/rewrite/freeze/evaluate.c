@@ -5,7 +5,9 @@
 #include <tfops/op.h>
 #include <tfops/tensor.h>
 
+#include "base/message.h"
 #include "config.pb-c.h"
+#include "engine/process.h"
 #include "exec/session.h"
 #include "graph/op.h"
 #include "graph/op_def.h"

@@ -5,6 +5,7 @@
 #include <tfops/tensor.h>
 
 #include "base/error.h"
+#include "engine/process.h"
 #include "exec/session.h"
 #include "graph/traits.h"
 #include "tensor/shape.h"
@@ -19,7 +20,7 @@ typedef struct Specializer {
 
 /* One run through a graph or body. */
 typedef struct Frame {
-  FlatValue **copies; /* by the id of the original */
+  FlatValue **copies;         /* by the id of the original */
   VECTOR(FlatValue *) values; /* the inputs of the present node, and then its results */
 } Frame;
 
@@ -258,7 +259,8 @@ static TfoError *specialize(Specializer *specializer, const FlatGraph *frozen,
   if (!arguments) return error_no_memory();
   for (size_t i = 0; i < graph->input_count; i++) {
     TRY(bind_input(builder, frozen->inputs[i], shapes[i], graph->inputs[i]));
-    if (values && values[i]) TRY(builder_constant(builder, "input", values[i], false, &arguments[i]));
+    if (values && values[i])
+      TRY(builder_constant(builder, "input", values[i], false, &arguments[i]));
   }
   TRY(copy_graph(specializer, frozen, arguments, graph->outputs));
   for (size_t i = 0; i < graph->output_count; i++)

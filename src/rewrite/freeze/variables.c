@@ -6,6 +6,7 @@
 #include <tfops/ops.h>
 
 #include "base/vector.h"
+#include "engine/status.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "graph/walk.h"
