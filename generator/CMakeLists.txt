@@ -5,7 +5,7 @@ file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/include/tfops")
 
 # From a manifest to C.
 add_library(tfops_generator STATIC api.c describe.c emit_header.c emit_source.c kinds.c manifest.c
-            names.c tool.c)
+            names.c tool.c ../src/base/atomic_file.c)
 target_include_directories(tfops_generator PUBLIC "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(tfops_generator PUBLIC deps::jansson)
 

@@ -1,4 +1,5 @@
 #include "tool.h"
+#include "base/atomic_file.h"
 
 #include <errno.h>
 #include <setjmp.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 /* Blocks are chained so that they stay reachable, and a leak checker finds only real leaks. */
 typedef struct Block {
@@ -100,14 +100,6 @@ void draft_commit(Draft *draft, const char *path) {
   if (fclose(draft->file)) tool_fail("out of memory");
   const char *text = tool_text("%s", draft->text);
   free(draft->text);
-  if (!holds(path, text)) {
-    const char *beside = tool_text("%s.%ld.tmp", path, (long)getpid());
-    FILE *file = fopen(beside, "wb");
-    if (!file || fwrite(text, 1, draft->size, file) != draft->size || fclose(file) ||
-        rename(beside, path)) {
-      int cause = errno;
-      unlink(beside);
-      tool_fail("%s: %s", path, strerror(cause));
-    }
-  }
+  if (!holds(path, text) && !atomic_file_write(path, text, draft->size))
+    tool_fail("%s: %s", path, strerror(errno));
 }

@@ -4,13 +4,13 @@
 #include <fcntl.h>
 #include <ftw.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/error.h"
 
 void tfo_bytes_free(TfoBytes *bytes) {
@@ -63,34 +63,12 @@ TfoError *file_read(const char *path, size_t limit, TfoBytes *contents) {
   return error;
 }
 
-static bool write_all(int file, TfoBytes contents) {
-  for (size_t done = 0; done < contents.size;) {
-    ssize_t step =
-        TEMP_FAILURE_RETRY(write(file, (const char *)contents.data + done, contents.size - done));
-    if (step < 0) return false;
-    done += (size_t)step;
-  }
-  return fsync(file) == 0;
-}
-
 TfoError *file_replace(const char *path, TfoBytes contents) {
-  static atomic_uint serial;
   TRY(path_check(path));
-  struct stat info;
-  if (stat(path, &info) == 0 && !S_ISREG(info.st_mode))
+  if (atomic_file_is_blocked(path))
     return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
-  char beside[PATH_MAX + 32];
-  int file;
-  do {
-    snprintf(beside, sizeof beside, "%s.tmp-%d-%u", path, (int)getpid(), serial++);
-    file = open(beside, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  } while (file < 0 && errno == EEXIST);
-  if (file < 0) return error_from_errno("cannot write %s", path);
-  TfoError *error = write_all(file, contents) ? NULL : error_from_errno("cannot write %s", path);
-  if (close(file) != 0 && !error) error = error_from_errno("cannot write %s", path);
-  if (!error && rename(beside, path) != 0) error = error_from_errno("cannot replace %s", path);
-  if (error) unlink(beside);
-  return error;
+  if (atomic_file_write(path, contents.data, contents.size)) return NULL;
+  return error_from_errno("cannot write %s", path);
 }
 
 TfoError *folder_make(const char *path) {

@@ -12,7 +12,7 @@
  * with tfo_bytes_free. */
 TFO_MUST_USE TfoError *file_read(const char *path, size_t limit, TfoBytes *contents);
 
-/* Writes beside `path`, syncs, then renames. */
+/* Replaces a file in one step, as atomic_file.h does. */
 TFO_MUST_USE TfoError *file_replace(const char *path, TfoBytes contents);
 
 /* Makes a folder and any missing parents. */

@@ -1,6 +1,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/arena.h"
 #include "base/message.h"
 #include "base/options.h"
 #include "cluster/cluster.h"

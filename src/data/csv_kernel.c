@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/vector.h"
 #include "data/csv.h"
 
 enum { SHOWN_BYTES = 60 };
@@ -26,10 +27,8 @@ typedef struct Parser {
   int64_t *columns;
   char *record; /* the record so far, followed by room for the batch's other lines */
   size_t record_size;
-  TfoBytes *fields; /* of the last record */
-  size_t field_count;
-  size_t field_capacity;
-  char **values; /* for each component, an array of numbers or of TfoBytes */
+  VECTOR(TfoBytes) fields; /* of the last record */
+  char **values;           /* for each component, an array of numbers or of TfoBytes */
   int64_t rows;
 } Parser;
 
@@ -45,41 +44,36 @@ static TfoError *split_record(Parser *p) {
   char *cursor = p->record, *end = p->record + p->record_size;
   p->record = end;
   p->record_size = 0;
-  for (p->field_count = 0; cursor; p->field_count++) {
-    if (p->field_count == p->field_capacity) {
-      p->field_capacity = 2 * p->field_capacity + 16;
-      TfoBytes *fields = reallocarray(p->fields, p->field_capacity, sizeof *fields);
-      if (!fields) return error_no_memory();
-      p->fields = fields;
-    }
-    if (!csv_take_field(p->dialect, &cursor, end, &p->fields[p->field_count]))
-      return error_invalid("column %zu has text after its closing quote", p->field_count + 1);
+  for (p->fields.count = 0; cursor; p->fields.count++) {
+    if (!vector_reserve(&p->fields, 1)) return error_no_memory();
+    if (!csv_take_field(p->dialect, &cursor, end, &p->fields.data[p->fields.count]))
+      return error_invalid("column %zu has text after its closing quote", p->fields.count + 1);
   }
   return NULL;
 }
 
 /* A name in another case, or else the first field, which shows a wrong separator or a title. */
 static TfoError *no_such_column(const Parser *p, TfoBytes name) {
-  TfoBytes found = p->fields[0];
+  TfoBytes found = p->fields.data[0];
   const char *before = "its first is", *after = " (see .separator and .skip_lines)";
-  for (size_t i = 0; i < p->field_count; i++) {
-    TfoBytes field = csv_trim(p->fields[i]);
+  for (size_t i = 0; i < p->fields.count; i++) {
+    TfoBytes field = csv_trim(p->fields.data[i]);
     if (name.size && field.size == name.size && !strncasecmp(field.data, name.data, name.size))
       found = field, before = "it has", after = ", but case matters";
   }
   return error_invalid("the header, split at '%c' into %zu, has no column \"%.*s\"; %s \"%.*s\"%s",
-                       (int)p->dialect->separator, p->field_count, WHOLE(name), before,
+                       (int)p->dialect->separator, p->fields.count, WHOLE(name), before,
                        SHOWN(found), after);
 }
 
 static TfoError *find_column(const Parser *p, TfoBytes name, int64_t *column) {
   size_t matches = 0;
-  for (size_t i = 0; i < p->field_count; i++)
-    if (same_text(csv_trim(p->fields[i]), name)) *column = i, matches++;
+  for (size_t i = 0; i < p->fields.count; i++)
+    if (same_text(csv_trim(p->fields.data[i]), name)) *column = i, matches++;
   if (matches == 1) return NULL;
   if (!matches) return no_such_column(p, name);
   return error_invalid("the header, split at '%c' into %zu, has more than one column \"%.*s\"",
-                       (int)p->dialect->separator, p->field_count, WHOLE(name));
+                       (int)p->dialect->separator, p->fields.count, WHOLE(name));
 }
 
 /* The first record sets the width of the file, and as a header, where the named columns are. */
@@ -90,19 +84,19 @@ static TfoError *learn_layout(Parser *p) {
     if (tfo_tensor_count(names)) TRY(find_column(p, tfo_tensor_string(names, i), &p->columns[i]));
     if ((size_t)p->columns[i] >= needed) needed = p->columns[i] + 1;
   }
-  if (p->dialect->all_columns ? p->field_count != needed : p->field_count < needed)
+  if (p->dialect->all_columns ? p->fields.count != needed : p->fields.count < needed)
     return error_invalid("split at '%c' it has %zu fields, but %zu are expected",
-                         (int)p->dialect->separator, p->field_count, needed);
-  p->progress->width = p->field_count;
+                         (int)p->dialect->separator, p->fields.count, needed);
+  p->progress->width = p->fields.count;
   return NULL;
 }
 
 static TfoError *store_value(Parser *p, size_t component, bool is_first) {
   size_t column = p->columns[component];
-  if (column >= p->field_count) return error_invalid("there is no column %zu", column + 1);
+  if (column >= p->fields.count) return error_invalid("there is no column %zu", column + 1);
   TfoDType dtype = p->dtypes[component];
   void *value = p->values[component] + p->rows * value_size(dtype);
-  TfoBytes text = dtype == TFO_STRING ? p->fields[column] : csv_trim(p->fields[column]);
+  TfoBytes text = dtype == TFO_STRING ? p->fields.data[column] : csv_trim(p->fields.data[column]);
   if (!text.size || same_text(text, tfo_tensor_string(p->inputs[CSV_MISSING], 0)))
     text = tfo_tensor_string(p->inputs[CSV_DEFAULTS], component);
   if (dtype == TFO_STRING) {
@@ -121,8 +115,8 @@ static TfoError *parse_record(Parser *p) {
   bool is_first = !p->progress->width;
   if (is_first) TRY(learn_layout(p));
   if (is_first && p->dialect->header) return NULL;
-  if (p->field_count != (size_t)p->progress->width)
-    return error_invalid("it has %zu fields, but the first record has %" PRId64, p->field_count,
+  if (p->fields.count != (size_t)p->progress->width)
+    return error_invalid("it has %zu fields, but the first record has %" PRId64, p->fields.count,
                          p->progress->width);
   for (size_t i = 0; i < p->count; i++) TRY(store_value(p, i, is_first));
   p->rows++;
@@ -223,7 +217,7 @@ static TfoError *parse(const KernelCall *call) {
                    .count = call->output_count - CSV_STATE_COUNT};
   TfoError *error = parse_batch(&parser, call->outputs);
   arena_free(&parser.arena);
-  free(parser.fields);
+  vector_free(&parser.fields);
   return error;
 }
 

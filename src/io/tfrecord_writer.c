@@ -1,9 +1,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "base/atomic_file.h"
 #include "base/error.h"
 #include "io/tfrecord_format.h"
 
@@ -11,8 +10,7 @@ enum { ZLIB_MEMORY_LEVEL = 8 };
 
 struct TfoRecordWriter {
   char *path;
-  char *beside; /* the file that is being written, until it is renamed */
-  FILE *file;
+  AtomicFile file;
   bool compresses;
   z_stream stream;
   TfoError *failure;
@@ -20,21 +18,10 @@ struct TfoRecordWriter {
 };
 
 static TfoError *open_beside(TfoRecordWriter *writer) {
-  struct stat info;
-  if (stat(writer->path, &info) == 0 && !S_ISREG(info.st_mode))
+  if (atomic_file_is_blocked(writer->path))
     return error_new(TFO_FAILED_PRECONDITION, "it is not a regular file");
-  uint64_t tag;
-  char *beside;
-  if (getentropy(&tag, sizeof tag) != 0) return error_from_errno("no random numbers");
-  if (asprintf(&beside, "%s.tmp-%llx", writer->path, (unsigned long long)tag) < 0)
-    return error_no_memory();
-  writer->file = fopen(beside, "wbxe");
-  TfoError *error = writer->file ? NULL : error_from_errno("cannot create it");
-  if (error)
-    free(beside);
-  else
-    writer->beside = beside;
-  return error;
+  return atomic_file_open(&writer->file, writer->path) ? NULL
+                                                       : error_from_errno("cannot create it");
 }
 
 static TfoError *start_compressing(TfoRecordWriter *writer, const char *compression) {
@@ -66,7 +53,7 @@ TfoError *tfo_record_writer_new(const char *path, const char *compression,
 }
 
 static TfoError *store(TfoRecordWriter *writer, const void *bytes, size_t size) {
-  if (!size || fwrite(bytes, 1, size, writer->file) == size) return NULL;
+  if (!size || fwrite(bytes, 1, size, writer->file.stream) == size) return NULL;
   return error_from_errno("%s: cannot write", writer->path);
 }
 
@@ -97,7 +84,8 @@ static TfoError *put_record(TfoRecordWriter *writer, TfoBytes record) {
 static TfoError *check_open(const TfoRecordWriter *writer) {
   if (!writer) return error_invalid("the record writer is NULL");
   if (writer->failure) return error_copy(writer->failure);
-  return writer->file ? NULL : error_new(TFO_FAILED_PRECONDITION, "%s is finished", writer->path);
+  return writer->file.stream ? NULL
+                             : error_new(TFO_FAILED_PRECONDITION, "%s is finished", writer->path);
 }
 
 static TfoError *remember(TfoRecordWriter *writer, TfoError *error) {
@@ -115,12 +103,8 @@ TfoError *tfo_record_write(TfoRecordWriter *writer, TfoBytes record) {
 
 static TfoError *finish(TfoRecordWriter *writer) {
   TRY(put(writer, NULL, 0, Z_FINISH));
-  if (fflush(writer->file) != 0 || fsync(fileno(writer->file)) != 0 ||
-      rename(writer->beside, writer->path) != 0)
-    return error_from_errno("%s: cannot write", writer->path);
-  fclose(writer->file);
-  writer->file = NULL;
-  return NULL;
+  return atomic_file_commit(&writer->file) ? NULL
+                                           : error_from_errno("%s: cannot write", writer->path);
 }
 
 TfoError *tfo_record_writer_finish(TfoRecordWriter *writer) {
@@ -131,12 +115,8 @@ TfoError *tfo_record_writer_finish(TfoRecordWriter *writer) {
 void tfo_record_writer_free(TfoRecordWriter *writer) {
   if (!writer) return;
   if (writer->compresses) deflateEnd(&writer->stream);
-  if (writer->file) {
-    fclose(writer->file);
-    unlink(writer->beside);
-  }
+  atomic_file_discard(&writer->file);
   tfo_error_free(writer->failure);
-  free(writer->beside);
   free(writer->path);
   free(writer);
 }

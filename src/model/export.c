@@ -150,11 +150,11 @@ static TfoError *write_state(const char *prefix, void *user) {
 static TfoError *fill(const char *folder, void *user) {
   Export *job = user;
   Path assets, copy;
-  TRY(path_of(folder, ASSETS_FOLDER, &assets));
+  TRY(path_join(folder, ASSETS_FOLDER, &assets));
   if (job->assets.count && mkdir(assets.text, ACCESSPERMS) != 0)
     return error_from_errno("%s", assets.text);
   for (size_t i = 0; i < job->assets.count; i++) {
-    TRY(path_of(assets.text, job->asset_names[i], &copy));
+    TRY(path_join(assets.text, job->asset_names[i], &copy));
     TRY(path_copy(job->asset_paths[i], copy.text));
   }
   if (job->keys.count) TRY(folder_with_prefix(folder, write_state, job));

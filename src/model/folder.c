@@ -12,19 +12,6 @@
 #include "base/error.h"
 #include "base/file.h"
 
-TfoError *path_of(const char *folder, const char *name, Path *path) {
-  int size = snprintf(path->text, sizeof path->text, "%s/%s", folder, name);
-  return size < (int)sizeof path->text ? NULL
-                                       : error_invalid("%.200s: the path is too long", folder);
-}
-
-bool path_has(const char *folder, const char *name) {
-  Path path;
-  TfoError *error = path_of(folder, name, &path);
-  tfo_error_free(error);
-  return !error && access(path.text, F_OK) == 0;
-}
-
 static TfoError *explain_file(const char *path) {
   static const struct {
     const char *magic;
@@ -70,8 +57,7 @@ TfoError *folder_locate(const char *path, Path *folder) {
   if (!path || !*path) return error_invalid("the model's path is NULL or empty");
   struct stat status;
   if (stat(path, &status) != 0) return error_from_errno("%s", path);
-  Path given;
-  snprintf(given.text, sizeof given.text, "%s", path);
+  Path given = path_format("%s", path);
   const char *name = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
   bool is_folder = S_ISDIR(status.st_mode);
   if (!is_folder && strcmp(name, MODEL_FILE) != 0) return explain_file(path);
@@ -83,12 +69,12 @@ TfoError *folder_locate(const char *path, Path *folder) {
 TfoError *folder_with_prefix(const char *folder, PathUser use, void *user) {
   Path prefix;
   if (!strpbrk(folder, "[\\*?")) {
-    TRY(path_of(folder, VARIABLES_PREFIX, &prefix));
+    TRY(path_join(folder, VARIABLES_PREFIX, &prefix));
     return use(prefix.text, user);
   }
   int handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
   if (handle < 0) return error_from_errno("%s", folder);
-  snprintf(prefix.text, sizeof prefix.text, "/proc/self/fd/%d/" VARIABLES_PREFIX, handle);
+  prefix = path_format("/proc/self/fd/%d/" VARIABLES_PREFIX, handle);
   TfoError *error = use(prefix.text, user);
   close(handle);
   return error;
@@ -114,8 +100,8 @@ TfoError *path_copy(const char *from, const char *to) {
   TfoError *error = paths ? NULL : error_no_memory();
   for (const struct dirent *entry; !error && (entry = readdir(folder));) {
     if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
-    error = path_of(from, entry->d_name, &paths[0]);
-    if (!error) error = path_of(to, entry->d_name, &paths[1]);
+    error = path_join(from, entry->d_name, &paths[0]);
+    if (!error) error = path_join(to, entry->d_name, &paths[1]);
     if (!error) error = path_copy(paths[0].text, paths[1].text);
   }
   free(paths);

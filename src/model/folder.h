@@ -2,9 +2,10 @@
 #ifndef MODEL_FOLDER_H
 #define MODEL_FOLDER_H
 
-#include <limits.h>
 #include <tfops/error.h>
 #include <tfops/types.h>
+
+#include "base/path.h"
 
 #define MODEL_FILE "saved_model.pb"
 #define TEXT_MODEL_FILE "saved_model.pbtxt"
@@ -14,13 +15,6 @@
 
 /* What a message says to someone who saved a Keras model any other way. */
 #define EXPORT_ADVICE "in Python, write a SavedModel with model.export(\"folder\")"
-
-typedef struct Path {
-  char text[PATH_MAX];
-} Path;
-
-TFO_MUST_USE TfoError *path_of(const char *folder, const char *name, Path *path);
-bool path_has(const char *folder, const char *name);
 
 /* The absolute path of the model that `path` names, or an error that says what is there instead. */
 TFO_MUST_USE TfoError *folder_locate(const char *path, Path *folder);

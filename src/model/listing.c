@@ -36,7 +36,7 @@ TfoError *model_file_write(const char *folder, Pb__MetaGraph *graph) {
     return error_new(TFO_RESOURCE_EXHAUSTED, "the model's graph takes 2 GiB or more");
   Path path;
   TfoBytes bytes;
-  TRY(path_of(folder, MODEL_FILE, &path));
+  TRY(path_join(folder, MODEL_FILE, &path));
   TRY(message_append((TfoBytes){0}, &model.base, &bytes));
   TfoError *error = file_replace(path.text, bytes);
   tfo_bytes_free(&bytes);
@@ -184,7 +184,7 @@ static TfoError *read_graph(Arena *arena, Pb__MetaGraph *message, ListedGraph *g
 static TfoError *read_model(TfoListing *listing) {
   Path path;
   TfoBytes bytes;
-  TRY(path_of(listing->folder.text, MODEL_FILE, &path));
+  TRY(path_join(listing->folder.text, MODEL_FILE, &path));
   TRY(file_read(path.text, MESSAGE_LIMIT, &bytes));
   static const char pointer[] = "version https://git-lfs";
   const char *fault = strncmp(bytes.data, pointer, strlen(pointer)) == 0

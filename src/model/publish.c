@@ -47,18 +47,17 @@ static TfoError *resolve_target(const char *path, Path *parent, Path *target) {
     return error_invalid("%.200s: the path is too long", path);
   if (realpath(path, target->text)) {
     Path copy = *target;
-    snprintf(parent->text, sizeof parent->text, "%s", dirname(copy.text));
+    *parent = path_format("%s", dirname(copy.text));
     return NULL;
   }
-  Path copy;
-  snprintf(copy.text, sizeof copy.text, "%s", path);
+  Path copy = path_format("%s", path);
   size_t size = strlen(copy.text);
   while (size > 1 && copy.text[size - 1] == '/') copy.text[--size] = '\0';
   Path name = copy;
   const char *above = dirname(copy.text);
   TRY(folder_make(above));
   if (!realpath(above, parent->text)) return error_from_errno("%s", above);
-  return path_of(parent->text, basename(name.text), target);
+  return path_join(parent->text, basename(name.text), target);
 }
 
 static int sync_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
@@ -73,8 +72,8 @@ static int sync_entry(const char *path, const struct stat *status, int kind, str
 static TfoError *fill_stage(const char *stage, Path *fresh, PathUser fill, void *user) {
   enum { OPEN_FOLDERS = 8 };
   Path variables;
-  TRY(path_of(stage, "new", fresh));
-  TRY(path_of(fresh->text, VARIABLES_FOLDER, &variables));
+  TRY(path_join(stage, "new", fresh));
+  TRY(path_join(fresh->text, VARIABLES_FOLDER, &variables));
   TRY(folder_make(variables.text));
   TRY(fill(fresh->text, user));
   if (nftw(fresh->text, sync_entry, OPEN_FOLDERS, FTW_PHYS | FTW_DEPTH) != 0)
@@ -86,7 +85,7 @@ TfoError *folder_publish(const char *path, PathUser fill, void *user) {
   Path parent, target, stage, fresh;
   TRY(resolve_target(path, &parent, &target));
   TRY(check_replaceable(target.text));
-  TRY(path_of(parent.text, ".tfops-XXXXXX", &stage));
+  TRY(path_join(parent.text, ".tfops-XXXXXX", &stage));
   if (!mkdtemp(stage.text)) return error_from_errno("cannot write in %s", parent.text);
   TfoError *error = fill_stage(stage.text, &fresh, fill, user);
   if (!error) error = folder_swap(fresh.text, target.text);

@@ -24,11 +24,11 @@ static TfoError *copy_files(const TfoModel *model, const char *folder) {
   Path from, to;
   for (size_t i = 0; i < COUNT_OF(names); i++) {
     if (!path_has(source, names[i])) continue;
-    TRY(path_of(source, names[i], &from));
-    TRY(path_of(folder, names[i], &to));
+    TRY(path_join(source, names[i], &from));
+    TRY(path_join(folder, names[i], &to));
     TRY(path_copy(from.text, to.text));
   }
-  TRY(path_of(folder, ASSETS_FOLDER, &to));
+  TRY(path_join(folder, ASSETS_FOLDER, &to));
   for (size_t i = 0; i < model->asset_count; i++)
     if (!path_has(to.text, model->graph->shown.assets.data[i]))
       return error_new(TFO_NOT_FOUND, "the asset %s is gone", model->assets[i].path);

@@ -91,7 +91,7 @@ static void adopt(Epoch *epoch, const char *root) {
 }
 
 static TfoError *begin_reading(Epoch *epoch, const char *root) {
-  epoch->path = path_join(&epoch->arena, root, epoch->folder_name);
+  epoch->path = path_join_in(&epoch->arena, root, epoch->folder_name);
   if (!epoch->path) return error_no_memory();
   TRY(named(epoch,
             snapshot_verify(epoch->path, &epoch->request, epoch->sources, &epoch->verified)));
@@ -135,7 +135,7 @@ static TfoError *choose(Epoch *epoch) {
     if (mode_is(epoch, "read") || !is_curable(miss)) return miss;
     report_miss(epoch->report, miss);
   }
-  epoch->path = path_join(&epoch->arena, epoch->request.write_root, epoch->folder_name);
+  epoch->path = path_join_in(&epoch->arena, epoch->request.write_root, epoch->folder_name);
   TfoError *error = epoch->path ? named(epoch, begin_writing(epoch)) : error_no_memory();
   if (mode_is(epoch, "write") || tfo_error_code(error) != TFO_ABORTED) return error;
   report_miss(epoch->report, error);
@@ -151,7 +151,7 @@ TfoError *epoch_begin(Epoch *epoch) {
 }
 
 static TfoError *seal_draft(Epoch *epoch) {
-  const char *metadata = path_join(&epoch->arena, epoch->workshop.draft, METADATA_FILE);
+  const char *metadata = path_join_in(&epoch->arena, epoch->workshop.draft, METADATA_FILE);
   TRY(metadata ? file_replace(metadata, epoch->metadata) : error_no_memory());
   json_t *files;
   TfoError *error = folder_inventory(epoch->draft, &files);

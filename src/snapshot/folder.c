@@ -66,7 +66,7 @@ static TfoError *add_files(Arena *arena, int folder, json_t *files) {
   TRY(list_names(arena, folder, RUN_FOLDER, &names));
   for (size_t i = 0, number; i < names.count; i++) {
     if (!shard_number(names.data[i], &number)) continue;
-    const char *path = path_join(arena, RUN_FOLDER, names.data[i]);
+    const char *path = path_join_in(arena, RUN_FOLDER, names.data[i]);
     TRY(path ? inventory_add(files, folder, path) : error_no_memory());
   }
   if (faccessat(folder, METADATA_FILE, F_OK, 0) != 0) return NULL;
@@ -116,7 +116,7 @@ static TfoError *check_contents(Arena *arena, int folder, int64_t *latest) {
   }
   TRY(list_names(arena, folder, RUN_FOLDER, &shards));
   for (size_t i = 0, number; i < shards.count; i++) {
-    const char *path = path_join(arena, RUN_FOLDER, shards.data[i]);
+    const char *path = path_join_in(arena, RUN_FOLDER, shards.data[i]);
     if (!path) return error_no_memory();
     TRY(check_entry(folder, path, shard_number(shards.data[i], &number), S_IFREG, latest));
   }
@@ -163,7 +163,7 @@ static void sweep(const Workshop *workshop) {
   tfo_error_free(list_names(&arena, workshop->lock, ".", &names));
   for (size_t i = 0; i < names.count; i++) {
     const char *name = names.data[i];
-    const char *path = path_join(&arena, workshop->path, name);
+    const char *path = path_join_in(&arena, workshop->path, name);
     if (path && strspn(name, "0123456789abcdef") == DRAFT_DIGITS &&
         (!name[DRAFT_DIGITS] || strcmp(name + DRAFT_DIGITS, ".old") == 0))
       remove_if_unread(path);
@@ -174,7 +174,7 @@ static void sweep(const Workshop *workshop) {
 TfoError *workshop_open(Arena *arena, const char *root, const char *name, Workshop *workshop) {
   char hidden[NAME_MAX + 1];
   snprintf(hidden, sizeof hidden, ".tfops-%s", name);
-  *workshop = (Workshop){path_join(arena, root, hidden), -1, NULL};
+  *workshop = (Workshop){path_join_in(arena, root, hidden), -1, NULL};
   if (!workshop->path) return error_no_memory();
   TRY(folder_make(workshop->path));
   int lock = open(workshop->path, OPEN_FOLDER | O_NOFOLLOW);
@@ -193,17 +193,15 @@ TfoError *workshop_open(Arena *arena, const char *root, const char *name, Worksh
 TfoError *workshop_draft(Arena *arena, Workshop *workshop, uint64_t id, int *folder) {
   char name[DRAFT_DIGITS + 1];
   snprintf(name, sizeof name, "%016" PRIx64, id);
-  workshop->draft = path_join(arena, workshop->path, name);
-  const char *run = path_join(arena, workshop->draft, RUN_FOLDER);
+  workshop->draft = path_join_in(arena, workshop->path, name);
+  const char *run = path_join_in(arena, workshop->draft, RUN_FOLDER);
   TRY(run ? folder_make(run) : error_no_memory());
   *folder = open(workshop->draft, OPEN_FOLDER);
   return *folder < 0 ? error_from_errno("cannot open %s", workshop->draft) : NULL;
 }
 
 TfoError *workshop_publish(Workshop *workshop, const char *root, const char *path) {
-  char run[PATH_MAX];
-  snprintf(run, sizeof run, "%s/%s", workshop->draft, RUN_FOLDER);
-  TRY(path_sync(run));
+  TRY(path_sync(path_format("%s/" RUN_FOLDER, workshop->draft).text));
   TRY(path_sync(workshop->draft));
   TRY(folder_swap(workshop->draft, path));
   return path_sync(root);

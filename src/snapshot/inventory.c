@@ -13,17 +13,8 @@
 enum { SETTLE_SECONDS = 2 };
 
 TfoError *paths_add(Arena *arena, Paths *paths, const char *text, size_t size) {
-  if (paths->count == paths->capacity) {
-    size_t capacity = 2 * paths->capacity + 16;
-    const char **data = arena_alloc(arena, capacity, sizeof *data);
-    if (!data) return error_no_memory();
-    if (paths->count) memcpy(data, paths->data, paths->count * sizeof *data);
-    *paths = (Paths){data, paths->count, capacity};
-  }
   const char *copy = arena_text(arena, text, size);
-  if (!copy) return error_no_memory();
-  paths->data[paths->count++] = copy;
-  return NULL;
+  return copy && vector_push_in(arena, paths, copy) ? NULL : error_no_memory();
 }
 
 static int compare_paths(const void *a, const void *b) {
@@ -37,14 +28,6 @@ void paths_sort(Paths *paths) {
   for (size_t i = 1; i < paths->count; i++)
     if (strcmp(paths->data[i], paths->data[kept - 1]) != 0) paths->data[kept++] = paths->data[i];
   paths->count = kept;
-}
-
-char *path_join(Arena *arena, const char *first, const char *second) {
-  if (!first || !second) return NULL;
-  size_t size = strlen(first) + strlen(second) + 2;
-  char *path = arena_alloc(arena, size, 1);
-  if (path) snprintf(path, size, "%s/%s", first, second);
-  return path;
 }
 
 Stamp stamp_of(const struct stat *info, bool strict) {

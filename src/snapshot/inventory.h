@@ -8,21 +8,16 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/path.h"
+#include "base/vector.h"
 
 /* Paths in an arena. A zeroed list is empty. */
-typedef struct Paths {
-  const char **data;
-  size_t count;
-  size_t capacity;
-} Paths;
+typedef VECTOR(const char *) Paths;
 
 TFO_MUST_USE TfoError *paths_add(Arena *arena, Paths *paths, const char *text, size_t size);
 
 /* Sorts them, and drops repeats. */
 void paths_sort(Paths *paths);
-
-/* "first/second", or NULL if either is NULL or memory runs out. */
-char *path_join(Arena *arena, const char *first, const char *second);
 
 /* Text that changes when a file is written to. With `strict`, also when its time is set back. */
 typedef struct Stamp {

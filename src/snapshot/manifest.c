@@ -128,7 +128,7 @@ TfoError *manifest_write(const char *folder, const Request *request, const json_
                                "sources", sources);
   char *text = manifest ? json_dumps(manifest, JSON_INDENT(1)) : NULL;
   Arena arena = {0};
-  const char *path = path_join(&arena, folder, MANIFEST_FILE);
+  const char *path = path_join_in(&arena, folder, MANIFEST_FILE);
   TfoError *error = error_no_memory();
   if (text && path) {
     size_t size = strlen(text);

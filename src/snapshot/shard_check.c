@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/vector.h"
 #include "engine/extra_api.h"
 #include "engine/status.h"
 #include "io/byte_stream.h"
@@ -19,38 +20,33 @@
 
 enum { SNAPPY_MOST_RATIO = 32 };
 
-typedef struct Walk {
+typedef struct ShardReader {
   Stream stream;
   TfoSpecs specs;
-  uint8_t *record;
-  size_t size;
-  size_t capacity;
+  VECTOR(uint8_t) record;
   bool ended;
   TfoError *failure; /* of reading or of memory, as opposed to parsing */
-} Walk;
+} ShardReader;
 
 /* The buffer grows as bytes arrive, so a wrong length costs no more than the file holds. */
-static TfoError *take_record(Walk *walk) {
+static TfoError *take_record(ShardReader *reader) {
   uint64_t length;
-  TRY(stream_take(&walk->stream, &length, sizeof length, &walk->ended));
-  if (walk->ended) return NULL;
+  TRY(stream_take(&reader->stream, &length, sizeof length, &reader->ended));
+  if (reader->ended) return NULL;
   if ((length = le64toh(length)) > MESSAGE_LIMIT) return error_new(TFO_DATA_LOSS, "too long");
-  for (walk->size = 0; walk->size < length;) {
-    size_t wanted = length - walk->size < BLOCK_BYTES ? length - walk->size : BLOCK_BYTES;
-    if (walk->size + wanted > walk->capacity) {
-      size_t capacity = 2 * walk->size + wanted;
-      uint8_t *grown = realloc(walk->record, capacity);
-      if (!grown) return error_no_memory();
-      walk->record = grown;
-      walk->capacity = capacity;
-    }
-    TRY(stream_take(&walk->stream, walk->record + walk->size, wanted, NULL));
-    walk->size += wanted;
+  for (reader->record.count = 0; reader->record.count < length;) {
+    size_t wanted =
+        length - reader->record.count < BLOCK_BYTES ? length - reader->record.count : BLOCK_BYTES;
+    if (!vector_reserve(&reader->record, wanted)) return error_no_memory();
+    TRY(stream_take(&reader->stream, reader->record.data + reader->record.count, wanted, NULL));
+    reader->record.count += wanted;
   }
   return NULL;
 }
 
-static bool read_record(Walk *walk) { return !(walk->failure = take_record(walk)) && !walk->ended; }
+static bool read_record(ShardReader *reader) {
+  return !(reader->failure = take_record(reader)) && !reader->ended;
+}
 
 static bool tensor_parses(const void *data, size_t size, TfoSpec spec) {
   TF_Status *status = status_clear();
@@ -65,11 +61,12 @@ static bool tensor_parses(const void *data, size_t size, TfoSpec spec) {
   return parses && shape_is_compatible(shape, spec.shape);
 }
 
-static bool plain_element_parses(Walk *walk) {
-  Pb__SnapshotRecord *record = pb__snapshot_record__unpack(NULL, walk->size, walk->record);
-  bool parses = record && record->n_tensor == walk->specs.count;
+static bool plain_element_parses(ShardReader *reader) {
+  Pb__SnapshotRecord *record =
+      pb__snapshot_record__unpack(NULL, reader->record.count, reader->record.data);
+  bool parses = record && record->n_tensor == reader->specs.count;
   for (size_t i = 0; parses && i < record->n_tensor; i++)
-    parses = tensor_parses(record->tensor[i].data, record->tensor[i].len, walk->specs.data[i]);
+    parses = tensor_parses(record->tensor[i].data, record->tensor[i].len, reader->specs.data[i]);
   pb__snapshot_record__free_unpacked(record, NULL);
   return parses;
 }
@@ -88,43 +85,45 @@ static bool part_parses(const Pb__SnapshotLayout__Tensor *part, const char *data
   return size == part->size && shape_is_compatible((TfoShape){dims, (int)rank}, spec.shape);
 }
 
-static bool parts_parse(Walk *walk, const Pb__SnapshotLayout *layout) {
-  const char *packed = (const char *)walk->record;
+static bool parts_parse(ShardReader *reader, const Pb__SnapshotLayout *layout) {
+  const char *packed = (const char *)reader->record.data;
   size_t size, used = 0;
-  if (!snappy_length(packed, walk->size, &size) || size / SNAPPY_MOST_RATIO > walk->size)
+  if (!snappy_length(packed, reader->record.count, &size) ||
+      size / SNAPPY_MOST_RATIO > reader->record.count)
     return false;
   char *bytes = malloc(size + 1);
-  if (!bytes) walk->failure = error_no_memory();
-  bool parses = bytes && snappy_expand(packed, walk->size, bytes);
+  if (!bytes) reader->failure = error_no_memory();
+  bool parses = bytes && snappy_expand(packed, reader->record.count, bytes);
   for (size_t i = 0; parses && i < layout->n_tensor; i++) {
     const Pb__SnapshotLayout__Tensor *part = layout->tensor[i];
-    parses =
-        (uint64_t)part->size <= size - used && part_parses(part, bytes + used, walk->specs.data[i]);
+    parses = (uint64_t)part->size <= size - used &&
+             part_parses(part, bytes + used, reader->specs.data[i]);
     used += part->size;
   }
   free(bytes);
   return parses && used == size;
 }
 
-static bool snappy_element_parses(Walk *walk) {
-  Pb__SnapshotLayout *layout = pb__snapshot_layout__unpack(NULL, walk->size, walk->record);
-  bool parses = layout && layout->n_tensor == walk->specs.count && read_record(walk) &&
-                parts_parse(walk, layout);
+static bool snappy_element_parses(ShardReader *reader) {
+  Pb__SnapshotLayout *layout =
+      pb__snapshot_layout__unpack(NULL, reader->record.count, reader->record.data);
+  bool parses = layout && layout->n_tensor == reader->specs.count && read_record(reader) &&
+                parts_parse(reader, layout);
   pb__snapshot_layout__free_unpacked(layout, NULL);
-  walk->ended = false;
+  reader->ended = false;
   return parses;
 }
 
-static TfoError *walk_shard(Walk *walk, const char *path, const char *compression) {
+static TfoError *walk_shard(ShardReader *reader, const char *path, const char *compression) {
   bool is_snappy = strcmp(compression, "SNAPPY") == 0;
-  if (strcmp(compression, "GZIP") == 0) TRY(stream_inflate(&walk->stream, WINDOW_GZIP));
+  if (strcmp(compression, "GZIP") == 0) TRY(stream_inflate(&reader->stream, WINDOW_GZIP));
   size_t count = 0;
-  while (read_record(walk) && (is_snappy ? snappy_element_parses : plain_element_parses)(walk))
+  while (read_record(reader) && (is_snappy ? snappy_element_parses : plain_element_parses)(reader))
     count++;
-  if (!walk->failure && walk->ended) return NULL;
-  if (walk->failure && tfo_error_code(walk->failure) != TFO_DATA_LOSS)
-    return error_prefix(walk->failure, "%s", path);
-  tfo_error_free(walk->failure);
+  if (!reader->failure && reader->ended) return NULL;
+  if (reader->failure && tfo_error_code(reader->failure) != TFO_DATA_LOSS)
+    return error_prefix(reader->failure, "%s", path);
+  tfo_error_free(reader->failure);
   return error_new(TFO_DATA_LOSS,
                    "%s is damaged at element %zu, or does not hold these components with "
                    "compression \"%s\"",
@@ -134,13 +133,13 @@ static TfoError *walk_shard(Walk *walk, const char *path, const char *compressio
 TfoError *shard_check(int folder, const char *path, const Request *request) {
   int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return error_from_errno("cannot open %s", path);
-  Walk walk = {.stream.file = fdopen(descriptor, "rb"), .specs = request->specs};
-  if (!walk.stream.file) {
+  ShardReader reader = {.stream.file = fdopen(descriptor, "rb"), .specs = request->specs};
+  if (!reader.stream.file) {
     close(descriptor);
     return error_no_memory();
   }
-  TfoError *error = walk_shard(&walk, path, request->compression);
-  stream_close(&walk.stream);
-  free(walk.record);
+  TfoError *error = walk_shard(&reader, path, request->compression);
+  stream_close(&reader.stream);
+  vector_free(&reader.record);
   return error;
 }

@@ -10,15 +10,6 @@
 
 enum { PREFIX_LIMIT = PATH_MAX - 128 };
 
-Path path_format(const char *format, ...) {
-  Path path;
-  va_list args;
-  va_start(args, format);
-  vsnprintf(path.text, sizeof path.text, format, args);
-  va_end(args);
-  return path;
-}
-
 TfoError *place_of(const char *prefix, Place *place) {
   if (!prefix || !*prefix) return error_invalid("the checkpoint's prefix is NULL or empty");
   if (strlen(prefix) > PREFIX_LIMIT)

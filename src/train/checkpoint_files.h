@@ -2,20 +2,13 @@
 #ifndef TRAIN_CHECKPOINT_FILES_H
 #define TRAIN_CHECKPOINT_FILES_H
 
-#include <limits.h>
-
+#include "base/path.h"
 #include "train/state_registry.h"
 
 /* The key that marks the copy of a checkpoint that stands in while its files are replaced. */
 #define INTERIM_KEY ".tfops_interim"
 
-/* A checked prefix leaves room here for any ending. */
-typedef struct Path {
-  char text[PATH_MAX];
-} Path;
-
-Path path_format(const char *format, ...) PRINTF_LIKE(1);
-
+/* A checked prefix leaves room in a Path for any ending. */
 typedef struct Place {
   Path prefix; /* spelt so that the engine cannot take it for a URL */
   Path folder;
