@@ -1,1 +1,2 @@
 tfops_test(xla_test)
+tfops_test(copy_test INTERNAL SOURCES ../graph/deep.c)
