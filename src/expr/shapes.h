@@ -1,6 +1,6 @@
-/* Shapes and axes as values, for gradient rules. Each call gives a constant, or builds nothing,
- * where static shapes allow, and otherwise ops that work the answer out at run time. Shapes, sizes
- * and axes are int32 unless said otherwise. */
+/* Shapes and axes as values, for gradient rules and layers. Each call gives a constant, or builds
+ * nothing, where static shapes allow, and otherwise ops that work the answer out at run time.
+ * Shapes, sizes and axes are int32 unless said otherwise. */
 #ifndef EXPR_SHAPES_H
 #define EXPR_SHAPES_H
 

@@ -3,6 +3,7 @@
 #ifndef GRAD_REVERSE_PASS_H
 #define GRAD_REVERSE_PASS_H
 
+#include "expr/value_or_variable.h"
 #include "grad/gradient.h"
 #include "grad/rule.h"
 
@@ -47,17 +48,6 @@ typedef struct Rule {
 
 /* NULL if there is none. */
 const Rule *rule_for_op(TfoScope *scope, const TfoOp *op);
-
-/* A value's dtype and static shape, or for a handle those of the variable, with TFO_NO_DTYPE if
- * that is not known. */
-TfoSpec value_spec(TfoScope *scope, TfoOutput value);
-
-/* Each of these takes a handle for its variable, and uses the value only if it has to. */
-TfoOutput value_shape(TfoScope *scope, TfoOutput value, TfoDType index_dtype);
-TfoOutput value_zeros(TfoScope *scope, TfoOutput value, TfoDType dtype);
-
-/* The shape of a row: all but the first size, as an int32 vector. */
-TfoOutput value_row_shape(TfoScope *scope, TfoOutput value);
 
 /* A gradient of `value` that has no rows, with int64 indices. */
 Gradient gradient_no_rows(TfoScope *scope, TfoOutput value, TfoDType dtype);

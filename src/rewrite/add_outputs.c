@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "flow/flow.h"
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <tfops/op.h>
 
-#include "flow/flow.h"
 #include "graph/attr.h"
+#include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 

@@ -1,6 +1,7 @@
 /* Matrix decompositions. Where one leaves a choice, such as the phase of a complex eigenvector, the
  * gradient is that of a loss that does not depend on the choice. */
-#include "grad/rules/matrix.h"
+#include "expr/matrix.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 /* The lower triangle, with half of the diagonal. */

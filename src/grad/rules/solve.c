@@ -1,5 +1,6 @@
 /* Inverses, determinants and linear systems. */
-#include "grad/rules/matrix.h"
+#include "expr/matrix.h"
+#include "grad/rules/common.h"
 #include "grad/rules/tables.h"
 
 static void matrix_inverse_grad(TfoScope *s, const Backward *b) {

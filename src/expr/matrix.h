@@ -1,8 +1,8 @@
-/* Arithmetic on batches of matrices, for the rules of linear algebra. */
-#ifndef GRAD_RULES_MATRIX_H
-#define GRAD_RULES_MATRIX_H
+/* Arithmetic on batches of matrices. */
+#ifndef EXPR_MATRIX_H
+#define EXPR_MATRIX_H
 
-#include "grad/rules/common.h"
+#include "expr/shapes.h"
 
 /* a b, a* b and a b*, where * is the conjugate transpose. */
 static inline TfoOutput dot(TfoScope *s, TfoOutput a, TfoOutput b) {
