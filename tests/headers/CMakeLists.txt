@@ -1,3 +1,8 @@
+# These tests compile with flags of their own, so a sanitized build would only repeat them.
+if(TFOPS_SANITIZE)
+  return()
+endif()
+
 foreach(compiler gcc clang g++ clang++)
   add_test(NAME headers/${compiler} COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/compile.sh" ${compiler}
            "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}" "${TensorFlow_INCLUDE_DIR}")
