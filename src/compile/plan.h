@@ -87,7 +87,7 @@ TFO_MUST_USE TfoError *plan_run(const Plan *plan, const KernelSet *kernels,
                                 const void *const *inputs, void *const *outputs, void *workspace,
                                 const Threads *threads);
 
-/* A line such as "dense 1x64 * 64x128 + bias, clamp", without a newline. */
+/* A line such as "dense 1x64 by 64x128 + bias, clamp", without a newline. */
 void plan_step_write(const PlanStep *step, FILE *file);
 
 /* The name of a kind of step, such as "dense". */
