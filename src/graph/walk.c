@@ -95,7 +95,7 @@ static void note_callee(Walk *walk, Body *caller, int depth) {
 
 static TfoError *enter(Walk *walk, Descent *descent, TfoFunction *function) {
   MapValue known = function ? map_get_at(&walk->depths, function, 0) : (MapValue){0};
-  if (known.pointer) {
+  if (known.pointer && (known.index == PENDING || !walk->at_every_call)) {
     note_callee(walk, innermost(descent), known.index);
     return NULL;
   }
@@ -129,7 +129,7 @@ static TfoError *advance(Walk *walk, Descent *descent) {
   TfoOp *op = body->next_op;
   if (!op) return leave(walk, descent);
   body->next_op = op->next;
-  if (is_met(walk, op)) return NULL;
+  if (is_met(walk, op) && !walk->at_every_call) return NULL;
   TRY(append(walk, op));
   return push_op_callees(descent, op);
 }

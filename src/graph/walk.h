@@ -8,7 +8,7 @@
  *   in the order in which a breadth-first search meets them.
  * - With `body`, an op is followed by the bodies of its functions. A body is listed whole, in
  *   building order, and `edge` is not asked about it. A function is entered once, so it may call
- *   itself.
+ *   itself. Only with `at_every_call` is its body listed again after each later caller outside it.
  * - Time and memory are linear in what is listed. The C stack does not grow with the length of a
  *   chain of ops, nor with the nesting of functions.
  * - A walk changes no op and records nothing on a scope, so any thread may walk finished ops. After
@@ -27,7 +27,7 @@
 typedef TfoOp *(*WalkEdge)(TfoOp *op, int edge, void *user);
 
 /* The function whose ops stand for the body of `function`, usually itself, or NULL to stay out. It
- * is asked once for each function. `function` is NULL for a name that an imported graph lacks. */
+ * is asked before each entry. `function` is NULL for a name that an imported graph lacks. */
 typedef TfoFunction *(*WalkBody)(TfoFunction *function, void *user);
 
 /* An imported function has no ops to list. With this hook the walk shows each node of its
@@ -41,6 +41,7 @@ typedef struct Walk {
   WalkNode node;
   void *user;
   bool nearest_first;
+  bool at_every_call;
 
   VECTOR(TfoOp *) ops;
   VECTOR(TfoFunction *) functions; /* that were entered, each after those that it calls */

@@ -52,8 +52,12 @@ static void visit(Search *search, const TfoOp *op) {
     if (tfo_output_dtype(op->inputs[i]) == TFO_STRING) add_strings(search, strings, op->inputs[i]);
 }
 
+/* The hash of a later snapshot covers the names, so their order and their repeats must not change.
+ */
 static void visit_with_functions(Search *search, TfoOp *step) {
-  Walk walk = {.body = step->def->has_functions ? meet_function : NULL, .user = search};
+  Walk walk = {.body = step->def->has_functions ? meet_function : NULL,
+               .user = search,
+               .at_every_call = true};
   scope_check(search->scope, walk_add(&walk, step));
   for (size_t i = 0; i < walk.ops.count; i++) visit(search, walk.ops.data[i]);
   walk_free(&walk);

@@ -89,6 +89,16 @@ static void a_body_follows_its_first_caller(void **state) {
       &inside, "Const PartitionedCall Placeholder PartitionedCall Placeholder Neg PartitionedCall");
 }
 
+static void a_body_can_be_listed_at_every_call(void **state) {
+  TfoScope *s = *state;
+  TfoFunction *negate = nested_negation(s, 1);
+  Walk walk = {.body = walk_every_body, .at_every_call = true};
+  assert_ok(walk_from(&walk, call(s, negate, op_output(call(s, negate, tfo_f32(s, 1)), 0))));
+  assert_int_equal(walk.ops.count, 7);
+  assert_true(op_is(walk.ops.data[3], "Neg") && walk.ops.data[6] == walk.ops.data[3]);
+  walk_free(&walk);
+}
+
 static TfoFunction *only(TfoFunction *function, void *wanted) {
   return function == wanted ? function : NULL;
 }
@@ -157,6 +167,7 @@ int main(void) {
       graph_test(an_op_can_be_added_alone),
       graph_test(an_edge_can_be_cut_or_led_into_a_cycle),
       both_modes_test(a_body_follows_its_first_caller),
+      graph_test(a_body_can_be_listed_at_every_call),
       graph_test(a_walk_can_stay_out_of_a_function),
       graph_test(an_imported_recursive_function_shows_its_nodes_once),
       graph_test(a_long_chain_needs_no_stack),
