@@ -35,7 +35,8 @@ typedef struct Command {
   TfoError *(*run)(const Invocation *invocation);
 } Command;
 
-extern const Command doc_command, gen_command, run_command, show_command, worker_command;
+extern const Command compile_command, doc_command, gen_command, run_command, show_command,
+    worker_command;
 
 /* An option's value, or NULL if it was not given. */
 const char *option_value(const Invocation *invocation, int option);

@@ -10,7 +10,8 @@ TFO_LOG_QUIET_AT_START;
 enum { EXIT_USAGE = 2, HELP_COLUMN = 26 };
 
 static const Command *const commands[] = {
-    &show_command, &run_command, &doc_command, &gen_command, &worker_command, NULL,
+    &show_command,   &run_command, &compile_command, &doc_command, &gen_command,
+    &worker_command, NULL,
 };
 
 static const Option common_options[] = {
@@ -41,7 +42,7 @@ static void print_command_help(const Command *command) {
 static void print_help(void) {
   puts("Usage: tfops COMMAND [ARGUMENT]...\n\nTensorFlow for C programmers.\n\nCommands:");
   for (const Command *const *command = commands; *command; command++)
-    printf("  %-8s%s\n", (*command)->name, (*command)->summary);
+    printf("  %-9s%s\n", (*command)->name, (*command)->summary);
   puts("\nOptions:");
   for (size_t i = 0; i < COUNT_OF(common_options); i++) print_option(&common_options[i]);
   print_option(&(Option){"version", NULL, "show the version", false});

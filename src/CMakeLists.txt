@@ -1,6 +1,16 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c */*/*.c)
 
-add_library(tfops_objects OBJECT ${sources})
+# tfops compile pastes the text of the kernels into what it writes.
+file(GLOB_RECURSE native CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}"
+     "${PROJECT_SOURCE_DIR}/native/*.[ch]")
+list(TRANSFORM native PREPEND "${PROJECT_SOURCE_DIR}/" OUTPUT_VARIABLE native_paths)
+add_custom_command(OUTPUT native_text.c
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${native}" "-DOUTPUT=${CMAKE_CURRENT_BINARY_DIR}/native_text.c"
+          -P cmake/EmbedText.cmake
+  DEPENDS ${native_paths} ../cmake/EmbedText.cmake
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}" VERBATIM)
+
+add_library(tfops_objects OBJECT ${sources} native_text.c)
 target_include_directories(tfops_objects PUBLIC .)
 target_compile_options(tfops_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(tfops_objects PUBLIC tfops_headers tfops_proto TensorFlow::TensorFlow

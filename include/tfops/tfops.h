@@ -6,6 +6,7 @@
 #include <tfops/call.h>
 #include <tfops/checkpoint.h>
 #include <tfops/cluster.h>
+#include <tfops/compile.h>
 #include <tfops/constant.h>
 #include <tfops/data.h>
 #include <tfops/data_iterator.h>

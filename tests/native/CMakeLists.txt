@@ -1,5 +1,5 @@
 foreach(name gather map pool reduce)
-  tfops_test(${name}_test LIBRARIES tfops_native)
+  tfops_test(${name}_test LIBRARIES native_trial)
 endforeach()
 
 # The kernels alone, without TensorFlow. Their references are slow unless they are optimised.

@@ -5,16 +5,16 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "native/run.h"
 #include "support/support.h"
+#include "trial.h"
 
 enum { VARIANT_COUNT = 8 };
 
-/* An odd variant has three parts. A set that this CPU lacks is replaced by the portable one. */
+/* An odd variant has three parts. */
 static inline StepStatus run_variant(int variant, const Step *step, void *const *memory) {
-  static const char *const names[] = {"portable", "avx2", "avx512", "neon"};
-  const KernelSet *set = kernel_set_find(names[variant / 2]);
-  if (!set) set = kernel_set_find("portable");
+  int index = variant / 2;
+  while (!tested_set(index)) index--;
+  const KernelSet *set = tested_set(index);
   size_t bytes = (size_t)step_scratch_bytes(step);
   void *scratch = bytes ? aligned_alloc(NATIVE_ALIGNMENT, bytes) : NULL;
   StepStatus status = STEP_OK;

@@ -1,0 +1,148 @@
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "compile.h"
+
+/* Values are from `least` up to, and without, `end`. */
+typedef struct Interval {
+  double least, end;
+} Interval;
+
+static TfoShape declared_shape(const Trial *trial, size_t input) {
+  return tfo_output_shape(trial->signature->inputs.data[input].output);
+}
+
+/* tfo_model_compile has checked the given sizes. */
+static TfoShape shape_of(const Trial *trial, size_t input, int64_t batch, int64_t *dims) {
+  TfoShape shape = declared_shape(trial, input);
+  TfoInputShapes given = trial->compiled->options.shapes;
+  dims[0] = shape.rank > 0 && shape.dims[0] >= 0 ? shape.dims[0] : batch;
+  for (int i = 1; i < shape.rank; i++) dims[i] = shape.dims[i];
+  for (size_t at = 0; at < given.count; at++) {
+    if (strcmp(given.data[at].key, trial->signature->inputs.data[input].key) != 0) continue;
+    TfoShape rest = given.data[at].shape;
+    if (shape.rank < 0) shape.rank = rest.rank + 1;
+    for (int i = 0; i < rest.rank; i++) dims[shape.rank - rest.rank + i] = rest.dims[i];
+  }
+  return (TfoShape){dims, shape.rank};
+}
+
+int64_t trial_fixed_batch(const Trial *trial) {
+  for (size_t i = 0; i < trial->signature->inputs.count; i++) {
+    TfoShape shape = declared_shape(trial, i);
+    if (shape.rank < 0 || (shape.rank > 0 && shape.dims[0] < 0))
+      return trial->compiled->options.batch;
+  }
+  return 1;
+}
+
+static double next_fraction(uint64_t *seed) {
+  *seed = *seed * 6364136223846793005U + 1442695040888963407U;
+  return (double)(*seed >> 44) * 0x1p-20;
+}
+
+static TfoError *make_argument(Trial *trial, size_t input, int64_t batch) {
+  TfoArgument *argument = &trial->arguments[input];
+  tfo_tensor_free((TfoTensor *)argument->tensor);
+  argument->tensor = NULL;
+  TfoDType dtype = tfo_output_dtype(trial->signature->inputs.data[input].output);
+  int64_t dims[TFO_MAX_RANK];
+  TfoTensor *tensor;
+  TRY(tfo_tensor_zeros(dtype, shape_of(trial, input, batch, dims), &tensor));
+  argument->tensor = tensor;
+  char *to = tfo_tensor_mutable_data(tensor);
+  if (!to && tfo_tensor_count(tensor)) return cli_no_memory();
+  Interval interval = trial->intervals[input];
+  for (size_t i = 0, size = tfo_dtype_size(dtype); to && i < tfo_tensor_count(tensor); i++) {
+    double value = interval.least + (interval.end - interval.least) * next_fraction(&trial->seed);
+    float real = (float)value;
+    int64_t whole = (int64_t)floor(value); /* whose first bytes are its low ones */
+    memcpy(to + i * size, dtype == TFO_FLOAT ? (void *)&real : &whole, size);
+  }
+  return NULL;
+}
+
+static void free_results(Trial *trial) {
+  for (size_t i = 0; trial->results && i < trial->signature->outputs.count; i++) {
+    tfo_tensor_free(trial->results[i]);
+    trial->results[i] = NULL;
+  }
+}
+
+TfoError *trial_run(Trial *trial, int64_t batch) {
+  const TfoSignature *signature = trial->signature;
+  free_results(trial);
+  for (size_t i = 0; i < signature->inputs.count; i++) TRY(make_argument(trial, i, batch));
+  return tfo_model_call(trial->compiled->model, signature->key,
+                        (TfoArguments){trial->arguments, signature->inputs.count},
+                        (TfoStrings){trial->keys, signature->outputs.count}, trial->results);
+}
+
+static TfoError *run_smallest(Trial *trial) {
+  return trial_run(trial, trial_fixed_batch(trial) ? trial_fixed_batch(trial) : 1);
+}
+
+/* With the other inputs as they are. */
+static bool accepts(Trial *trial, size_t input, Interval interval) {
+  Interval before = trial->intervals[input];
+  trial->intervals[input] = interval;
+  TfoError *error = run_smallest(trial);
+  trial->intervals[input] = before;
+  tfo_error_free(error);
+  return !error;
+}
+
+static Interval only(double value) { return (Interval){value, value}; }
+
+/* An input that is refused when it is large holds ids, and gets nearly all that it takes. Other
+ * wide integers are mostly masks, where large values would only magnify the rounding. */
+static Interval find_interval(Trial *trial, size_t input) {
+  TfoDType dtype = tfo_output_dtype(trial->signature->inputs.data[input].output);
+  if (dtype == TFO_BOOL) return (Interval){0, 2};
+  double least = accepts(trial, input, only(0)) ? 0 : 1;
+  double good = trial->intervals[input].least, bad = tfo_dtype_size(dtype) == 2 ? 0x7FFF : 0x1p24;
+  if (tfo_dtype_size(dtype) == 1) bad = dtype == TFO_UINT8 ? UINT8_MAX : INT8_MAX;
+  if (accepts(trial, input, only(bad))) {
+    if (dtype != TFO_FLOAT) return (Interval){least, bad < 0x1p24 ? bad + 1 : least + 2};
+    return accepts(trial, input, only(-1)) ? (Interval){-1, 1} : (Interval){least, least + 1};
+  }
+  while (bad > good + 1 && bad > good * 1.1) {
+    double middle = fmax(good + 1, floor(sqrt(fmax(good, 1) * bad)));
+    *(accepts(trial, input, only(middle)) ? &good : &bad) = middle;
+  }
+  return (Interval){least, dtype == TFO_FLOAT ? fmax(good, 1) : good + 1};
+}
+
+TfoError *trial_start(Trial *trial, const Compiled *compiled) {
+  *trial = (Trial){.compiled = compiled, .seed = 1};
+  TRY(tfo_model_signature(compiled->model, compiled->options.signature, &trial->signature));
+  TfoPorts inputs = trial->signature->inputs, outputs = trial->signature->outputs;
+  trial->intervals = calloc(inputs.count + 1, sizeof *trial->intervals);
+  trial->arguments = calloc(inputs.count + 1, sizeof *trial->arguments);
+  trial->keys = calloc(outputs.count + 1, sizeof *trial->keys);
+  trial->results = calloc(outputs.count + 1, sizeof *trial->results);
+  if (!trial->intervals || !trial->arguments || !trial->keys || !trial->results)
+    return cli_no_memory();
+  for (size_t i = 0; i < outputs.count; i++) trial->keys[i] = outputs.data[i].key;
+  for (size_t i = 0; i < inputs.count; i++) {
+    trial->arguments[i].key = inputs.data[i].key;
+    trial->intervals[i] = only(1);
+  }
+  if (!accepts(trial, 0, only(1))) {
+    for (size_t i = 0; i < inputs.count; i++) trial->intervals[i] = only(0);
+    TRY(cli_prefix(run_smallest(trial), "the engine takes neither ones nor zeros as inputs"));
+  }
+  for (size_t i = 0; i < inputs.count; i++) trial->intervals[i] = find_interval(trial, i);
+  return NULL;
+}
+
+void trial_free(Trial *trial) {
+  free_results(trial);
+  for (size_t i = 0; trial->arguments && i < trial->signature->inputs.count; i++)
+    tfo_tensor_free((TfoTensor *)trial->arguments[i].tensor);
+  free(trial->intervals);
+  free(trial->arguments);
+  free(trial->keys);
+  free(trial->results);
+}

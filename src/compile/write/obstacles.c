@@ -1,0 +1,59 @@
+#include "compile/write/obstacles.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "compile/plan.h"
+
+typedef struct Obstacle {
+  const FlatNode *first;
+  size_t others; /* of the same type */
+} Obstacle;
+
+typedef VECTOR(Obstacle) Obstacles;
+
+static bool collect(const FlatGraph *graph, Obstacles *found) {
+  for (size_t at = 0; at < graph->node_count; at++) {
+    const FlatNode *node = graph->nodes[at];
+    for (int i = 0; i < node->body_count; i++)
+      if (!collect(node->bodies[i], found)) return false;
+    if (node->body_count || flat_is(node, "Const") || flat_resolves_list(node) ||
+        flat_reads_only_shapes(node) || !plan_obstacle(node))
+      continue;
+    size_t i = 0;
+    while (i < found->count && !flat_is(found->data[i].first, node->type)) i++;
+    if (i < found->count)
+      found->data[i].others++;
+    else if (!vector_push(found, (Obstacle){node, 0}))
+      return false;
+  }
+  return true;
+}
+
+TfoError *obstacles_name(TfoError *error) {
+  if (tfo_error_code(error) != TFO_UNIMPLEMENTED) return error;
+  TfoError *whole =
+      error_new(TFO_UNIMPLEMENTED, "these ops cannot be compiled:\n%s", tfo_error_message(error));
+  tfo_error_free(error);
+  return whole;
+}
+
+TfoError *obstacles_add(TfoError *error, const FlatGraph *frozen) {
+  if (tfo_error_code(error) != TFO_UNIMPLEMENTED) return error;
+  Obstacles found = {0};
+  bool is_whole = collect(frozen, &found);
+  for (size_t i = 0; is_whole && i < found.count; i++) {
+    const FlatNode *node = found.data[i].first;
+    char others[48] = "";
+    if (found.data[i].others)
+      snprintf(others, sizeof others, " and %zu more", found.data[i].others);
+    TfoError *longer =
+        error_new(tfo_error_code(error), "%s\n%s (%s%s): %s", tfo_error_message(error), node->type,
+                  node->name, others, plan_obstacle(node));
+    tfo_error_free(error);
+    error = longer;
+  }
+  vector_free(&found);
+  return obstacles_name(error);
+}
