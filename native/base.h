@@ -45,6 +45,15 @@ __asm__(
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
+#define USUALLY(condition) __builtin_expect(!!(condition), 1)
+
+/* Hides where a pointer comes from. Otherwise gcc keeps a register for each offset from it that a
+ * loop uses, and runs out. */
+static inline const float *opaque(const float *pointer) {
+  __asm__("" : "+r"(pointer));
+  return pointer;
+}
+
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }
 static inline int64_t larger(int64_t a, int64_t b) { return a > b ? a : b; }
 static inline int64_t divide_up(int64_t a, int64_t b) { return (a + b - 1) / b; }

@@ -16,10 +16,10 @@ SPECIALIZED Vector vector_gelu(Vector x) {
                                 0.00710048058F,
                                 -0.0525428275F,
                                 -0.459189F,
-                                -1.15110751F,
-                                -1};
-  Vector tail = exp2_of_small(polynomial(magnitude(x), terms, 11));
-  return x * choose(x < 0, tail, 1 - tail);
+                                -1.15110751F};
+  Vector size = magnitude(at_most(x, splat(20)));
+  Vector tail = exp2_of_small(multiply_add(polynomial(size, terms, 10), size, splat(-1)));
+  return multiply_add(-size, tail, at_least(x, splat(0)));
 }
 
 /* (1 + tanh(u)) / 2 is sigmoid(2 * u). */

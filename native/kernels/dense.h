@@ -4,7 +4,7 @@
 
 #include "native/kernels/multiply.h"
 
-enum { PANEL_VECTORS = PANEL_COLUMNS / LANES, ROW_CHAINS = 8 / PANEL_VECTORS };
+enum { ROW_CHAINS = 8 / PANEL_VECTORS };
 
 /* One row times some vectors of a panel, which has `width` columns. The depths take turns at
  * several chains of sums, since one would wait for itself. */

@@ -11,10 +11,13 @@
 #define LN2_HIGH 0.693359375F
 #define LN2_LOW (-2.12194440e-4F)
 
-/* The highest power comes first. */
+/* The highest power comes first. Terms are taken in pairs, which halves the chain of waits. */
 SPECIALIZED Vector polynomial(Vector x, const float *terms, int count) {
-  Vector sum = splat(terms[0]);
-  UNROLLED for (int i = 1; i < count; i++) sum = multiply_add(sum, x, splat(terms[i]));
+  Vector square = x * x;
+  Vector sum = count % 2 ? splat(terms[0]) : multiply_add(splat(terms[0]), x, splat(terms[1]));
+  UNROLLED for (int i = 2 - count % 2; i < count; i += 2) {
+    sum = multiply_add(sum, square, multiply_add(splat(terms[i]), x, splat(terms[i + 1])));
+  }
   return sum;
 }
 

@@ -60,8 +60,7 @@ static inline int64_t aim_strip(Strip *strip, const Multiplication *m, int64_t d
   int64_t panel = column & -PANEL_COLUMNS, width = panels ? PANEL_COLUMNS : end - panel;
   strip->weights = m->weights + panel * m->depth + depth * width + (column - panel);
   strip->weights_stride = panels ? m->depth * PANEL_COLUMNS : width;
-  strip->lanes = smaller(end - column, LANES);
-  return panels ? panels * PANEL_COLUMNS : strip->lanes;
+  return panels ? panels * PANEL_COLUMNS : smaller(end - column, LANES);
 }
 
 /* Adds the terms of a range of depths, at the first of which `input` points, to rows of the output.
@@ -93,7 +92,7 @@ SEPARATE void multiply_block(const Multiplication *m, const float *input, Range 
     int64_t next = column + width < columns.end || depths.end - depths.first == m->depth
                        ? (column + width) * m->depth + depths.first * PANEL_COLUMNS
                        : columns.first * m->depth + depths.end % m->depth * PANEL_COLUMNS;
-    multiply_strip(&strip, width / PANEL_COLUMNS, &tiling,
+    if (width < PANEL_COLUMNS) multiply_narrow_strip(&strip, rows.end - rows.first, width); else multiply_strip(&strip, width / PANEL_COLUMNS, &tiling,
                    (uintptr_t)m->weights + next * sizeof(float), TILE_PANELS);
     if (kind > ACTIVATION_CLAMP)
       activate_rows(m->activation, strip.output, strip.output, rows.end - rows.first, width,

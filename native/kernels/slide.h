@@ -63,9 +63,9 @@ SPECIALIZED void slide_row(int taps, int stride, const Slide *s, Window *w, Vect
   UNROLLED for (int i = 0; i < open; i++) w->sums[i] = bias;
   for (int64_t x = 1 - open; x < count; x++) {
     UNROLLED for (int phase = 0; phase < stride; phase++) {
-      if (__builtin_expect(column++ < width, 1)) add_column(taps, stride, phase, w);
+      if (USUALLY(column++ < width)) add_column(taps, stride, phase, w);
     }
-    if (__builtin_expect(x >= 0, 1))
+    if (USUALLY(x >= 0))
       store(to + x * to_stride, clamp(w->sums[open - 1], lower, upper));
     UNROLLED for (int i = open - 1; i > 0; i--) w->sums[i] = w->sums[i - 1];
     w->sums[0] = bias;

@@ -8,7 +8,12 @@
 #include "native/kernels/vector.h"
 #include "native/step.h"
 
-enum { TILE_COLUMNS = TILE_VECTORS * LANES, TILE_PANELS = TILE_COLUMNS / PANEL_COLUMNS };
+enum {
+  PANEL_VECTORS = PANEL_COLUMNS / LANES,
+  TILE_COLUMNS = TILE_VECTORS * LANES,
+  TILE_PANELS = TILE_COLUMNS / PANEL_COLUMNS,
+  NARROW_ROWS = 8
+};
 
 /* output = clamp(start + input * weights + residual), for as many columns as one tile has. */
 typedef struct Strip {
@@ -16,8 +21,7 @@ typedef struct Strip {
   float *output;
   int64_t input_stride, start_stride, residual_stride, output_stride;
   int64_t depth;
-  int64_t weights_stride; /* from panel to panel; in a narrow tile, from row to row */
-  int64_t lanes;          /* that a narrow tile uses of its one vector */
+  int64_t weights_stride; /* from panel to panel; in a narrow strip, from row to row */
   int64_t ahead_step;     /* bytes, from one prefetch to the next */
   bool clamps;
   float lower, upper;
@@ -25,74 +29,78 @@ typedef struct Strip {
 
 typedef Vector TileSums[TILE_ROWS][TILE_VECTORS];
 
-/* In these, 0 panels mean a narrow tile. */
-SPECIALIZED int tile_vectors(int panels) { return panels ? panels * PANEL_COLUMNS / LANES : 1; }
-
-SPECIALIZED Vector tile_load(int panels, const Strip *strip, const float *from) {
-  return panels ? load(from) : load_up_to(from, strip->lanes);
-}
-
-SPECIALIZED void tile_step(int rows, int panels, const Strip *strip, const float *input,
-                           const float *weights, TileSums sums) {
-  Vector right[TILE_VECTORS];
-  UNROLLED for (int v = 0; v < tile_vectors(panels); v++) {
-    int64_t offset = v * LANES / PANEL_COLUMNS * strip->weights_stride + v * LANES % PANEL_COLUMNS;
-    right[v] = tile_load(panels, strip, weights + offset);
-  }
+SPECIALIZED void tile_steps(int rows, int vectors, int steps, const float *input,
+                            int64_t input_stride, const float *weights, int64_t weights_stride,
+                            TileSums sums) {
+  const float *lefts[TILE_ROWS], *panels[TILE_PANELS];
   UNROLLED for (int r = 0; r < rows; r++) {
-    Vector left = splat(input[r * strip->input_stride]);
-    UNROLLED for (int v = 0; v < tile_vectors(panels); v++) {
-      sums[r][v] = multiply_add(left, right[v], sums[r][v]);
+    lefts[r] = r % 3 ? lefts[r - r % 3] + r % 3 * input_stride : input + r * input_stride;
+  }
+  UNROLLED for (int p = 0; p < vectors / PANEL_VECTORS; p++) panels[p] = weights + p * weights_stride;
+  UNROLLED for (int k = 0; k < steps; k++) {
+    Vector right[TILE_VECTORS];
+    UNROLLED for (int v = 0; v < vectors; v++) {
+      right[v] = load(panels[v / PANEL_VECTORS] + k * PANEL_COLUMNS + v % PANEL_VECTORS * LANES);
+    }
+    UNROLLED for (int r = 0; r < rows; r++) {
+      Vector left = splat(lefts[r][k]);
+      UNROLLED for (int v = 0; v < vectors; v++) {
+        sums[r][v] = accumulate(sums[r][v], left, right[v]);
+      }
     }
   }
 }
 
-#define FOR_EACH_SUM(r, v) \
-  UNROLLED for (int r = 0; r < rows; r++) UNROLLED for (int v = 0; v < tile_vectors(panels); v++)
-
-SPECIALIZED void tile_finish(int rows, int panels, const Strip *strip, int64_t row, TileSums sums) {
+SPECIALIZED void tile_finish(int rows, int vectors, const Strip *strip, int64_t row, TileSums sums) {
   if (strip->residual) {
     const float *residual = strip->residual + row * strip->residual_stride;
-    FOR_EACH_SUM(r, v) {
-      sums[r][v] += tile_load(panels, strip, residual + r * strip->residual_stride + v * LANES);
+    UNROLLED for (int r = 0; r < rows; r++) {
+      UNROLLED for (int v = 0; v < vectors; v++) {
+        sums[r][v] += load(residual + r * strip->residual_stride + v * LANES);
+      }
     }
   }
   if (strip->clamps) {
     Vector lower = splat(strip->lower), upper = splat(strip->upper);
-    FOR_EACH_SUM(r, v) { sums[r][v] = clamp(sums[r][v], lower, upper); }
+    UNROLLED for (int r = 0; r < rows; r++) {
+      UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = clamp(sums[r][v], lower, upper);
+    }
   }
-  int64_t stride = strip->output_stride, lanes = panels ? LANES : strip->lanes;
+  int64_t stride = strip->output_stride;
   float *output = strip->output + row * stride;
-  FOR_EACH_SUM(r, v) { store_up_to(output + r * stride + v * LANES, lanes, sums[r][v]); }
+  UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int v = 0; v < vectors; v++) store(output + r * stride + v * LANES, sums[r][v]);
+  }
 }
 
 /* On the way, it prefetches what a later strip will need, from `ahead` on. */
-SPECIALIZED void tile_of(int rows, int panels, const Strip *strip, int64_t row, uintptr_t ahead) {
+SPECIALIZED void tile_of(int rows, int vectors, const Strip *strip, int64_t row, uintptr_t ahead) {
   TileSums sums;
   const float *start = strip->start + row * strip->start_stride;
-  FOR_EACH_SUM(r, v) {
-    sums[r][v] = tile_load(panels, strip, start + r * strip->start_stride + v * LANES);
-  }
-  const float *input = strip->input + row * strip->input_stride, *end = input + strip->depth;
-  const float *weights = strip->weights;
-  int64_t step = panels ? PANEL_COLUMNS : strip->weights_stride;
-  if (2 * rows >= TILE_ROWS)
-    for (const float *last = end - strip->depth % TILE_STEPS; input != last; input += TILE_STEPS) {
-      prefetch_far(ahead);
-      ahead += strip->ahead_step;
-      UNROLLED for (int k = 0; k < TILE_STEPS; k++) {
-        tile_step(rows, panels, strip, input + k, weights + k * step, sums);
-      }
-      weights += TILE_STEPS * step;
+  UNROLLED for (int r = 0; r < rows; r++) {
+    UNROLLED for (int v = 0; v < vectors; v++) {
+      sums[r][v] = load(start + r * strip->start_stride + v * LANES);
     }
-  for (; input != end; input++, weights += step)
-    tile_step(rows, panels, strip, input, weights, sums);
-  tile_finish(rows, panels, strip, row, sums);
+  }
+  int64_t stride = strip->input_stride, panel = strip->weights_stride, pace = strip->ahead_step;
+  const float *input = strip->input + row * stride, *weights = strip->weights;
+  const float *end = input + strip->depth, *last = input + (strip->depth & -TILE_STEPS);
+  /* Low tiles are rare, and not worth the code. */
+  while (3 * rows >= 2 * TILE_ROWS && input != last) {
+    prefetch_far(ahead);
+    ahead += pace;
+    tile_steps(rows, vectors, TILE_STEPS, input, stride, weights, panel, sums);
+    input = opaque(input + TILE_STEPS);
+    weights = opaque(weights + TILE_STEPS * PANEL_COLUMNS);
+  }
+  for (; input != end; input++, weights += PANEL_COLUMNS)
+    tile_steps(rows, vectors, 1, input, stride, weights, panel, sums);
+  tile_finish(rows, vectors, strip, row, sums);
 }
 
-#define TILE_OF_HEIGHT(rows)                                         \
-  case rows:                                                         \
-    if (rows <= TILE_ROWS) tile_of(rows, panels, strip, row, ahead); \
+#define TILE_OF_HEIGHT(rows)                                                         \
+  case rows:                                                                         \
+    if (rows <= TILE_ROWS) tile_of(rows, panels * PANEL_VECTORS, strip, row, ahead); \
     break
 
 SPECIALIZED void tile_across(int panels, const Strip *strip, int64_t row, int64_t height,
@@ -109,10 +117,6 @@ SPECIALIZED void tile_across(int panels, const Strip *strip, int64_t row, int64_
     TILE_OF_HEIGHT(8);
     default: break;
   }
-}
-
-SEPARATE void narrow_tile(const Strip *strip, int64_t row, int64_t height, uintptr_t ahead) {
-  tile_across(0, strip, row, height, ahead);
 }
 
 SEPARATE void tile_of_1_panel(const Strip *strip, int64_t row, int64_t height, uintptr_t ahead) {
@@ -149,9 +153,7 @@ static inline void multiply_strip(const Strip *strip, int64_t panels, const Tili
   for (int64_t i = 0; i < tiling->count; i++) {
     int64_t height = tiling->height + (i < tiling->taller);
     uintptr_t next = ahead + run * strip->weights_stride * sizeof(float);
-    if (panels == 0)
-      narrow_tile(strip, row, height, next);
-    else if (panels == 1 || TILE_PANELS == 1)
+    if (panels == 1 || TILE_PANELS == 1)
       tile_of_1_panel(strip, row, height, next);
     else if (panels == 2)
       tile_of_2_panels(strip, row, height, next);
@@ -160,7 +162,44 @@ static inline void multiply_strip(const Strip *strip, int64_t panels, const Tili
     row += height;
     if (++run < runs) continue;
     run = 0;
-    ahead += strip->depth / TILE_STEPS * strip->ahead_step;
+    ahead += (uint64_t)strip->depth / TILE_STEPS * strip->ahead_step;
+  }
+}
+
+SPECIALIZED void narrow_steps(const Strip *strip, const float *const *lefts, int64_t lanes,
+                              Vector *sums) {
+  const float *weights = strip->weights;
+  for (int64_t k = 0; k < strip->depth; k++, weights += strip->weights_stride) {
+    Vector right = load_up_to(weights, lanes);
+    UNROLLED for (int r = 0; r < NARROW_ROWS; r++) {
+      sums[r] = multiply_add(splat(lefts[r][k]), right, sums[r]);
+    }
+  }
+}
+
+/* Up to one vector of the last panel, if that is not whole. A low tile repeats its last row. */
+SEPARATE void multiply_narrow_strip(const Strip *strip, int64_t rows, int64_t lanes) {
+  for (int64_t first = 0; first < rows; first += NARROW_ROWS) {
+    const float *lefts[NARROW_ROWS];
+    Vector sums[NARROW_ROWS], ends[NARROW_ROWS];
+    int64_t height = smaller(rows - first, NARROW_ROWS);
+    for (int64_t r = 0; r < NARROW_ROWS; r++) {
+      int64_t row = first + smaller(r, height - 1);
+      lefts[r] = strip->input + row * strip->input_stride;
+      ends[r] = load_up_to(strip->start + row * strip->start_stride, lanes);
+    }
+    UNROLLED for (int r = 0; r < NARROW_ROWS; r++) sums[r] = ends[r];
+    if (lanes == LANES)
+      narrow_steps(strip, lefts, LANES, sums);
+    else
+      narrow_steps(strip, lefts, lanes & (LANES - 1), sums);
+    UNROLLED for (int r = 0; r < NARROW_ROWS; r++) ends[r] = sums[r];
+    for (int64_t row = first; row < first + height; row++) {
+      Vector sum = ends[row - first];
+      if (strip->residual) sum += load_up_to(strip->residual + row * strip->residual_stride, lanes);
+      if (strip->clamps) sum = clamp(sum, splat(strip->lower), splat(strip->upper));
+      store_up_to(strip->output + row * strip->output_stride, lanes, sum);
+    }
   }
 }
 

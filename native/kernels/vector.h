@@ -3,6 +3,7 @@
  * The set has defined Vector, of LANES floats, and these:
  *   splat(float), root(x), multiply_add(a, b, c), which is a * b + c;
  *   at_least(x, bound) and at_most(x, bound), which keep a NaN in x, whose bound is no NaN;
+ *   accumulate(sum, a, b), the same for a loop that fills the registers: the sum stays in its own;
  *   load_part(from, count) and store_part(to, count, x), for 0 to LANES - 1 lanes;
  *   load_halves(from) and load_bytes(from), which make floats of LANES halves or unsigned bytes. */
 #ifndef NATIVE_KERNELS_VECTOR_H
@@ -22,11 +23,11 @@ SPECIALIZED void store(void *to, Vector value) { *(LooseVector *)to = value; }
 
 /* Of the first `count` lanes, or of all if there are fewer. The others load as zeros. */
 SPECIALIZED Vector load_up_to(const void *from, int64_t count) {
-  return count >= LANES ? load(from) : load_part(from, count);
+  return USUALLY(count >= LANES) ? load(from) : load_part(from, count);
 }
 
 SPECIALIZED void store_up_to(void *to, int64_t count, Vector value) {
-  if (count >= LANES)
+  if (USUALLY(count >= LANES))
     store(to, value);
   else
     store_part(to, count, value);

@@ -20,21 +20,8 @@ SPECIALIZED Vector load_part(const void *from, int64_t count) {
   return _mm256_maskload_ps(from, first_lanes(count));
 }
 
-/* In pieces, since AMD's masked store is slow. */
 SPECIALIZED void store_part(void *to, int64_t count, Vector value) {
-  char *at = to;
-  __m128 rest = _mm256_castps256_ps128(value);
-  if (count & 4) {
-    memcpy(at, &rest, 16);
-    rest = _mm256_extractf128_ps(value, 1);
-    at += 16;
-  }
-  if (count & 2) {
-    memcpy(at, &rest, 8);
-    rest = _mm_movehl_ps(rest, rest);
-    at += 8;
-  }
-  if (count & 1) memcpy(at, &rest, 4);
+  _mm256_maskstore_ps(to, first_lanes(count), value);
 }
 
 SPECIALIZED Vector load_bytes(const void *from) {
@@ -49,3 +36,8 @@ SPECIALIZED Vector multiply_add(Vector a, Vector b, Vector c) { return _mm256_fm
 SPECIALIZED Vector at_least(Vector value, Vector bound) { return _mm256_max_ps(bound, value); }
 SPECIALIZED Vector at_most(Vector value, Vector bound) { return _mm256_min_ps(bound, value); }
 SPECIALIZED Vector root(Vector value) { return _mm256_sqrt_ps(value); }
+
+SPECIALIZED Vector accumulate(Vector sum, Vector a, Vector b) {
+  __asm__ volatile("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+x"(sum) : "x"(a), "x"(b));
+  return sum;
+}

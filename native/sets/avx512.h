@@ -36,3 +36,8 @@ SPECIALIZED Vector multiply_add(Vector a, Vector b, Vector c) { return _mm512_fm
 SPECIALIZED Vector at_least(Vector value, Vector bound) { return _mm512_max_ps(bound, value); }
 SPECIALIZED Vector at_most(Vector value, Vector bound) { return _mm512_min_ps(bound, value); }
 SPECIALIZED Vector root(Vector value) { return _mm512_sqrt_ps(value); }
+
+SPECIALIZED Vector accumulate(Vector sum, Vector a, Vector b) {
+  __asm__ volatile("vfmadd231ps {%2, %1, %0|%0, %1, %2}" : "+v"(sum) : "v"(a), "v"(b));
+  return sum;
+}

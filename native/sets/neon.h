@@ -38,3 +38,5 @@ SPECIALIZED Vector multiply_add(Vector a, Vector b, Vector c) { return vfmaq_f32
 SPECIALIZED Vector at_least(Vector value, Vector bound) { return vmaxq_f32(value, bound); }
 SPECIALIZED Vector at_most(Vector value, Vector bound) { return vminq_f32(value, bound); }
 SPECIALIZED Vector root(Vector value) { return vsqrtq_f32(value); }
+
+SPECIALIZED Vector accumulate(Vector sum, Vector a, Vector b) { return vfmaq_f32(sum, a, b); }

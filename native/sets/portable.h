@@ -12,7 +12,7 @@ enum { LANES = 4, TILE_ROWS = 2, TILE_VECTORS = 4, TILE_STEPS = 2, BLOCK_DEPTH =
 typedef float Vector __attribute__((vector_size(16)));
 typedef uint32_t LaneBits __attribute__((vector_size(16)));
 
-SPECIALIZED Vector load_part(const void *from, int64_t count) {
+SEPARATE Vector load_part(const void *from, int64_t count) {
   float lanes[LANES] = {0};
   if (count & 2) memcpy(lanes, from, 8);
   float last = 0;
@@ -20,7 +20,7 @@ SPECIALIZED Vector load_part(const void *from, int64_t count) {
   return count & 2 ? (Vector){lanes[0], lanes[1], last, 0} : (Vector){last, 0, 0, 0};
 }
 
-SPECIALIZED void store_part(void *to, int64_t count, Vector value) {
+SEPARATE void store_part(void *to, int64_t count, Vector value) {
   float last = count & 2 ? value[2] : value[0];
   if (count & 2) memcpy(to, &value, 8);
   if (count & 1) memcpy((char *)to + 4 * (count - 1), &last, 4);
@@ -60,3 +60,5 @@ SPECIALIZED Vector at_most(Vector value, Vector bound) {
 SPECIALIZED Vector root(Vector value) {
   return (Vector){sqrtf(value[0]), sqrtf(value[1]), sqrtf(value[2]), sqrtf(value[3])};
 }
+
+SPECIALIZED Vector accumulate(Vector sum, Vector a, Vector b) { return a * b + sum; }

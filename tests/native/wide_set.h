@@ -37,3 +37,4 @@ SEPARATE Vector multiply_add(Vector a, Vector b, Vector c) { return a * b + c; }
 SEPARATE Vector at_least(Vector x, Vector bound) { EACH_LANE(bound[i] > x[i] ? bound[i] : x[i]); }
 SEPARATE Vector at_most(Vector x, Vector bound) { EACH_LANE(bound[i] < x[i] ? bound[i] : x[i]); }
 SEPARATE Vector root(Vector x) { EACH_LANE(sqrtf(x[i])); }
+SEPARATE Vector accumulate(Vector sum, Vector a, Vector b) { return a * b + sum; }
