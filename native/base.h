@@ -45,13 +45,17 @@ __asm__(
 #define UNROLLED _Pragma("GCC unroll 32")
 #endif
 
+/* An unrolled loop whose count is a constant only once its function is inlined. Clang unrolls
+ * before it inlines, so it needs a bound that is always one. */
+#define UNROLLED_FOR(i, count, most) UNROLLED for (int i = 0; i < (most); i++) if (i < (count))
+
 #define USUALLY(condition) __builtin_expect(!!(condition), 1)
 
 /* Hides where a pointer comes from. Otherwise gcc keeps a register for each offset from it that a
  * loop uses, and runs out. */
-static inline const float *opaque(const float *pointer) {
+static inline float *opaque(const float *pointer) {
   __asm__("" : "+r"(pointer));
-  return pointer;
+  return (float *)pointer;
 }
 
 static inline int64_t smaller(int64_t a, int64_t b) { return a < b ? a : b; }

@@ -28,30 +28,30 @@ static double now(void) {
 }
 
 /* Multiply-adds a second, in twelve independent chains. */
-#define DEFINE_PEAK(name, lanes)                                  \
-  static double name(void) {                                      \
-    typedef float Vector __attribute__((vector_size(4 * lanes))); \
-    static volatile float seed = 0.5F;                            \
-    Vector sums[12], factor = seed - (Vector){0};                 \
-    UNROLLED for (int i = 0; i < 12; i++) sums[i] = factor * seed; \
-    double start = now();                                         \
-    for (int round = 0; round < 20000; round++) {                 \
+#define DEFINE_PEAK(name, lanes)                                                 \
+  static double name(void) {                                                     \
+    typedef float Vector __attribute__((vector_size(4 * lanes)));                \
+    static volatile float seed = 0.5F;                                           \
+    Vector sums[12], factor = seed - (Vector){0};                                \
+    UNROLLED for (int i = 0; i < 12; i++) sums[i] = factor * seed;               \
+    double start = now();                                                        \
+    for (int round = 0; round < 20000; round++) {                                \
       UNROLLED for (int i = 0; i < 12; i++) sums[i] = sums[i] * factor + factor; \
-    }                                                             \
-    UNROLLED for (int i = 1; i < 12; i++) sums[0] += sums[i];     \
-    static volatile Vector sink;                                  \
-    sink = sums[0];                                               \
-    (void)sink;                                                   \
-    return 20000.0 * 12 * lanes / (now() - start);                \
+    }                                                                            \
+    UNROLLED for (int i = 1; i < 12; i++) sums[0] += sums[i];                    \
+    static volatile Vector sink;                                                 \
+    sink = sums[0];                                                              \
+    (void)sink;                                                                  \
+    return 20000.0 * 12 * lanes / (now() - start);                               \
   }
 
 DEFINE_PEAK(peak_of_4, 4)
 #ifdef NATIVE_X86
-__attribute__((target("avx2,fma"))) DEFINE_PEAK(peak_of_8, 8)
-__attribute__((target("avx512f"))) DEFINE_PEAK(peak_of_16, 16)
+__attribute__((target("avx2,fma"))) DEFINE_PEAK(peak_of_8, 8) __attribute__((target("avx512f")))
+DEFINE_PEAK(peak_of_16, 16)
 #endif
 
-static double peak_of(const KernelSet *set) {
+    static double peak_of(const KernelSet *set) {
 #ifdef NATIVE_X86
   if (strcmp(set->name, "avx512") == 0) return peak_of_16();
   if (strcmp(set->name, "avx2") == 0) return peak_of_8();
@@ -69,7 +69,8 @@ static Step dense(int64_t rows, int64_t depth, int64_t columns, ActivationKind k
 }
 
 static WindowAxis window(int64_t size, int64_t taps, int64_t stride) {
-  return (WindowAxis){size, size / stride, taps, stride, 1, larger(taps - stride + (taps > 3), 0) / 2};
+  return (WindowAxis){
+      size, size / stride, taps, stride, 1, larger(taps - stride + (taps > 3), 0) / 2};
 }
 
 static Step conv(int64_t size, int64_t channels, int64_t filters, int64_t taps, int64_t stride) {
@@ -95,8 +96,19 @@ static Step bottleneck(int64_t size, int64_t channels, int64_t wide, int64_t fil
 
 static Step attention(int64_t heads, int64_t tokens, int64_t size) {
   MatrixStrides all = {{0, 0, 0, size}, heads * size, 1}, mask = {{0}, 0, 1};
-  return (Step){STEP_ATTENTION, .attention = {{1, 1, 1, heads}, tokens, tokens, size, size,
-                                              float_word(0.2F), 0, MASK_ADDED, all, all, all, mask, all}};
+  return (Step){STEP_ATTENTION, .attention = {{1, 1, 1, heads},
+                                              tokens,
+                                              tokens,
+                                              size,
+                                              size,
+                                              float_word(0.2F),
+                                              0,
+                                              MASK_ADDED,
+                                              all,
+                                              all,
+                                              all,
+                                              mask,
+                                              all}};
 }
 
 static double multiply_adds(const Step *step) {
@@ -111,7 +123,8 @@ static double multiply_adds(const Step *step) {
       return (double)(b->wide * (b->y.output * b->x.output * (9 + b->filters) +
                                  (b->wide > b->channels) * b->y.input * b->x.input * b->channels));
     default:
-      return (double)(c->y.output * c->x.output * c->y.taps * c->x.taps * c->filters * c->channels) /
+      return (double)(c->y.output * c->x.output * c->y.taps * c->x.taps * c->filters *
+                      c->channels) /
              (double)c->groups;
   }
 }

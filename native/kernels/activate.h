@@ -7,18 +7,12 @@
 
 /* The normal distribution's tail is 2 to the power of a polynomial. */
 SPECIALIZED Vector vector_gelu(Vector x) {
-  static const float terms[] = {-1.72503626e-08F,
-                                5.64125437e-07F,
-                                -7.83082769e-06F,
-                                5.83203935e-05F,
-                                -0.000217716403F,
-                                -0.000127288013F,
-                                0.00710048058F,
-                                -0.0525428275F,
-                                -0.459189F,
-                                -1.15110751F};
+  static const float terms[] = {
+      -1.72503626e-08F, 5.64125437e-07F, -7.83082769e-06F, 5.83203935e-05F, -0.000217716403F,
+      -0.000127288013F, 0.00710048058F,  -0.0525428275F,   -0.459189F,      -1.15110751F};
   Vector size = magnitude(at_most(x, splat(20)));
-  Vector tail = exp2_of_small(multiply_add(polynomial(size, terms, 10), size, splat(-1)));
+  Vector power = multiply_add(polynomial(size, terms, 10), size, splat(-1));
+  Vector tail = exp2_of_product(at_least(power, splat(-127)), 1);
   return multiply_add(-size, tail, at_least(x, splat(0)));
 }
 
@@ -47,18 +41,15 @@ SPECIALIZED void activate_as(ActivationKind kind, const Activation *activation, 
   Vector first = splat(word_float(activation->first));
   Vector second = splat(word_float(activation->second));
   for (int64_t row = 0; row < rows; row++, from += stride, to += stride)
-    for (int64_t i = 0; i < columns; i += LANES) {
-      Vector x = load_up_to(from + i, columns - i);
-      store_up_to(to + i, columns - i, activated(kind, x, first, second));
-    }
+    for (int64_t i = 0; i < columns; i += LANES)
+      store(to + i, activated(kind, load(from + i), first, second));
 }
 
 #define ACTIVATE_AS(kind) \
   case kind: activate_as(kind, activation, from, to, rows, columns, stride); break
 
-/* Of rows that are `stride` floats apart. `from` may be `to`. */
-SEPARATE void activate_rows(const Activation *activation, const float *from, float *to,
-                            int64_t rows, int64_t columns, int64_t stride) {
+SEPARATE void activate_vectors(const Activation *activation, const float *from, float *to,
+                               int64_t rows, int64_t columns, int64_t stride) {
   switch (activation->kind) {
     ACTIVATE_AS(ACTIVATION_NONE);
     ACTIVATE_AS(ACTIVATION_CLAMP);
@@ -71,6 +62,19 @@ SEPARATE void activate_rows(const Activation *activation, const float *from, flo
     ACTIVATE_AS(ACTIVATION_GELU_TANH);
     ACTIVATE_AS(ACTIVATION_HARD_SWISH);
     default: break;
+  }
+}
+
+/* Of rows that are `stride` floats apart. `from` may be `to`. */
+SEPARATE void activate_rows(const Activation *activation, const float *from, float *to,
+                            int64_t rows, int64_t columns, int64_t stride) {
+  int64_t whole = columns & -LANES;
+  if (whole) activate_vectors(activation, from, to, rows, whole, stride);
+  for (int64_t row = 0; whole < columns && row < rows; row++) {
+    float last[LANES];
+    store(last, load_part(from + row * stride + whole, columns - whole));
+    activate_vectors(activation, last, last, 1, LANES, 0);
+    store_part(to + row * stride + whole, columns - whole, load(last));
   }
 }
 

@@ -11,6 +11,7 @@ SPECIALIZED Vector load_mask(MaskKind kind, const void *mask, int64_t at, int64_
                              int64_t lanes) {
   const float *floats = mask;
   const uint8_t *bytes = mask;
+  if (kind == MASK_NONE) return splat(0);
   if (kind == MASK_ADDED) return stride ? load_up_to(floats + at, lanes) : splat(floats[at]);
   if (!stride) return splat(bytes[at]);
   if (lanes >= LANES) return load_bytes(bytes + at);
@@ -19,18 +20,28 @@ SPECIALIZED Vector load_mask(MaskKind kind, const void *mask, int64_t at, int64_
   return load_bytes(last);
 }
 
+SPECIALIZED Vector masked(MaskKind kind, Vector score, Vector mask, Vector fill) {
+  return kind == MASK_ADDED  ? score + mask
+         : kind == MASK_KEPT ? choose(mask == 0, fill, score)
+                             : score;
+}
+
 /* Scales and masks a row of scores, which has room for whole vectors, and returns its largest. */
 SPECIALIZED float mask_scores(MaskKind kind, const AttentionStep *step, const void *mask,
                               int64_t at, float *scores) {
   Vector scale = splat(word_float(step->scale)), fill = splat(word_float(step->fill));
   Vector largest = splat(-INFINITY);
-  int64_t stride = step->mask.column;
-  for (int64_t left = step->keys; left > 0; left -= LANES, scores += LANES, at += stride * LANES) {
-    Vector score = load_up_to(scores, left) * scale;
-    if (kind == MASK_ADDED) score += load_mask(kind, mask, at, stride, left);
-    if (kind == MASK_KEPT)
-      score = choose(load_mask(kind, mask, at, stride, left) == 0, fill, score);
-    if (left < LANES) score = choose(lanes_below(left), score, splat(-INFINITY));
+  int64_t stride = step->mask.column, left = step->keys;
+  for (; left >= LANES; left -= LANES, scores += LANES, at += stride * LANES) {
+    Vector score =
+        masked(kind, load(scores) * scale, load_mask(kind, mask, at, stride, LANES), fill);
+    store(scores, score);
+    largest = at_least(largest, score);
+  }
+  if (left) {
+    Vector score = masked(kind, load_part(scores, left) * scale,
+                          load_mask(kind, mask, at, stride, left), fill);
+    score = choose(lanes_below(left), score, splat(-INFINITY));
     store(scores, score);
     largest = at_least(largest, score);
   }
@@ -41,7 +52,7 @@ SPECIALIZED float mask_scores(MaskKind kind, const AttentionStep *step, const vo
  * that the CPU overlaps one row's reduction with the next row. */
 SEPARATE void weigh_scores(const AttentionStep *step, const void *mask, int64_t at, float *scores,
                            int64_t rows, float *factors) {
-  int64_t stride = round_up(step->keys, PANEL_COLUMNS), count = round_up(step->keys, LANES);
+  int64_t stride = round_up(step->keys, PANEL_COLUMNS), count = (step->keys + LANES - 1) & -LANES;
   for (int64_t r = 0; r < rows; r++, at += step->mask.row) {
     float *row = scores + r * stride;
     factors[r] = step->mask_kind == MASK_NONE    ? mask_scores(MASK_NONE, step, mask, at, row)

@@ -57,13 +57,19 @@ SPECIALIZED Vector expm1_of_small(Vector x) {
   return multiply_add(fraction, scale, scale - 1);
 }
 
-/* 2^x, for x below 127. */
-SPECIALIZED Vector exp2_of_small(Vector x) {
+/* 2^(x * factor), for powers from -127 to 127. */
+SPECIALIZED Vector exp2_of_product(Vector x, float factor) {
   static const float terms[] = {0.00132647269F, 0.00967151266F, 0.0555073374F,
                                 0.240222421F,   0.693146978F,   1};
-  x = at_least(x, splat(-127));
-  Vector rounded = x + ROUNDER;
-  return polynomial(x - (rounded - ROUNDER), terms, 6) * power_of_two(rounded);
+  Vector rounded = factor == 1 ? x + ROUNDER : multiply_add(x, splat(factor), splat(ROUNDER));
+  Vector less = ROUNDER - rounded;
+  Vector rest = factor == 1 ? x + less : multiply_add(x, splat(factor), less);
+  return polynomial(rest, terms, 6) * power_of_two(rounded);
+}
+
+/* For x up to 0. It is quicker than the others, but far below 0 only as exact as x itself is. */
+SPECIALIZED Vector exp_of_negative(Vector x) {
+  return exp2_of_product(at_least(x, splat(-88)), 1.44269504F);
 }
 
 SPECIALIZED Vector vector_expm1(Vector x) {

@@ -92,8 +92,11 @@ SEPARATE void multiply_block(const Multiplication *m, const float *input, Range 
     int64_t next = column + width < columns.end || depths.end - depths.first == m->depth
                        ? (column + width) * m->depth + depths.first * PANEL_COLUMNS
                        : columns.first * m->depth + depths.end % m->depth * PANEL_COLUMNS;
-    if (width < PANEL_COLUMNS) multiply_narrow_strip(&strip, rows.end - rows.first, width); else multiply_strip(&strip, width / PANEL_COLUMNS, &tiling,
-                   (uintptr_t)m->weights + next * sizeof(float), TILE_PANELS);
+    if (width < PANEL_COLUMNS)
+      multiply_narrow_strip(&strip, rows.end - rows.first, width);
+    else
+      multiply_strip(&strip, width / PANEL_COLUMNS, &tiling,
+                     (uintptr_t)m->weights + next * sizeof(float), TILE_PANELS);
     if (kind > ACTIVATION_CLAMP)
       activate_rows(m->activation, strip.output, strip.output, rows.end - rows.first, width,
                     m->output_stride);

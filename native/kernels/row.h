@@ -25,14 +25,14 @@ SPECIALIZED float exponentiate_row(const float *from, float *to, int64_t count, 
   while (i < whole) {
     Vector sum = splat(0);
     for (int64_t end = smaller(i + RUN, whole); i < end; i += LANES) {
-      Vector power = exp_of_small(load(from + i) - largest);
+      Vector power = exp_of_negative(load(from + i) - largest);
       store(to + i, power);
       sum += power;
     }
     total += sum;
   }
   if (i < count) {
-    Vector power = exp_of_small(load_part(from + i, count - i) - largest);
+    Vector power = exp_of_negative(load_part(from + i, count - i) - largest);
     store_part(to + i, count - i, power);
     total += choose(lanes_below(count - i), power, splat(0));
   }
@@ -40,8 +40,8 @@ SPECIALIZED float exponentiate_row(const float *from, float *to, int64_t count, 
 }
 
 SPECIALIZED void scale_row(float *row, int64_t count, float factor) {
-  for (int64_t i = 0; i < count; i += LANES)
-    store_up_to(row + i, count - i, load_up_to(row + i, count - i) * factor);
+  for (; count >= LANES; count -= LANES, row += LANES) store(row, load(row) * factor);
+  if (count) store_part(row, count, load_part(row, count) * factor);
 }
 
 #endif

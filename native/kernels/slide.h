@@ -5,7 +5,7 @@
 #include "native/kernels/vector.h"
 #include "native/step.h"
 
-enum { MOST_SLIDING_TAPS = 7 };
+enum { MOST_TAPS = 7 };
 
 /* The pointers are at the first channel. The input may be a ring of rows: row y is at place
  * y - ring_start, or `ring_rows` places before that if that is past the ring's end. */
@@ -39,57 +39,63 @@ static inline const float *input_row(const Slide *s, int64_t y) {
 /* A square window on its way along a row. Each input is loaded once, and added to the sums of all
  * the outputs that it belongs to: sums[0] is the last of those. */
 typedef struct Window {
-  Vector weights[MOST_SLIDING_TAPS][MOST_SLIDING_TAPS], sums[MOST_SLIDING_TAPS];
-  const float *inputs[MOST_SLIDING_TAPS];
-  int64_t steps[MOST_SLIDING_TAPS];
+  Vector sums[MOST_TAPS];
+  const float *inputs[MOST_TAPS];
+  int64_t steps[MOST_TAPS];
 } Window;
 
-SPECIALIZED void add_column(int taps, int stride, int phase, Window *w) {
-  UNROLLED for (int y = 0; y < taps; y++) {
+SPECIALIZED void add_column(int taps, int stride, int phase, const Vector *weights, Window *w) {
+  UNROLLED_FOR (y, taps, MOST_TAPS) {
     Vector input = load(w->inputs[y]);
     w->inputs[y] += w->steps[y];
-    UNROLLED for (int x = phase; x < taps; x += stride) {
-      w->sums[x / stride] = multiply_add(input, w->weights[y][x], w->sums[x / stride]);
+    UNROLLED_FOR (x, taps, MOST_TAPS) {
+      if (x % stride == phase)
+        w->sums[x / stride] = multiply_add(input, weights[y * taps + x], w->sums[x / stride]);
     }
   }
 }
 
-SPECIALIZED void slide_row(int taps, int stride, const Slide *s, Window *w, Vector bias,
-                           float *to) {
+SPECIALIZED void slide_row(int taps, int stride, const Slide *s, const Vector *weights, Vector bias,
+                           Window *w, float *to) {
   const int open = (taps + stride - 1) / stride;
   Vector lower = splat(s->lower), upper = splat(s->upper);
   uint64_t width = s->x->input, column = -s->x->padding;
   int64_t count = s->x->output, to_stride = s->output_stride;
-  UNROLLED for (int i = 0; i < open; i++) w->sums[i] = bias;
+  UNROLLED_FOR (i, open, MOST_TAPS) w->sums[i] = bias;
   for (int64_t x = 1 - open; x < count; x++) {
-    UNROLLED for (int phase = 0; phase < stride; phase++) {
-      if (USUALLY(column++ < width)) add_column(taps, stride, phase, w);
+    UNROLLED_FOR (phase, stride, 2) {
+      if (USUALLY(column++ < width)) add_column(taps, stride, phase, weights, w);
     }
-    if (USUALLY(x >= 0))
-      store(to + x * to_stride, clamp(w->sums[open - 1], lower, upper));
-    UNROLLED for (int i = open - 1; i > 0; i--) w->sums[i] = w->sums[i - 1];
-    w->sums[0] = bias;
+    Vector passed = bias;
+    UNROLLED_FOR (i, open, MOST_TAPS) {
+      Vector sum = w->sums[i];
+      w->sums[i] = passed;
+      passed = sum;
+    }
+    if (USUALLY(x >= 0)) store(to + x * to_stride, clamp(passed, lower, upper));
   }
 }
 
 /* One vector of channels. */
 SPECIALIZED void slide_square(int taps, int stride, const Slide *s, int64_t channel) {
   static const float outside[LANES] = {0};
-  Window w;
-  UNROLLED for (int i = 0; i < taps; i++) {
-    UNROLLED for (int x = 0; x < taps; x++) {
-      w.weights[i][x] = load(s->weights + (i * taps + x) * s->weights_stride + channel);
-    }
+  Vector weights[MOST_TAPS * MOST_TAPS];
+  const float *from = s->weights + channel;
+  if (taps == 3) {
+    UNROLLED for (int i = 0; i < 9; i++) weights[i] = load(from + i * s->weights_stride);
+  } else {
+    for (int i = 0; i < taps * taps; i++) weights[i] = load(from + i * s->weights_stride);
   }
   Vector bias = s->bias ? load(s->bias + channel) : splat(0);
   float *to = s->output + channel;
   for (int64_t y = s->rows.first; y < s->rows.end; y++, to += s->x->output * s->output_stride) {
-    UNROLLED for (int i = 0; i < taps; i++) {
+    Window w;
+    UNROLLED_FOR (i, taps, MOST_TAPS) {
       const float *row = input_row(s, y * s->y->stride + i * s->y->dilation - s->y->padding);
       w.inputs[i] = row ? row + channel : outside;
       w.steps[i] = row ? s->input_stride : 0;
     }
-    slide_row(taps, stride, s, &w, bias, to);
+    slide_row(taps, stride, s, weights, bias, &w, to);
   }
 }
 

@@ -29,47 +29,49 @@ typedef struct Strip {
 
 typedef Vector TileSums[TILE_ROWS][TILE_VECTORS];
 
-SPECIALIZED void tile_steps(int rows, int vectors, int steps, const float *input,
-                            int64_t input_stride, const float *weights, int64_t weights_stride,
-                            TileSums sums) {
-  const float *lefts[TILE_ROWS], *panels[TILE_PANELS];
-  UNROLLED for (int r = 0; r < rows; r++) {
-    lefts[r] = r % 3 ? lefts[r - r % 3] + r % 3 * input_stride : input + r * input_stride;
-  }
-  UNROLLED for (int p = 0; p < vectors / PANEL_VECTORS; p++) panels[p] = weights + p * weights_stride;
-  UNROLLED for (int k = 0; k < steps; k++) {
+/* How far a tile has come along each row of the input, and each panel of the weights. */
+typedef struct TileCursor {
+  const float *inputs[TILE_ROWS], *panels[TILE_PANELS];
+} TileCursor;
+
+SPECIALIZED void tile_steps(int rows, int vectors, int steps, TileCursor *at, TileSums sums) {
+  UNROLLED_FOR (k, steps, TILE_STEPS) {
     Vector right[TILE_VECTORS];
-    UNROLLED for (int v = 0; v < vectors; v++) {
-      right[v] = load(panels[v / PANEL_VECTORS] + k * PANEL_COLUMNS + v % PANEL_VECTORS * LANES);
+    UNROLLED_FOR (v, vectors, TILE_VECTORS) {
+      right[v] =
+          load(at->panels[v / PANEL_VECTORS] + k * PANEL_COLUMNS + v % PANEL_VECTORS * LANES);
     }
-    UNROLLED for (int r = 0; r < rows; r++) {
-      Vector left = splat(lefts[r][k]);
-      UNROLLED for (int v = 0; v < vectors; v++) {
-        sums[r][v] = accumulate(sums[r][v], left, right[v]);
-      }
+    UNROLLED_FOR (r, rows, TILE_ROWS) {
+      Vector left = splat(at->inputs[r][k]);
+      UNROLLED_FOR (v, vectors, TILE_VECTORS) sums[r][v] = accumulate(sums[r][v], left, right[v]);
     }
+  }
+  UNROLLED_FOR (r, rows, TILE_ROWS) at->inputs[r] = opaque(at->inputs[r] + steps);
+  UNROLLED_FOR (p, vectors / PANEL_VECTORS, TILE_PANELS) {
+    at->panels[p] = opaque(at->panels[p] + steps * PANEL_COLUMNS);
   }
 }
 
-SPECIALIZED void tile_finish(int rows, int vectors, const Strip *strip, int64_t row, TileSums sums) {
+SPECIALIZED void tile_finish(int rows, int vectors, const Strip *strip, int64_t row,
+                             TileSums sums) {
   if (strip->residual) {
     const float *residual = strip->residual + row * strip->residual_stride;
-    UNROLLED for (int r = 0; r < rows; r++) {
-      UNROLLED for (int v = 0; v < vectors; v++) {
-        sums[r][v] += load(residual + r * strip->residual_stride + v * LANES);
-      }
+    UNROLLED_FOR (r, rows, TILE_ROWS) {
+      if (r) residual = opaque(residual + strip->residual_stride);
+      UNROLLED_FOR (v, vectors, TILE_VECTORS) sums[r][v] += load(residual + v * LANES);
     }
   }
   if (strip->clamps) {
     Vector lower = splat(strip->lower), upper = splat(strip->upper);
-    UNROLLED for (int r = 0; r < rows; r++) {
-      UNROLLED for (int v = 0; v < vectors; v++) sums[r][v] = clamp(sums[r][v], lower, upper);
+    UNROLLED_FOR (r, rows, TILE_ROWS) {
+      UNROLLED_FOR (v, vectors, TILE_VECTORS) sums[r][v] = clamp(sums[r][v], lower, upper);
     }
   }
   int64_t stride = strip->output_stride;
   float *output = strip->output + row * stride;
-  UNROLLED for (int r = 0; r < rows; r++) {
-    UNROLLED for (int v = 0; v < vectors; v++) store(output + r * stride + v * LANES, sums[r][v]);
+  UNROLLED_FOR (r, rows, TILE_ROWS) {
+    if (r) output = opaque(output + stride);
+    UNROLLED_FOR (v, vectors, TILE_VECTORS) store(output + v * LANES, sums[r][v]);
   }
 }
 
@@ -77,30 +79,30 @@ SPECIALIZED void tile_finish(int rows, int vectors, const Strip *strip, int64_t 
 SPECIALIZED void tile_of(int rows, int vectors, const Strip *strip, int64_t row, uintptr_t ahead) {
   TileSums sums;
   const float *start = strip->start + row * strip->start_stride;
-  UNROLLED for (int r = 0; r < rows; r++) {
-    UNROLLED for (int v = 0; v < vectors; v++) {
-      sums[r][v] = load(start + r * strip->start_stride + v * LANES);
-    }
+  UNROLLED_FOR (r, rows, TILE_ROWS) {
+    if (r) start = opaque(start + strip->start_stride);
+    UNROLLED_FOR (v, vectors, TILE_VECTORS) sums[r][v] = load(start + v * LANES);
   }
-  int64_t stride = strip->input_stride, panel = strip->weights_stride, pace = strip->ahead_step;
-  const float *input = strip->input + row * stride, *weights = strip->weights;
+  const float *input = strip->input + row * strip->input_stride;
   const float *end = input + strip->depth, *last = input + (strip->depth & -TILE_STEPS);
-  /* Low tiles are rare, and not worth the code. */
-  while (3 * rows >= 2 * TILE_ROWS && input != last) {
-    prefetch_far(ahead);
-    ahead += pace;
-    tile_steps(rows, vectors, TILE_STEPS, input, stride, weights, panel, sums);
-    input = opaque(input + TILE_STEPS);
-    weights = opaque(weights + TILE_STEPS * PANEL_COLUMNS);
+  TileCursor at;
+  UNROLLED_FOR (r, rows, TILE_ROWS) at.inputs[r] = input + r * strip->input_stride;
+  UNROLLED_FOR (p, vectors / PANEL_VECTORS, TILE_PANELS) {
+    at.panels[p] = strip->weights + p * strip->weights_stride;
   }
-  for (; input != end; input++, weights += PANEL_COLUMNS)
-    tile_steps(rows, vectors, 1, input, stride, weights, panel, sums);
+  /* Low tiles are rare, and not worth the code. */
+  for (int64_t pace = strip->ahead_step; 3 * rows >= 2 * TILE_ROWS && at.inputs[0] != last;
+       ahead += pace) {
+    prefetch_far(ahead);
+    tile_steps(rows, vectors, TILE_STEPS, &at, sums);
+  }
+  while (at.inputs[0] != end) tile_steps(rows, vectors, 1, &at, sums);
   tile_finish(rows, vectors, strip, row, sums);
 }
 
-#define TILE_OF_HEIGHT(rows)                                                         \
-  case rows:                                                                         \
-    if (rows <= TILE_ROWS) tile_of(rows, panels * PANEL_VECTORS, strip, row, ahead); \
+#define TILE_OF_HEIGHT(rows)                                                        \
+  case rows:                                                                        \
+    if (rows <= TILE_ROWS) tile_of(rows, panels *PANEL_VECTORS, strip, row, ahead); \
     break
 
 SPECIALIZED void tile_across(int panels, const Strip *strip, int64_t row, int64_t height,

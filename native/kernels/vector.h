@@ -77,27 +77,26 @@ SPECIALIZED Vector to_floats(Integers value) { return __builtin_convertvector(va
 /* Toward zero. */
 SPECIALIZED Integers to_integers(Vector value) { return __builtin_convertvector(value, Integers); }
 
-typedef float Quarter __attribute__((vector_size(16)));
-
-SPECIALIZED Quarter quarter_of(Vector value, int first) {
-  return (Quarter){value[first], value[first + 1], value[first + 2], value[first + 3]};
+/* Lane i gets lane i ^ distance. */
+SPECIALIZED Vector swap_lanes(Vector value, int distance) {
+#ifdef __clang__
+  Vector swapped = value;
+  UNROLLED for (int i = 0; i < LANES; i++) swapped[i] = value[i ^ distance];
+  return swapped;
+#else
+  return __builtin_shuffle(value, lane_numbers() ^ distance);
+#endif
 }
 
 SPECIALIZED float sum_of_lanes(Vector value) {
-  Quarter sum = quarter_of(value, 0);
-  UNROLLED for (int i = 4; i < LANES; i += 4) sum += quarter_of(value, i);
-  return (sum[0] + sum[2]) + (sum[1] + sum[3]);
+  UNROLLED for (int i = LANES / 2; i > 0; i /= 2) value += swap_lanes(value, i);
+  return value[0];
 }
 
 /* A NaN may be passed over. */
 SPECIALIZED float largest_of_lanes(Vector value) {
-  float lanes[LANES];
-  UNROLLED for (int i = 0; i < LANES; i++) lanes[i] = value[i];
-  UNROLLED for (int i = LANES - 1; i > 0; i--) {
-    int parent = (i - 1) / 2;
-    lanes[parent] = lanes[i] > lanes[parent] ? lanes[i] : lanes[parent];
-  }
-  return lanes[0];
+  UNROLLED for (int i = LANES / 2; i > 0; i /= 2) value = at_least(value, swap_lanes(value, i));
+  return value[0];
 }
 
 SPECIALIZED bool any_lane(Mask mask) { return sum_of_lanes(to_floats(mask)) != 0; }

@@ -117,11 +117,10 @@ static inline void transform_inputs(const Winograd *w) {
 }
 
 /* One vector of filters, for one channel. Point (y, x) has plane 6 * x + y, as for the inputs. */
-SPECIALIZED void transform_taps(const float *from, int64_t tap_stride, int64_t lanes, float *to) {
+SPECIALIZED void transform_taps(const float *from, int64_t tap_stride, float *to) {
   Vector rows[3][6], at[6];
   UNROLLED for (int y = 0; y < 3; y++, from += 3 * tap_stride) {
-    evaluate_taps(load_up_to(from, lanes), load_up_to(from + tap_stride, lanes),
-                  load_up_to(from + 2 * tap_stride, lanes), rows[y]);
+    evaluate_taps(load(from), load(from + tap_stride), load(from + 2 * tap_stride), rows[y]);
   }
   UNROLLED for (int x = 0; x < 6; x++) {
     evaluate_taps(rows[0][x], rows[1][x], rows[2][x], at);
@@ -129,17 +128,24 @@ SPECIALIZED void transform_taps(const float *from, int64_t tap_stride, int64_t l
   }
 }
 
+SEPARATE void transform_floats(const float *from, int64_t tap_stride, int64_t count, float *to) {
+  for (int64_t i = 0; i < count; i += LANES) transform_taps(from + i, tap_stride, to + i);
+}
+
 /* Some channels of one panel, which has `width` filters. */
-SEPARATE void transform_panel(const float *panel, int64_t channels, Range block, int64_t width,
-                              float *to) {
-  for (int64_t c = block.first; c < block.end; c++, to += PANEL_COLUMNS)
-    for (int64_t i = 0; i < PANEL_COLUMNS; i += LANES) {
-      if (width == PANEL_COLUMNS)
-        transform_taps(panel + c * width + i, channels * width, LANES, to + i);
-      else
-        transform_taps(panel + c * width + smaller(i, width), channels * width,
-                       larger(width - i, 0), to + i);
-    }
+static inline void transform_panel(const float *panel, int64_t channels, Range block, int64_t width,
+                                   float *to) {
+  if (width == PANEL_COLUMNS) {
+    transform_floats(panel + block.first * width, channels * width,
+                     (block.end - block.first) * width, to);
+    return;
+  }
+  float padded[9][PANEL_COLUMNS] = {{0}};
+  for (int64_t c = block.first; c < block.end; c++, to += PANEL_COLUMNS) {
+    for (int tap = 0; tap < 9; tap++)
+      copy_run(padded[tap], panel + (tap * channels + c) * width, width);
+    transform_floats(padded[0], PANEL_COLUMNS, PANEL_COLUMNS, to);
+  }
 }
 
 /* Adds a block of channels to the products at all points. The weights that are transformed next are

@@ -7,7 +7,7 @@ add_library(native_trial STATIC trial.c wide_set.c)
 target_compile_options(native_trial PUBLIC -O1 PRIVATE -Wno-psabi)
 target_link_libraries(native_trial PUBLIC tfops_native deps::cmocka)
 
-foreach(name convolution_test matrix_test row_test)
+foreach(name convolution_test math_test matrix_test row_test run_test)
   add_executable(native_${name} ${name}.c)
   set_target_properties(native_${name} PROPERTIES OUTPUT_NAME ${name})
   target_link_libraries(native_${name} PRIVATE native_trial)
