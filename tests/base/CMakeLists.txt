@@ -1,5 +1,6 @@
 tfops_test(options_test INTERNAL)
 
-# The linker takes the grown batch step, and so leaves the static library's own alone.
+# The grown batch step comes first, so the linker takes it in place of the library's own.
 include(grow_options.cmake)
 tfops_test(grown_options_test INTERNAL SOURCES ../data/reader.c $<TARGET_OBJECTS:grown_batch>)
+target_link_options(base_grown_options_test PRIVATE LINKER:--allow-multiple-definition)
