@@ -93,6 +93,23 @@ static void run_refuses_bad_inputs(void **state) {
                  "words=[red]");
 }
 
+static void run_keeps_the_sign_of_16_bit_floats(void **state) {
+  TfoScope *s = *state;
+  TfoOutput half = tfo_placeholder(s, TFO_HALF), brain = tfo_placeholder(s, TFO_BFLOAT16);
+  TfoOutput sum = tfo_add_v2(s, tfo_cast(s, half, TFO_FLOAT), tfo_cast(s, brain, TFO_FLOAT));
+  const char *path = scratch_path("narrow");
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(
+      tfo_model_export(session, path,
+                       TFO_SIGNATURES({"serving_default", TFO_PORTS({"a", half}, {"b", brain}),
+                                       TFO_PORTS({"sum", sum})}),
+                       NULL));
+  tfo_session_free(session);
+  assert_command(0, "sum: float[2] [6.5, -7.75]\n", "run", path, "--input", "a=[-1.5, 0.25]",
+                 "--input", "b=[8, -8]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(help_and_version_go_to_stdout),
@@ -100,6 +117,7 @@ int main(void) {
       graph_test(show_lists_models_graphs_and_checkpoints),
       cmocka_unit_test(run_prints_or_writes_the_outputs),
       cmocka_unit_test(run_refuses_bad_inputs),
+      graph_test(run_keeps_the_sign_of_16_bit_floats),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

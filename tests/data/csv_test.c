@@ -142,6 +142,15 @@ static void bad_options_are_refused_at_the_call(void **state) {
                  "its default, \"x\", is not a valid int32");
 }
 
+static void integers_are_read_to_both_ends_of_their_range(void **state) {
+  TfoScope *s = *state;
+  assert_pass_fails(s, CSV(s, "2147483647\n-2147483648\n-2147483649\n", TFO_DTYPES(TFO_INT32)),
+                    "2147483647 -2147483648", TFO_INVALID_ARGUMENT, "is out of range for int32");
+  assert_pass_fails(s,
+                    CSV(s, "-9223372036854775808\n-9223372036854775809\n", TFO_DTYPES(TFO_INT64)),
+                    "-9223372036854775808", TFO_INVALID_ARGUMENT, "is out of range for int64");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(every_way_of_saving_gives_the_same_records),
@@ -154,6 +163,7 @@ int main(void) {
       both_modes_test(long_files_keep_every_record_and_line_number),
       graph_test(an_open_quote_swallows_only_so_much),
       both_modes_test(bad_options_are_refused_at_the_call),
+      graph_test(integers_are_read_to_both_ends_of_their_range),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 tfops_test(allocation_test STARVED)
+tfops_test(export_test)
 tfops_test(graphs_test)
 tfops_test(kernels_test INTERNAL)
 tfops_test(layer_test)

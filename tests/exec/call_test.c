@@ -1,5 +1,6 @@
 #include <pthread.h>
 #include <stdatomic.h>
+#include <string.h>
 
 #include "exec/route.h"
 #include "support/support.h"
@@ -179,12 +180,50 @@ static void eight_threads_share_a_session_while_ops_are_added(void **state) {
   tfo_session_free(shared.session);
 }
 
+static void a_deadline_in_the_raw_config_keeps_a_call_on_the_pool(void **state) {
+  TfoScope *s = *state;
+  TfoOp *pure = tfo_neg(s, tfo_f32(s, 1)).op;
+  TfoSessionOptions options = TFO_SESSION_DEFAULTS;
+  options.config = (TfoBytes){"\x38\x01", 2}; /* allow_soft_placement: true */
+  assert_int_equal(lightest_for(s, &options, pure), ROUTE_LIGHT);
+  options.config = (TfoBytes){"\x58\xe8\x07", 3}; /* operation_timeout_in_ms: 1000 */
+  assert_int_equal(lightest_for(s, &options, pure), ROUTE_POOL);
+}
+
+static void idle(TfoScope *s, TfoOutputs args, void *user) { (void)s, (void)args, (void)user; }
+
+static void dequeue_in_a_case(TfoScope *s, TfoOutputs args, void *queue) {
+  (void)args;
+  tfo_flow_case(s, tfo_i32(s, 1), TFO_NO_OUTPUTS, TFO_BODIES(idle, idle, dequeue), queue);
+}
+
+static void a_wait_in_one_branch_of_a_nested_case_keeps_a_call_on_the_pool(void **state) {
+  TfoScope *s = *state;
+  TfoOutput queue = tfo_placeholder(s, TFO_RESOURCE);
+  TfoOp *call = call_body(s, dequeue_in_a_case, &queue);
+  assert_int_equal(lightest_for(s, NULL, call), ROUTE_POOL);
+
+  /* An imported function is read from its message. */
+  TfoBytes graph;
+  TfoScope *copy = tfo_scope_new();
+  assert_ok(tfo_graph_save_bytes(s, &graph));
+  assert_ok(tfo_graph_load_bytes(copy, graph));
+  TfoOp *imported = tfo_scope_next_op(copy, NULL);
+  while (imported && strcmp(tfo_op_name(imported), tfo_op_name(call)) != 0)
+    imported = tfo_scope_next_op(copy, imported);
+  assert_int_equal(lightest_for(copy, NULL, imported), ROUTE_POOL);
+  tfo_scope_free(copy);
+  tfo_bytes_free(&graph);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(only_safe_routes_are_offered),
       cmocka_unit_test(a_trial_keeps_the_fastest_route),
       graph_test(every_route_gives_the_same_results_and_errors),
       graph_test(eight_threads_share_a_session_while_ops_are_added),
+      graph_test(a_deadline_in_the_raw_config_keeps_a_call_on_the_pool),
+      graph_test(a_wait_in_one_branch_of_a_nested_case_keeps_a_call_on_the_pool),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -151,6 +151,15 @@ static void an_unknown_batch_size_leaves_broadcasts_static(void **state) {
   assert_int_equal(count_ops(*state, "Sum"), 1);
 }
 
+static void quantisation_passes_no_gradient_outside_a_given_range(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_f32s(s, TFO_FLOATS(-2, .5f, 2)), low = tfo_f32(s, -1), high = tfo_f32(s, 1);
+  TfoOutput given = tfo_quantize_and_dequantize_v4(s, x, low, high, .range_given = true);
+  assert_value(s, gradient(s, given, x), "float[3] [0, 1, 0]");
+  TfoOutput measured = tfo_quantize_and_dequantize_v4(s, x, low, high);
+  assert_value(s, gradient(s, measured, x), "float[3] [1, 1, 1]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(steps_pass_no_gradient),
@@ -166,6 +175,7 @@ int main(void) {
       graph_test(approx_top_k_along_another_axis_is_refused),
       graph_test(static_shapes_need_no_shape_ops),
       graph_test(an_unknown_batch_size_leaves_broadcasts_static),
+      graph_test(quantisation_passes_no_gradient_outside_a_given_range),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

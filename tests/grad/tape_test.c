@@ -195,6 +195,34 @@ static void a_prepared_call_runs_a_loop_that_has_grown(void **state) {
   tfo_session_free(session);
 }
 
+/* The gradient of a compiled call reads the variable again, and so would see the update. */
+static void gradient_after_an_update(TfoScope *s, TfoOutputs args, void *variable) {
+  TfoFunction *f = tfo_function(s, "f", TFO_SPECS({TFO_DOUBLE, TFO_SCALAR}), scaled, variable);
+  TfoOutput y = last_of(tfo_function_call_xla(s, f, args));
+  assert_non_null(gradient_of(s, y, args.data[0]).op);
+  tfo_var_add(s, *(TfoOutput *)variable, tfo_f64(s, 1));
+  tfo_function_return(s, TFO_OUTPUTS(gradient_of(s, y, args.data[0])));
+}
+
+static void a_body_refuses_to_read_again_what_it_has_since_changed(void **state) {
+  TfoScope *s = *state;
+  TfoOutput v = tfo_var_from(s, "v", tfo_f64(s, 2));
+  call_with(s, gradient_after_an_update, tfo_f64(s, 1), &v);
+  assert_scope_fails(s, TFO_FAILED_PRECONDITION, "may have changed since");
+}
+
+BODY(calls_a_loop, call_with(s, scaled_thrice, a[0], user))
+
+static void xla_compiles_a_loop_inside_a_call(void **state) {
+  TfoScope *s = *state;
+  TfoOutput v = tfo_var_from(s, "v", tfo_f64(s, 2));
+  TfoFunction *f = tfo_function(s, "f", TFO_SPECS({TFO_DOUBLE, TFO_SCALAR}), calls_a_loop, &v);
+  TfoOutput y = last_of(tfo_function_call_xla(s, f, TFO_OUTPUTS(tfo_f64(s, 5))));
+  TfoSession *session = open_session(s);
+  assert_tensor(fetch(session, y), "double[] 40");
+  tfo_session_free(session);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_gradient_sees_the_random_values_of_its_run),
@@ -207,6 +235,8 @@ int main(void) {
       graph_test(a_prepared_call_runs_a_loop_that_has_grown),
       both_modes_test(a_repeat_leaves_out_side_effects),
       both_modes_test(a_variable_is_read_again_before_it_is_updated),
+      graph_test(a_body_refuses_to_read_again_what_it_has_since_changed),
+      graph_test(xla_compiles_a_loop_inside_a_call),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

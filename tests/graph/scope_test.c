@@ -120,6 +120,13 @@ static void outputs_are_found_by_name(void **state) {
   }
 }
 
+static void a_numbered_scope_skips_a_name_that_another_scope_has(void **state) {
+  TfoScope *s = *state;
+  assert_string_equal(tfo_op_name(tfo_no_op(tfo_scope_sub(s, "dense_1"))), "dense_1/NoOp");
+  assert_string_equal(tfo_op_name(tfo_no_op(tfo_scope_sub(s, "dense"))), "dense/NoOp");
+  assert_string_equal(tfo_op_name(tfo_no_op(tfo_scope_sub(s, "dense"))), "dense_2/NoOp");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(names_are_made_unique),
@@ -129,6 +136,7 @@ int main(void) {
       graph_test(control_inputs_add_up_and_clear),
       graph_test(colocation_label_and_cluster_become_attrs),
       graph_test(outputs_are_found_by_name),
+      graph_test(a_numbered_scope_skips_a_name_that_another_scope_has),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,5 @@
 tfops_test(dataset_test SOURCES ../data/reader.c LIBRARIES deps::z)
+tfops_test(graph_def_test)
 tfops_test(operand_test)
 tfops_test(snapshot_test)
 tfops_test(sparse_test)

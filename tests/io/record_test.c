@@ -173,6 +173,32 @@ static void a_dataset_names_the_file_and_the_record(void **state) {
                TFO_NOT_FOUND, "absent");
 }
 
+/* A reader that kept each buffer that it outgrew would hold 4 MB. */
+static void ever_longer_records_share_one_buffer(void **state) {
+  (void)state;
+  enum { RECORDS = 40, LEAST = 100000, SLACK = 1 << 20 };
+  static const char zeros[LEAST + RECORDS];
+  const char *path = scratch_path("growing");
+  TfoRecordWriter *writer;
+  assert_ok(tfo_record_writer_new(path, "", &writer));
+  for (size_t i = 0; i < RECORDS; i++)
+    assert_ok(tfo_record_write(writer, (TfoBytes){zeros, LEAST + i}));
+  assert_ok(tfo_record_writer_finish(writer));
+  tfo_record_writer_free(writer);
+
+  size_t before = heap_in_use();
+  TfoRecordReader *reader;
+  assert_ok(tfo_record_reader_new(path, &reader));
+  for (size_t i = 0; i < RECORDS; i++) {
+    TfoBytes record;
+    bool more;
+    assert_ok(tfo_record_read(reader, &record, &more));
+    assert_int_equal(record.size, LEAST + i);
+  }
+  assert_true(heap_in_use() < before + SLACK);
+  tfo_record_reader_free(reader);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(records_come_back_in_each_compression),
@@ -181,6 +207,7 @@ int main(void) {
       both_modes_test(a_dataset_reads_files_of_mixed_compressions),
       graph_test(gzip_files_may_be_joined),
       graph_test(a_dataset_names_the_file_and_the_record),
+      cmocka_unit_test(ever_longer_records_share_one_buffer),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

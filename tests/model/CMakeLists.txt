@@ -2,6 +2,7 @@ foreach(name apply_test call_test damage_test misuse_test stored_test)
   tfops_test(${name} SOURCES sample.c)
 endforeach()
 tfops_test(export_test SOURCES sample.c LIBRARIES TensorFlow::TensorFlow)
+tfops_test(sync_test)
 tfops_test(allocation_test STARVED SOURCES sample.c)
 
 tfops_test_program(call_driver)

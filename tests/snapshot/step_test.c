@@ -1,6 +1,7 @@
 /* The snapshot step when nothing is damaged. */
 #include <stdio.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "snapshot/job.h"
@@ -396,6 +397,26 @@ static void memory_stays_flat_at_ten_times_the_data(void **state) {
   for (int pass = 0; pass < 2; pass++) assert_true(peaks[1][pass] < peaks[0][pass] + 1000000);
 }
 
+/* File times are coarse, so a second edit at once could leave the stamp as it is. */
+static void a_source_that_has_just_changed_gets_no_stamp(void **state) {
+  (void)state;
+  const char *source = scratch_path("fresh.txt");
+  Job job = job_new(scratch_path("fresh"), 5, .sources = TFO_STRINGS(source), .mode = "write");
+  /* A pass that a busy machine delays shows nothing, and is tried again. */
+  for (time_t written = 0; time(NULL) > written + 1;) {
+    written = time(NULL);
+    write_file(source, "a", 1);
+    assert_int_equal(job_edition(&job, 1, 5), 1);
+  }
+  char text[2048] = "";
+  FILE *manifest = fopen(scratch_path("fresh/custom-n/manifest.json"), "r");
+  assert_true(fread(text, 1, sizeof text - 1, manifest) > 0);
+  fclose(manifest);
+  assert_non_null(strstr(text, "fresh.txt"));
+  assert_null(strstr(strstr(text, "\"sources\""), "\"stamp\""));
+  job_free(&job);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(the_first_pass_writes_and_the_second_reads),
@@ -421,6 +442,7 @@ int main(void) {
       graph_test(sparse_elements_are_kept_in_either_form),
       cmocka_unit_test(a_position_inside_a_snapshot_is_refused),
       cmocka_unit_test(memory_stays_flat_at_ten_times_the_data),
+      cmocka_unit_test(a_source_that_has_just_changed_gets_no_stamp),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

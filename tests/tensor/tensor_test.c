@@ -166,6 +166,17 @@ static void wrapped_memory_is_not_copied(void **state) {
   }
 }
 
+/* The engine multiplies all the sizes, in whatever order an op has put them. */
+static void a_size_of_zero_does_not_excuse_an_overflow(void **state) {
+  (void)state;
+  const int64_t huge = INT64_C(1) << 32;
+  TfoTensor *tensor;
+  assert_fails(tfo_tensor_zeros(TFO_FLOAT, TFO_SHAPE(0, huge, huge), &tensor), TFO_INVALID_ARGUMENT,
+               "too many elements");
+  assert_ok(tfo_tensor_zeros(TFO_FLOAT, TFO_SHAPE(0, huge), &tensor));
+  tfo_tensor_free(tensor);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_dtype_prints_its_values),
@@ -175,6 +186,7 @@ int main(void) {
       cmocka_unit_test(byte_strings_keep_their_nuls),
       cmocka_unit_test(a_copy_shares_memory_until_it_is_written),
       cmocka_unit_test(wrapped_memory_is_not_copied),
+      cmocka_unit_test(a_size_of_zero_does_not_excuse_an_overflow),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
