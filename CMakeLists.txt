@@ -40,7 +40,7 @@ include(Dependencies)
 # Everything that is installed.
 add_custom_target(product)
 
-foreach(part src/proto generator native plugin src cli)
+foreach(part src/proto generator native pool plugin src cli)
   add_subdirectory(${part})
 endforeach()
 include(Install)

@@ -3,6 +3,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* A smaller part is done before a sleeping thread would wake. Several parts for each thread even
+ * out a late start. */
+enum { PART_FLOATS = 1 << 17, PARTS_PER_THREAD = 8 };
+
+size_t compute_parts(const Pool *pool, size_t floats) {
+  size_t parts = floats / PART_FLOATS;
+  size_t most = (size_t)pool_threads(pool) * PARTS_PER_THREAD;
+  if (pool_threads(pool) == 1 || parts == 0) return 1;
+  return parts < most ? parts : most;
+}
+
 typedef struct LookupJob {
   const Path *path;
   const Table *table;
@@ -11,7 +22,7 @@ typedef struct LookupJob {
   size_t parts;
 } LookupJob;
 
-static void lookup_part(void *argument, size_t part) {
+static void lookup_part(void *argument, int part) {
   const LookupJob *job = argument;
   size_t count = job->bags->count;
   job->path->lookup(job->table, job->bags, count * part / job->parts,
@@ -19,9 +30,9 @@ static void lookup_part(void *argument, size_t part) {
 }
 
 void compute_lookup(Machine machine, const Table *table, const Bags *bags, float *output) {
-  size_t parts = pool_parts(machine.pool, (bags_id_count(bags) + bags->count) * table->width);
+  size_t parts = compute_parts(machine.pool, (bags_id_count(bags) + bags->count) * table->width);
   LookupJob job = {machine.path, table, bags, output, parts};
-  pool_run(machine.pool, lookup_part, &job, parts);
+  pool_run(machine.pool, lookup_part, &job, (int)parts);
 }
 
 /* Hits are grouped by a stable radix sort, which also makes the update walk the table upward. */
@@ -146,7 +157,7 @@ static size_t part_start(const UpdateJob *job, size_t part) {
   return start;
 }
 
-static void update_part(void *argument, size_t part) {
+static void update_part(void *argument, int part) {
   const UpdateJob *job = argument;
   size_t start = part_start(job, part);
   job->path->update(job->table, job->update->hits + start, part_start(job, part + 1) - start,
@@ -156,8 +167,8 @@ static void update_part(void *argument, size_t part) {
 void update_apply(const Update *update, Machine machine, const Table *table, float rate) {
   if (!update->count) return;
   size_t floats = update->count * table->width * rule_plane_count(table->optimizer.rule);
-  UpdateJob job = {machine.path, table, update, rate, pool_parts(machine.pool, floats)};
-  pool_run(machine.pool, update_part, &job, job.parts);
+  UpdateJob job = {machine.path, table, update, rate, compute_parts(machine.pool, floats)};
+  pool_run(machine.pool, update_part, &job, (int)job.parts);
 }
 
 void update_free(Update *update) {

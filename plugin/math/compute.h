@@ -4,12 +4,15 @@
 #define MATH_COMPUTE_H
 
 #include "math/path.h"
-#include "math/pool.h"
+#include "pool/pool.h"
 
 typedef struct Machine {
   const Path *path;
   Pool *pool;
 } Machine;
+
+/* How many parts to cut a job into that touches this many floats. */
+size_t compute_parts(const Pool *pool, size_t floats);
 
 void compute_lookup(Machine machine, const Table *table, const Bags *bags, float *output);
 

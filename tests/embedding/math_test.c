@@ -154,7 +154,7 @@ static void repeats_are_merged_in_tables_of_any_height(void **state) {
 static void results_depend_on_neither_path_nor_threads(void **state) {
   enum { ROWS = 3000, WIDTH = 37, COUNT = 12000 };
   Pool *threads = pool_new(4);
-  assert_true(pool_parts(threads, (size_t)COUNT * WIDTH) > 2);
+  assert_true(compute_parts(threads, (size_t)COUNT * WIDTH) > 2);
   for (Rule rule = 0; rule < RULE_COUNT; rule++) {
     Problem alone = problem_new(rule, ROWS, WIDTH, COUNT, rule);
     float *expected = look_up(&alone, (Machine){&portable_path, *state});

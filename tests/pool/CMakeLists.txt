@@ -1,0 +1,1 @@
+tfops_test(pool_test LIBRARIES tfops_pool)
