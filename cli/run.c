@@ -7,7 +7,7 @@
 
 #include "values.h"
 
-enum { SIGNATURE, INPUT, OUTPUT_DIR, TAG, LIBRARY };
+enum { SIGNATURE, INPUT, OUTPUT_DIR, TAG, LIBRARY, FROZEN };
 
 typedef struct Run {
   TfoModel *model;
@@ -62,15 +62,26 @@ static TfoError *read_value(const char *text, TfoSpec spec, TfoTensor **tensor) 
   return error;
 }
 
-/* The library's error for a wrong key lists the right ones. */
+/* The library's error for a call with a wrong key lists the right ones. */
+static TfoError *find_input(const Run *run, const char *key, TfoOutput *input) {
+  TfoPorts ports = run->signature->inputs;
+  for (size_t i = 0; i < ports.count; i++)
+    if (strcmp(ports.data[i].key, key) == 0) {
+      *input = ports.data[i].output;
+      return NULL;
+    }
+  return tfo_model_call(run->model, run->signature->key, TFO_ARGUMENTS({key, NULL}),
+                        (TfoStrings){NULL, 0}, NULL);
+}
+
 static TfoError *read_argument(Run *run, const char *text) {
   const char *equals = strchr(text, '=');
   if (!equals) return cli_error(TFO_INVALID_ARGUMENT, "--input takes KEY=VALUE, not '%s'", text);
   TfoArgument *argument = &run->arguments[run->argument_count++];
   argument->key = strndup(text, equals - text);
   if (!argument->key) return cli_no_memory();
-  TfoOutput input = tfo_model_input(run->model, run->signature->key, argument->key);
-  TRY(tfo_scope_take_error(tfo_model_scope(run->model)));
+  TfoOutput input = {NULL, 0};
+  TRY(find_input(run, argument->key, &input));
   TfoTensor *tensor = NULL;
   TfoError *error =
       read_value(equals + 1, (TfoSpec){tfo_output_dtype(input), tfo_output_shape(input)}, &tensor);
@@ -144,6 +155,7 @@ static TfoError *call(Run *run, const Invocation *invocation) {
   TfoModelOptions options = TFO_MODEL_DEFAULTS;
   options.tags = invocation->values[TAG];
   options.session = &session;
+  options.frozen = option_value(invocation, FROZEN) != NULL;
   TRY(tfo_model_load(invocation->operands.data[0], &options, &run->model));
   TRY(tfo_model_signature(run->model, option_value(invocation, SIGNATURE), &run->signature));
   TfoStrings inputs = invocation->values[INPUT];
@@ -193,6 +205,7 @@ const Command run_command = {
             [OUTPUT_DIR] = {"output-dir", "DIR", "write each output to DIR/KEY.npy", false},
             [TAG] = {"tag", "TAG", "a tag of the graph to load; repeat for each", true},
             [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated", true},
+            [FROZEN] = {"frozen", NULL, "run on tfops's own kernels where it has them", false},
         },
     .run = run_model,
 };

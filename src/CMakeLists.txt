@@ -14,7 +14,7 @@ add_library(tfops_objects OBJECT ${sources} native_text.c)
 target_include_directories(tfops_objects PUBLIC .)
 target_compile_options(tfops_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(tfops_objects PUBLIC tfops_headers tfops_proto TensorFlow::TensorFlow
-                      tfops_embedding tfops_native
+                      tfops_embedding tfops_native tfops_pool
                       deps::jansson deps::z deps::crc32c Threads::Threads m ${CMAKE_DL_LIBS})
 
 add_library(tfops SHARED)

@@ -5,6 +5,7 @@
 #ifndef TFOPS_MODEL_H
 #define TFOPS_MODEL_H
 
+#include <stdio.h>
 #include <tfops/session.h>
 
 TFO_BEGIN_
@@ -55,12 +56,17 @@ typedef struct TfoModel TfoModel;
 
 /* Start from TFO_MODEL_DEFAULTS. */
 typedef struct TfoModelOptions {
-  int field_count TFO_INIT_(3);
+  int field_count TFO_INIT_(4);
   TfoStrings tags TFO_INIT_(); /* all of one graph's; by default the only graph, or else "serve" */
   const TfoSessionOptions *session TFO_INIT_();
+
+  /* For inference only. Variables that no signature writes become constants, and what tfops has
+   * steps for runs on its own kernels, on the session's intra_op_threads. The first call at each
+   * size makes a plan. The model can be called, but not built on or saved. */
+  bool frozen TFO_INIT_();
 } TfoModelOptions;
 
-#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 3))
+#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 4))
 
 /* Loads the graph, restores its variables and fills its tables. NULL options are the defaults. */
 TFO_API TFO_MUST_USE TfoError *tfo_model_load(const char *path, const TfoModelOptions *options,
@@ -78,6 +84,13 @@ TFO_API TFO_MUST_USE TfoError *tfo_model_call(TfoModel *model, const char *signa
                                               TfoArguments inputs, TfoStrings outputs,
                                               TfoTensor **results);
 
+/* Writes how a frozen model runs a signature: the steps and workspace of each plan, and the ops
+ * that stay on the engine, with the reason. The text is for people, and its form may change.
+ * `shapes` is empty, or has one for each input in the order of their keys. A size that neither it
+ * nor the signature gives is 1. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_print_plan(TfoModel *model, const char *signature,
+                                                    TfoShapes shapes, FILE *file);
+
 /* The signatures, and the ports of each, sorted by key. They belong to the model. */
 TFO_API TfoSignatures tfo_model_signatures(const TfoModel *model);
 
@@ -86,11 +99,13 @@ TFO_API TFO_MUST_USE TfoError *tfo_model_signature(const TfoModel *model, const 
                                                    const TfoSignature **signature);
 
 /* The model's graph, to build on, and its session. Both stay the model's. The resource variables
- * that its signatures use are the scope's variables (var.h), trainable as they were in Python. */
+ * that its signatures use are the scope's variables (var.h), trainable as they were in Python.
+ * A frozen model gives a scope that has failed, with an error that says why, and a NULL session. */
 TFO_API TfoScope *tfo_model_scope(TfoModel *model);
 TFO_API TfoSession *tfo_model_session(TfoModel *model);
 
-/* A signature's input or output in the graph. A wrong key is an error on the model's scope. */
+/* A signature's input or output in the graph. A wrong key is an error on the model's scope, and so
+ * is any key of a frozen model. Its ports still tell their dtypes and shapes. */
 TFO_API TfoOutput tfo_model_input(TfoModel *model, const char *signature, const char *key);
 TFO_API TfoOutput tfo_model_output(TfoModel *model, const char *signature, const char *key);
 

@@ -33,6 +33,7 @@ const TraitRow trait_rows[] = {
     {"Variable", .traits = TRAIT_ONLY_READS | TRAIT_VARIABLE},
     {"VariableShape", .traits = TRAIT_ONLY_READS | TRAIT_REPEATABLE},
     {"VariableV2", .traits = TRAIT_ONLY_READS | TRAIT_VARIABLE},
+    {"_TfopsPlan", .traits = TRAIT_ONLY_READS},
 
     /* Random numbers. An op's own generator is not state that others see. */
     {"*TruncatedNormal", .traits = TRAIT_ONLY_READS},

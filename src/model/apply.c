@@ -72,6 +72,7 @@ static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, T
                        TfoStrings outputs, TfoOutput *results) {
   const TfoSignature *signature;
   TRY(tfo_model_signature(model, key, &signature));
+  if (model->frozen) return frozen_refusal("tfo_model_apply");
   if (replay->scope->root != model->scope->root)
     return error_invalid("%s: the scope is not the model's, nor derived from it", signature->key);
   TRY(list_check(inputs, "inputs"));

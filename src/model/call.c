@@ -14,7 +14,8 @@ enum { INPUTS_ON_STACK = 16 };
 typedef struct Prepared {
   struct Prepared *next;
   TfoCall *call;
-  TfoPorts inputs; /* in the caller's order */
+  FrozenCall *frozen; /* or NULL */
+  TfoPorts inputs;    /* in the caller's order */
   TfoPorts outputs;
   const TfoPort **sources; /* the signature's port for each input */
   TfoSpec *specs;
@@ -83,11 +84,14 @@ static TfoError *prepare(TfoModel *model, const TfoSignature *signature, TfoArgu
   TfoOutputs feeds = ports_outputs(&prepared->arena, prepared->inputs);
   TfoOutputs fetches = ports_outputs(&prepared->arena, prepared->outputs);
   if (!feeds.data || !fetches.data) return error_no_memory();
-  return error_prefix(tfo_call_new(model->session, feeds, fetches, TFO_NO_OPS, &prepared->call),
-                      "%s", signature->key);
+  TRY(error_prefix(tfo_call_new(model->session, feeds, fetches, TFO_NO_OPS, &prepared->call), "%s",
+                   signature->key));
+  if (!model->frozen) return NULL;
+  return frozen_call_new(model, prepared->inputs, prepared->outputs, &prepared->frozen);
 }
 
 static void prepared_free(Prepared *prepared) {
+  frozen_call_free(prepared->frozen);
   tfo_call_free(prepared->call);
   arena_free(&prepared->arena);
   free(prepared);
@@ -159,7 +163,9 @@ static TfoError *run(const TfoSignature *signature, const Prepared *prepared, Tf
                                   tensors[at[SPARSE_SHAPE]]),
                      "%s: input '%s'", signature->key, inputs.data[at[SPARSE_INDICES]].key));
   }
-  return tfo_call_run(prepared->call, (TfoTensors){tensors, inputs.count}, results);
+  TfoTensors given = {tensors, inputs.count};
+  if (prepared->frozen) return frozen_call_run(prepared->frozen, prepared->call, given, results);
+  return tfo_call_run(prepared->call, given, results);
 }
 
 TfoError *tfo_model_call(TfoModel *model, const char *signature, TfoArguments inputs,

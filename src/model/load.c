@@ -202,6 +202,7 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   TfoModel **slot = model_slot(model->scope);
   if (!slot) return scope_status(model->scope);
   *slot = model;
+  if (options->frozen) TRY(frozen_new(options->session, &model->frozen));
   TRY(choose_graph(model, options->tags));
   TRY(import(model));
   bind_signatures(model);
@@ -215,7 +216,8 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   return error_prefix(run_with_paths(model, NULL, model->init_ops), "cannot initialise the model");
 }
 
-OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session));
+OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session),
+               OPTION(frozen));
 
 TfoError *tfo_model_load(const char *path, const TfoModelOptions *given, TfoModel **model) {
   if (!model) return error_invalid("the place for the model is NULL");
@@ -237,6 +239,7 @@ TfoError *tfo_model_load(const char *path, const TfoModelOptions *given, TfoMode
 void tfo_model_free(TfoModel *model) {
   if (!model) return;
   model_free_calls(model);
+  frozen_free(model->frozen);
   freezer_free(model->freezer);
   tfo_session_free(model->session);
   tfo_scope_free(model->scope);
@@ -245,6 +248,13 @@ void tfo_model_free(TfoModel *model) {
   free(model);
 }
 
-TfoScope *tfo_model_scope(TfoModel *model) { return model ? model->scope : NULL; }
+TfoScope *tfo_model_scope(TfoModel *model) {
+  if (model && model->frozen) return frozen_failed_scope(model->frozen, "tfo_model_scope");
+  return model ? model->scope : NULL;
+}
 
-TfoSession *tfo_model_session(TfoModel *model) { return model ? model->session : NULL; }
+TfoSession *tfo_model_session(TfoModel *model) {
+  if (!model || !model->frozen) return model ? model->session : NULL;
+  frozen_failed_scope(model->frozen, "tfo_model_session");
+  return NULL;
+}

@@ -5,6 +5,7 @@
 #include <tfops/model.h>
 
 #include "graph/scope.h"
+#include "model/frozen/frozen.h"
 #include "model/listing.h"
 #include "rewrite/freeze/freeze.h"
 
@@ -40,6 +41,7 @@ struct TfoModel {
   pthread_mutex_t lock;                 /* guards adding to them */
 
   Freezer *freezer; /* NULL until something is frozen */
+  Frozen *frozen;   /* NULL unless it was loaded so */
 };
 
 /* The model that was loaded into a scope's root, or NULL. */

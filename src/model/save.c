@@ -44,5 +44,6 @@ static TfoError *fill(const char *folder, void *user) {
 
 TfoError *tfo_model_save(TfoModel *model, const char *path) {
   if (!model) return error_invalid("the model is NULL");
+  if (model->frozen) return frozen_refusal("tfo_model_save");
   return folder_publish(path, fill, model);
 }

@@ -112,6 +112,11 @@ static TfoOutput find_output(TfoModel *model, const char *signature_key, const c
                              PortFinder find) {
   const TfoSignature *signature;
   const TfoPort *port;
+  if (model && model->frozen) {
+    frozen_failed_scope(model->frozen,
+                        find == signature_input ? "tfo_model_input" : "tfo_model_output");
+    return FAILED_OUTPUT;
+  }
   if (!model || !scope_check(model->scope, tfo_model_signature(model, signature_key, &signature)) ||
       !scope_check(model->scope, find(signature, key, &port)))
     return FAILED_OUTPUT;

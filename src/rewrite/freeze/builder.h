@@ -30,7 +30,8 @@ TFO_MUST_USE TfoError *builder_begin(Builder *builder, size_t input_count, size_
 TFO_MUST_USE TfoError *builder_add(Builder *builder, const FlatNode *like, FlatValue *const *inputs,
                                    FlatNode **node);
 
-/* Describes a pure node of any type, for builder_add. Attrs that are left out get their defaults. */
+/* Describes a pure node of any type, for builder_add. Attrs that are left out get their defaults.
+ */
 TFO_MUST_USE TfoError *builder_describe(Builder *builder, const char *type, TfoAttrs attrs,
                                         FlatNode *like);
 

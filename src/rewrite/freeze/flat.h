@@ -39,9 +39,9 @@ struct FlatNode {
   FlatGraph **bodies;
   int body_count;
   unsigned traits; /* of its type */
-  bool is_pure;    /* its results follow from its inputs alone, so the engine may compute them early */
-  bool reads;      /* state, so it keeps its place among the nodes that write */
-  bool writes;     /* or may fail on purpose, so it runs even if nothing needs its results */
+  bool is_pure; /* its results follow from its inputs alone, so the engine may compute them early */
+  bool reads;   /* state, so it keeps its place among the nodes that write */
+  bool writes;  /* or may fail on purpose, so it runs even if nothing needs its results */
 
   /* If not NULL, the node has no inputs, and stands for this op of the original graph with all that
    * it needs: a variable, a table, or the end of TensorFlow 1's control flow. */
@@ -85,7 +85,8 @@ TFO_MUST_USE TfoError *flat_specialize(const FlatGraph *frozen, const TfoShape *
 
 /* The same, and input i is the constant values[i] unless that is NULL. `frozen` may also be some of
  * the nodes of a frozen graph, with the values that they take from the others as its inputs.
- * Either call gives TFO_UNIMPLEMENTED if a shape, a condition or an index is not known early. */
+ * Either call gives TFO_UNIMPLEMENTED if a condition, an index, or the shape of a value that is
+ * read, is not known early. */
 TFO_MUST_USE TfoError *flat_specialize_with(const FlatGraph *frozen, const TfoShape *shapes,
                                             const TfoTensor *const *values,
                                             FlatGraph **specialized);

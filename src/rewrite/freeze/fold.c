@@ -190,10 +190,12 @@ TfoError *fold_infer(Folder *folder, FlatNode *node, bool uses_all) {
 
 TfoError *fold_evaluate(Folder *folder, FlatNode *node) { return ask(folder, node, ASK_VALUES); }
 
-/* Arithmetic on shapes and counters is most of what is folded, and is too small to measure first. */
+/* Arithmetic on shapes and counters is most of what is folded, and is too small to measure first.
+ */
 static bool stays_small(const FlatNode *node) {
-  static const char *const types[] = {"AddV2", "Cast", "ConcatV2", "GatherV2",     "Less", "LogicalAnd",
-                                      "Mul",   "Pack", "Prod",     "StridedSlice", "Sub"};
+  static const char *const types[] = {"AddV2", "Cast",         "ConcatV2", "GatherV2",
+                                      "Less",  "LogicalAnd",   "Mul",      "Pack",
+                                      "Prod",  "StridedSlice", "Sub"};
   for (int i = 0; i < node->input_count; i++)
     if (!is_short(node->inputs[i]) || !tfo_tensor_count(node->inputs[i]->known)) return false;
   for (size_t i = 0; i < COUNT_OF(types); i++)

@@ -13,6 +13,7 @@ TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served, F
   TfoError *error =
       variables_find_constant(scope, session, served, &made->folder.arena, &made->variables);
   if (!error) return NULL;
+  tfo_error_free(tfo_scope_take_error(scope));
   freezer_free(made);
   *freezer = NULL;
   return error;

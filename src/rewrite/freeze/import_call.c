@@ -81,8 +81,8 @@ static bool dtypes_match(TfoOutputs a, TfoOutputs b) {
 static bool fits(const TfoOp *op, const TfoFunction *records, bool is_condition) {
   TfoOutputs inputs = tfo_op_inputs(op);
   size_t skipped = op_has_trait(op, TRAIT_BRANCH);
-  if (!records ||
-      !dtypes_match(parameters_of(records), (TfoOutputs){inputs.data + skipped, inputs.count - skipped}))
+  if (!records || !dtypes_match(parameters_of(records),
+                                (TfoOutputs){inputs.data + skipped, inputs.count - skipped}))
     return false;
   return is_condition ? records->results.count == 1
                       : dtypes_match(records->results, tfo_op_outputs(op));

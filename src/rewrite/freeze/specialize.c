@@ -6,7 +6,6 @@
 
 #include "base/error.h"
 #include "engine/process.h"
-#include "exec/session.h"
 #include "graph/traits.h"
 #include "tensor/shape.h"
 
@@ -66,10 +65,7 @@ static TfoError *insist_on_shapes(Builder *builder, FlatNode *node) {
   for (int i = 0; i < node->input_count; i++)
     if (dtype_is_integer(node->inputs[i]->dtype))
       TRY(flat_compute(builder->graph, node->inputs[i]));
-  TRY(fold_infer(builder->folder, node, true));
-  if (has_shapes(node)) return NULL;
-  return error_new(TFO_UNIMPLEMENTED, "%s (%s): the shape of its result is not known until it runs",
-                   node->name, node->type);
+  return fold_infer(builder->folder, node, true);
 }
 
 static TfoError *refuse_list(const char *name) {
@@ -140,7 +136,7 @@ static TfoError *add_resource(Builder *builder, const FlatNode *like, FlatNode *
   return NULL;
 }
 
-/* Constants and handles are copied when they are first read. */
+/* Constants and handles are copied when they are first read. Only what is read needs a shape. */
 static TfoError *find_copy(Builder *builder, Frame *frame, const FlatValue *value,
                            FlatValue **copy) {
   FlatValue **slot = &frame->copies[value->id];
@@ -152,7 +148,9 @@ static TfoError *find_copy(Builder *builder, Frame *frame, const FlatValue *valu
     *slot = node->outputs;
   }
   *copy = *slot;
-  return NULL;
+  if ((*copy)->list || shape_count((*copy)->shape) >= 0) return NULL;
+  return error_new(TFO_UNIMPLEMENTED, "%s (%s): the shape of its result is not known until it runs",
+                   (*copy)->node->name, (*copy)->node->type);
 }
 
 static TfoError *unroll(Specializer *specializer, const FlatNode *node, FlatValue **state,

@@ -113,10 +113,10 @@ static TfoError *first_item(const ListOp *op, const FlatList *list, int64_t inde
   if (!source) return add_zeros(op, list, asked, item);
   int64_t count = source->tensor->shape.dims[0];
   if (!source->unpack)
-    TRY(add_op(op, (FlatNode){.type = "Unpack", .input_count = 1, .output_count = (int)count},
-               TFO_ATTRS({"num", TFO_ATTR_INT, .i = count},
-                         {"T", TFO_ATTR_DTYPE, .dtype = list->dtype}),
-               &source->tensor, &source->unpack));
+    TRY(add_op(
+        op, (FlatNode){.type = "Unpack", .input_count = 1, .output_count = (int)count},
+        TFO_ATTRS({"num", TFO_ATTR_INT, .i = count}, {"T", TFO_ATTR_DTYPE, .dtype = list->dtype}),
+        &source->tensor, &source->unpack));
   *item = &source->unpack->outputs[index];
   return NULL;
 }
