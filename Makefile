@@ -2,6 +2,7 @@
 BUILD ?= build
 PREFIX ?= /usr/local
 PACKAGES ?= $(BUILD)/packages
+MODELS ?= $(BUILD)/models
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 
@@ -9,8 +10,8 @@ JOBS ?= $(shell nproc)
 WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps/bin:$$PATH" &&
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
-.PHONY: all configure product demo test test-interop test-release test-engines test-package bench \
-  install package manifest clean
+.PHONY: all configure product demo test test-interop test-models test-release test-engines \
+  test-package bench install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -41,6 +42,11 @@ test-release: product
 	@$(WITH_TOOLS) $(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_DEPENDENCIES="$$deps" \
 	  "$$oracle/bin/python" -m pytest -q tests/release $(if $(ONLY),-k '$(ONLY)')
 
+# Whole networks, frozen and compiled. It downloads three, and keeps its exports in MODELS.
+test-models: all
+	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_MODELS="$$(realpath -m "$(MODELS)")" \
+	  "$$oracle/bin/python" -m pytest -q tests/models $(if $(ONLY),-k '$(ONLY)')
+
 # The C tests against the library in Python's package, and against the oldest supported version.
 test-engines:
 	@$(WITH_ORACLE) root=$$("$$oracle/bin/python" -c 'import site; print(site.getsitepackages()[0])') && \
@@ -52,11 +58,12 @@ test-package:
 	sh tests/package/outside.sh fetch
 	sh tests/package/outside.sh conda
 
+# Only the set-up has a network. AGAINST=DIR enters another build folder of tfops as a peer.
+BENCH = "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --models "$(MODELS)" \
+  $(if $(AGAINST),--against "$(AGAINST)") $(ONLY)
 bench: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target benchmarks
-	@$(WITH_ORACLE) onnx=$$(scripts/environment bench/onnx/environment.yml) && \
-	  pytorch=$$(scripts/environment bench/environment.yml) && \
-	  "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --onnx "$$onnx" --pytorch "$$pytorch" $(ONLY)
+	@$(WITH_ORACLE) $(BENCH) --set-up && unshare --map-root-user --net $(BENCH)
 
 install: product
 	@$(WITH_TOOLS) cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"

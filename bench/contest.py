@@ -1,6 +1,7 @@
 """Runs contenders in alternation, checks that they agree, and compares their medians."""
 
 import math
+import signal
 import statistics
 import subprocess
 import time
@@ -33,6 +34,10 @@ class Contest:
     whole_process: bool = False
     # The checksum counts the repetitions, so it is compared after dividing by them.
     counts_work: bool = False
+    # How many of the first contenders are forms of tfops. Each is compared with all the others.
+    forms: int = 1
+    # A process is stopped between its turns, so its threads may spin as long as they like.
+    stops_idle: bool = False
 
 
 @dataclass
@@ -51,13 +56,13 @@ class Row:
 
 
 @contextmanager
-def worker(command: list[str], whole_process: bool) -> Iterator[Ask]:
+def worker(command: list[str], contest: Contest) -> Iterator[Ask]:
     def run_whole(_: int) -> tuple[float, float]:
         start = time.perf_counter()
         subprocess.run(command, check=True)
         return time.perf_counter() - start, 0
 
-    if whole_process:
+    if contest.whole_process:
         yield run_whole
         return
     pipe = subprocess.PIPE
@@ -65,13 +70,21 @@ def worker(command: list[str], whole_process: bool) -> Iterator[Ask]:
 
         def ask(count: int) -> tuple[float, float]:
             assert process.stdin and process.stdout
+            process.send_signal(signal.SIGCONT)
             print(count, file=process.stdin, flush=True)
             answer = process.stdout.readline().split()
             if len(answer) != 2:
                 raise SystemExit(f"{' '.join(command)} failed")
+            if contest.stops_idle:
+                process.send_signal(signal.SIGSTOP)
+            else:
+                time.sleep(0.05)  # lets spinning threads go to sleep
             return float(answer[0]), float(answer[1])
 
-        yield ask
+        try:
+            yield ask
+        finally:
+            process.send_signal(signal.SIGCONT)
 
 
 def compare(work: str, peer: Contender, ours: list[float], theirs: list[float]) -> Row:
@@ -85,10 +98,7 @@ def hold(contest: Contest) -> list[Row]:
     """Gives each contender one round to warm up, then `rounds` that count."""
     times: list[list[float]] = [[] for _ in contest.contenders]
     with ExitStack() as stack:
-        asks = [
-            stack.enter_context(worker(contender.command, contest.whole_process))
-            for contender in contest.contenders
-        ]
+        asks = [stack.enter_context(worker(each.command, contest)) for each in contest.contenders]
         for _ in range(contest.rounds + 1):
             sums = []
             for contender, ask, samples in zip(contest.contenders, asks, times, strict=True):
@@ -96,10 +106,11 @@ def hold(contest: Contest) -> list[Row]:
                 seconds, checksum = ask(count)
                 samples.append(seconds / count)
                 sums.append(checksum / count if contest.counts_work else checksum)
-                time.sleep(0.05)  # lets spinning threads go to sleep
             if not all(math.isclose(value, sums[0], rel_tol=1e-3) for value in sums):
                 raise SystemExit(f"{contest.title}: the results differ: {sums}")
-    return [
-        compare(contest.title, peer, times[0][1:], samples[1:])
-        for peer, samples in zip(contest.contenders[1:], times[1:], strict=True)
-    ]
+    counted = [(each, samples[1:]) for each, samples in zip(contest.contenders, times, strict=True)]
+    rows = []
+    for form, ours in counted[: contest.forms]:
+        work = contest.title if form.name == "tfops" else f"{contest.title}, {form.name}"
+        rows += [compare(work, peer, ours, theirs) for peer, theirs in counted[contest.forms :]]
+    return rows

@@ -14,12 +14,18 @@ def duration(seconds: float) -> str:
 
 
 def is_missed(row: Row) -> bool:
-    return row.target is not None and row.speed < row.target
+    """A target inside the spread is not met."""
+    return row.target is not None and min(row.speed, row.spread[0]) < row.target
+
+
+def verdict(row: Row) -> str:
+    if not is_missed(row):
+        return "met"
+    return "**missed**" if row.spread[1] < (row.target or 0) else "**inside the spread**"
 
 
 def table_line(row: Row) -> str:
-    verdict = "**missed**" if is_missed(row) else "met"
-    target = "" if row.target is None else f"{row.target:.3g}×, {verdict}"
+    target = "" if row.target is None else f"{row.target:.3g}×, {verdict(row)}"
     cells = [row.work, row.peer, duration(row.ours), duration(row.theirs), f"{row.speed:.3g}×"]
     spread = " to ".join(f"{speed:.3g}" for speed in row.spread)
     return f"| {' | '.join(cells)} | {spread} | {target} |"

@@ -3,14 +3,17 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import sysconfig
 from dataclasses import asdict
 from pathlib import Path
 
-from contest import Contender, Contest, hold
+from contest import Contender, Contest, Row, hold
 from embedding.contests import embedding_contests
+from inference.contests import WORDS, Inference
+from inference.store import environment
 from pipeline.contests import pipeline_contests
 from report import HEADER, chart, table_line
 
@@ -20,7 +23,7 @@ CPP = ["c++", "-std=c++17", "-w", f"-I{TENSORFLOW}/include", f"-I{sys.prefix}/in
 WITHIN_15_PERCENT = 1 / 1.15
 
 
-def set_up(folder: Path, onnx: Path) -> None:
+def set_up(folder: Path) -> None:
     """Builds the peers that CMake does not, and writes the models. Done once."""
     ready = folder / "ready"
     sources = [HERE / name for name in ["worker.h", "ops_cpp.cc", "peers.py"]]
@@ -29,6 +32,7 @@ def set_up(folder: Path, onnx: Path) -> None:
         return
     print("Setting up the peers", file=sys.stderr)
     folder.mkdir(parents=True, exist_ok=True)
+    onnx = environment(HERE / "onnx/environment.yml")
 
     def linking(prefix: Path | str, *names: str) -> list[str]:
         flags = [f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-Wl,--allow-shlib-undefined"]
@@ -48,6 +52,22 @@ def set_up(folder: Path, onnx: Path) -> None:
     (folder / "include.c").write_text("#include <tfops/tfops.h>\n")
     (folder / "include.cc").write_text('#include "tensorflow/cc/ops/standard_ops.h"\n')
     ready.touch()
+
+
+def enter_other_build(other: Path, build: Path, chosen: list[Contest]) -> None:
+    """Builds ops_tfops.c on another build's headers and library, as one more peer of its own."""
+    cache = (other / "CMakeCache.txt").read_text()
+    (source,) = re.findall("^CMAKE_HOME_DIRECTORY:INTERNAL=(.*)", cache, re.MULTILINE)
+    program = build / "bench/ops_other"
+    command = ["cc", "-O3", "-DNDEBUG", str(HERE / "ops_tfops.c"), "-o", str(program)]
+    command += [f"-I{source}/include", f"-I{other}/include", f"-L{other}/lib", "-ltfops"]
+    subprocess.run([*command, f"-Wl,-rpath,{other}/lib"], check=True)
+    entered = set()
+    for contest in chosen:
+        ours, *arguments = contest.contenders[0].command
+        if Path(ours).name == "ops_tfops" and contest.key not in entered:
+            contest.contenders.append(Contender("the other build", [str(program), *arguments]))
+            entered.add(contest.key)
 
 
 def contests(build: Path, folder: Path) -> list[Contest]:
@@ -121,25 +141,47 @@ def contests(build: Path, folder: Path) -> list[Contest]:
     ]
 
 
+def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
+    """All but those of inference. It installs and builds only the peers that they need."""
+    folder = build / "bench/peers"
+    keys = set(only) - WORDS
+    chosen = [each for each in contests(build, folder) if not only or each.key in keys]
+    if chosen:
+        set_up(folder)
+    if not only or keys & {"embedding", "embedding_more"}:
+        more = embedding_contests(build, folder, environment(HERE / "environment.yml"))
+        chosen += [each for each in more if not only or each.key in keys]
+    if unknown := keys - {each.key for each in chosen}:
+        raise SystemExit(f"no contest is named {', '.join(sorted(unknown))}")
+    return chosen
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="the CMake build folder")
-    parser.add_argument("--onnx", type=Path, required=True, help="ONNX Runtime's environment")
-    parser.add_argument("--pytorch", type=Path, required=True, help="PyTorch's environment")
+    parser.add_argument("--models", type=Path, required=True, help="where models are kept")
+    parser.add_argument("--against", type=Path, help="another build folder, as one more peer")
+    parser.add_argument("--set-up", action="store_true", help="install and convert, and no more")
     parser.add_argument("only", nargs="*", help="keys of the contests to hold; by default all")
     arguments = parser.parse_args()
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    os.environ.update(ORT_DISABLE_TELEMETRY="1", OPENVINO_TELEMETRY_OPTOUT="1")
     build = arguments.build.resolve()
-    folder = build / "bench/peers"
-    set_up(folder, arguments.onnx)
+    chosen = chosen_contests(build, arguments.only)
+    inference = Inference(build, arguments.models.resolve(), arguments.only)
+    if arguments.against:
+        enter_other_build(arguments.against.resolve(), build, chosen)
+    chosen += inference.contests()
+    if arguments.set_up:
+        return
 
-    rows = []
+    rows: list[Row] = []
     print(HEADER)
-    for contest in contests(build, folder) + embedding_contests(build, folder, arguments.pytorch):
-        if not arguments.only or contest.key in arguments.only:
-            for row in hold(contest):
-                print(table_line(row), flush=True)
-                rows.append(row)
+    for contest in chosen:
+        for row in hold(contest):
+            print(table_line(row), flush=True)
+            rows.append(row)
+    print(*inference.notes(), sep="\n")
     (build / "bench/results.json").write_text(json.dumps([asdict(row) for row in rows], indent=1))
     (build / "bench/results.svg").write_text(chart(rows))
 

@@ -38,6 +38,14 @@ static inline void fill_ramp(float *values, size_t count) {
   for (size_t i = 0; i < count; i++) values[i] = (float)(i % 17) / 17;
 }
 
+static inline void answer(Sample (*run)(long count)) {
+  for (char line[32]; fgets(line, sizeof line, stdin);) {
+    Sample sample = run(strtol(line, NULL, 10));
+    printf("%.9g %.9g\n", sample.seconds, sample.checksum);
+    fflush(stdout);
+  }
+}
+
 /* `works` ends with a NULL name. */
 static inline int serve(const Work *works, int argc, char **argv) {
   while (argc == 3 && works->name && strcmp(works->name, argv[1]) != 0) works++;
@@ -46,11 +54,7 @@ static inline int serve(const Work *works, int argc, char **argv) {
     return 2;
   }
   if (works->set_up) works->set_up(argv[2]);
-  for (char line[32]; fgets(line, sizeof line, stdin);) {
-    Sample sample = works->run(strtol(line, NULL, 10));
-    printf("%.9g %.9g\n", sample.seconds, sample.checksum);
-    fflush(stdout);
-  }
+  answer(works->run);
   return 0;
 }
 

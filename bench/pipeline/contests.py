@@ -9,7 +9,7 @@ from contest import Contender, Contest
 
 def pipeline_contests(build: Path, folder: Path, headers: Path) -> list[Contest]:
     if not (folder / "text").exists():
-        (folder / "text").mkdir()
+        (folder / "text").mkdir(parents=True)
         for path in headers.glob("*.h"):
             shutil.copy(path, folder / "text")
 

@@ -1,0 +1,3 @@
+add_executable(frozen EXCLUDE_FROM_ALL frozen.c)
+target_link_libraries(frozen PRIVATE tfops::tfops m)
+add_dependencies(benchmarks frozen tfops_cli)
