@@ -6,7 +6,7 @@
 #include <tfops/ops.h>
 
 #include "base/options.h"
-#include "data/dataset.h"
+#include "data/private.h"
 #include "tensor/shape.h"
 
 /* Batches of elements with the dtypes of `in` and these shapes. */

@@ -1,12 +1,13 @@
 /* Elements from a C callback: an endless range, mapped through an op that calls it. The position is
  * the range's, so restarting, repeating, saving and restoring need nothing more. */
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/random.h>
 #include <tfops/constant.h>
 #include <tfops/data_steps.h>
 
-#include "data/dataset.h"
+#include "data/private.h"
 #include "graph/kernel_op.h"
 #include "graph/op.h"
 #include "tensor/shape.h"
@@ -83,7 +84,7 @@ static TfoError *call_generator(const Generator *generator, int64_t index, const
     if (!present) TRY(tfo_tensor_zeros(specs.data[i].dtype, TFO_SHAPE(0), &values[i]));
     if (present) TRY(error_prefix(value_check(values[i], specs.data[i]), "component %zu", i));
     /* Wrapped memory is the callback's, which may rewrite it as soon as it is called again. */
-    if (values[i] && values[i]->exposed) TRY(tensor_detach(values[i]));
+    if (values[i] && tensor_is_exposed(values[i])) TRY(tensor_detach(values[i]));
   }
   return tfo_tensor_new(TFO_BOOL, TFO_SCALAR, &present, &values[specs.count]);
 }

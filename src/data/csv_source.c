@@ -99,7 +99,7 @@ static void read_records(TfoScope *s, TfoOutputs path, void *user) {
                                   {TFO_STRING, TFO_SCALAR}, {TFO_STRING, TFO_SHAPE(-1)});
   TfoFunction *parse = tfo_function(s, "parse_csv", parameters, parse_batch, csv);
   if (!parse) return;
-  TfoShapes shapes = {parse->result_shapes.data + CSV_STATE_COUNT, csv->dtypes.count};
+  TfoShapes shapes = {tfo_function_result_shapes(parse).data + CSV_STATE_COUNT, csv->dtypes.count};
   TfoOutputs state = TFO_OUTPUTS(first_progress(s, csv), tfo_str(s, ""), tfo_str(s, ""));
   TfoOutput scan = tfo_scan_dataset(s, batches->handle, state, tfo_function_captures(parse), parse,
                                     csv->dtypes, shapes, .preserve_cardinality = true);

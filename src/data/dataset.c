@@ -5,9 +5,14 @@
 #include <string.h>
 #include <tfops/tensor.h>
 
+#include "data/private.h"
 #include "graph/op.h"
 #include "guard/dataset.h"
 #include "tensor/shape.h"
+
+TfoDTypes data_dtypes(const TfoData *data) { return data->dtypes; }
+TfoShapes data_shapes(const TfoData *data) { return data->shapes; }
+void data_note_snapshot(TfoData *data) { data->has_snapshot = true; }
 
 bool data_check(TfoScope *scope, const TfoData *data, const char *step) {
   if (!scope_ok(scope)) return false;

@@ -1,4 +1,4 @@
-/* The inside of a dataset, and what sources and steps are built from. */
+/* What sources and steps are built from. */
 #ifndef DATA_DATASET_H
 #define DATA_DATASET_H
 
@@ -7,15 +7,11 @@
 
 #include "graph/scope.h"
 
-/* The three lists describe the same components, and live in the scope's memory. */
-struct TfoData {
-  TfoOutput handle;
-  TfoSpecs specs;
-  TfoDTypes dtypes;
-  TfoShapes shapes;
-  uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
-  bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
-};
+TfoDTypes data_dtypes(const TfoData *data);
+TfoShapes data_shapes(const TfoData *data);
+
+/* Notes that a snapshot is among the steps of this dataset and of all that are made from it. */
+void data_note_snapshot(TfoData *data);
 
 /* Whether the scope is sound and `data` can be used in it. `step` names the caller in the error. */
 bool data_check(TfoScope *scope, const TfoData *data, const char *step);

@@ -156,11 +156,11 @@ TfoDataIterator *tfo_data_iterator(TfoScope *s, const TfoData *data) {
   TfoDataIterator *it = data_check(s, data, "iterator") ? scope_alloc(s, 1, sizeof *it) : NULL;
   if (!it) return NULL;
   *it = (TfoDataIterator){.scope = s, .data = data};
-  if (s->graph->function || tfo_eager_is_on(s))
+  if (scope_function(s) || tfo_eager_is_on(s))
     it->resource = tfo_anonymous_iterator_v3(s, data->dtypes, data->shapes);
   else
     plan_graph(it);
-  if (s->graph->function) plan_start(s, it);
+  if (scope_function(s)) plan_start(s, it);
   return scope_ok(s) ? it : NULL;
 }
 
@@ -187,12 +187,12 @@ TfoOutputs tfo_data_inputs(TfoDataIterator *it) {
 
 TfoError *iterator_check(const TfoDataIterator *it, const TfoSession *session) {
   if (!it) return error_invalid("the iterator is NULL; if building it failed, see its scope");
-  if (it->scope->graph->function)
+  if (scope_function(it->scope))
     return error_invalid("an iterator of a function body is read only with tfo_data_pull");
   if (tfo_eager_is_on(it->scope))
     return session ? error_invalid("an eager iterator takes a NULL session") : NULL;
   if (!session) return error_invalid("the session is NULL");
-  if (session->root != it->scope->root)
+  if (session_scope(session) != scope_root(it->scope))
     return error_invalid("the iterator and the session belong to different graphs");
   return NULL;
 }

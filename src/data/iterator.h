@@ -4,7 +4,7 @@
 
 #include <tfops/data_iterator.h>
 
-#include "data/dataset.h"
+#include "data/private.h"
 
 /* What can be asked of an iterator from C. */
 typedef enum Request { START, RESTART, NEXT, SAVE, RESTORE, REQUEST_COUNT } Request;

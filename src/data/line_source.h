@@ -2,7 +2,7 @@
 #ifndef DATA_LINE_SOURCE_H
 #define DATA_LINE_SOURCE_H
 
-#include "data/dataset.h"
+#include "data/private.h"
 
 /* Lines are handled this many at a time: a function call for each would cost more than the work. */
 enum { LINES_AT_ONCE = 1024 };

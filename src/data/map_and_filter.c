@@ -4,13 +4,14 @@
 #include <tfops/ops.h>
 
 #include "base/options.h"
-#include "data/dataset.h"
+#include "data/private.h"
+#include "graph/function.h"
 
 /* A function that makes a dataset of an element. */
 typedef struct Expansion {
   TfoBody build;
   void *user;
-  const Graph *body;
+  const TfoFunction *body;
   const TfoData *result; /* set by tfo_data_return */
   TfoFunction *function;
 } Expansion;
@@ -23,7 +24,7 @@ static Expansion **open_expansion(TfoScope *s) {
 /* On a CPU this attr means only that the function is instantiated for one device. */
 void data_run_as_built(TfoScope *body) {
   static const char *const marks[] = {"experimental_ints_on_device"};
-  body->graph->function->marks = (TfoStrings){marks, COUNT_OF(marks)};
+  function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 
 static bool check_callback(TfoScope *s, const TfoData *in, TfoBody build, const char *step) {
@@ -42,7 +43,7 @@ static TfoData *map_elements(TfoScope *s, const TfoData *in, TfoBody map, void *
   if (!check_callback(s, in, map, "map") || !check_parallel(s, "map", o.parallel, o.unordered))
     return NULL;
   TfoFunction *f = tfo_function(s, "map", in->specs, map, user);
-  if (f && !f->result_dtypes.count)
+  if (f && !tfo_function_result_dtypes(f).count)
     scope_invalid(s, "map: the callback gave nothing to tfo_function_return");
   const TfoData *like =
       data_describe(s, tfo_function_result_dtypes(f), tfo_function_result_shapes(f), "map");
@@ -80,8 +81,9 @@ static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void
   if (!check_callback(s, in, test, step)) return NULL;
   TfoFunction *f = tfo_function(s, step, in->specs, test, user);
   if (!f) return NULL;
-  if (f->result_dtypes.count == 1 && f->result_dtypes.data[0] == TFO_BOOL &&
-      f->result_shapes.data[0].rank <= 0)
+  if (tfo_function_result_dtypes(f).count == 1 &&
+      tfo_function_result_dtypes(f).data[0] == TFO_BOOL &&
+      tfo_function_result_shapes(f).data[0].rank <= 0)
     return f;
   scope_invalid(s, "%s: the callback must give one bool scalar to tfo_function_return", step);
   return NULL;
@@ -106,7 +108,7 @@ TfoData *tfo_data_take_while(TfoScope *s, const TfoData *in, TfoBody test, void 
 void tfo_data_return(TfoScope *body, const TfoData *data) {
   Expansion **open = data_check(body, data, "tfo_data_return") ? open_expansion(body) : NULL;
   if (!open) return;
-  if (!*open || (*open)->body != body->graph) {
+  if (!*open || (*open)->body != scope_function(body)) {
     scope_invalid(body, "tfo_data_return: this is not the body of a flat map or an interleave");
     return;
   }
@@ -119,7 +121,7 @@ static void run_expansion(TfoScope *body, TfoOutputs element, void *user) {
   if (!open) return;
   Expansion *outer = *open;
   *open = expansion;
-  expansion->body = body->graph;
+  expansion->body = scope_function(body);
   expansion->build(body, element, expansion->user);
   *open = outer;
 }

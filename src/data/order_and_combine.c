@@ -4,7 +4,7 @@
 #include <tfops/ops.h>
 
 #include "base/options.h"
-#include "data/dataset.h"
+#include "data/private.h"
 #include "guard/dataset.h"
 
 /* Python makes its pair of seeds from this number and the user's, taken modulo INT32_MAX. */

@@ -5,7 +5,7 @@
 #include <tfops/example.h>
 #include <tfops/ops.h>
 
-#include "data/dataset.h"
+#include "data/private.h"
 #include "graph/draft.h"
 #include "graph/op.h"
 #include "tensor/shape.h"

@@ -4,7 +4,7 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "data/dataset.h"
+#include "data/private.h"
 #include "tensor/shape.h"
 
 static TfoData *describe_values(TfoScope *s, TfoOutputs values, const char *step) {

@@ -1,7 +1,7 @@
 /* An embedding as a TPUEmbeddingConfiguration: a descriptor for each feature, and for each table a
  * learning rate whose tag is its index. */
 #include "embedding.pb-c.h"
-#include "embedding/embedding.h"
+#include "embedding/private.h"
 #include "tfops_embedding.h"
 
 enum { MODE_TRAINING = 2 };
@@ -167,7 +167,7 @@ bool embedding_write_config(TfoScope *scope, TfoEmbedding *embedding) {
   Pb__EmbeddingConfig config = PB__EMBEDDING_CONFIG__INIT;
   if (!write_config(&arena, embedding, &config)) scope_check(scope, error_no_memory());
   uint8_t *bytes =
-      scope_alloc(&scope->root->scope, pb__embedding_config__get_packed_size(&config), 1);
+      scope_alloc(scope_root(scope), pb__embedding_config__get_packed_size(&config), 1);
   if (bytes) embedding->config = (TfoBytes){bytes, pb__embedding_config__pack(&config, bytes)};
   arena_free(&arena);
 

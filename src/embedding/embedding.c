@@ -1,11 +1,13 @@
 /* Making an embedding from the caller's structs. */
-#include "embedding/embedding.h"
+#include "embedding/private.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #include "base/options.h"
+#include "engine/session_config.h"
 #include "tensor/shape.h"
+#include "tfops_embedding.h"
 #include "train/train.h"
 
 enum { MAX_FEATURES = 1 << 12 };
@@ -22,7 +24,7 @@ TfoEmbedding *embedding_of(TfoScope *scope) {
 bool embedding_check(TfoScope *scope, const TfoEmbedding *embedding, const char *call) {
   if (!scope_ok(scope)) return false;
   if (!embedding) return scope_invalid(scope, "%s: the embedding is NULL", call);
-  return embedding->root == scope->root ||
+  return embedding->root == scope_root(scope) ||
          scope_invalid(scope, "%s: the embedding belongs to another root", call);
 }
 
@@ -106,7 +108,7 @@ static TfoError *check_numbers(const TfoEmbeddingTable *table) {
 
 static TfoError *check_initial(const TfoScope *scope, const TfoEmbeddingTable *table) {
   if (!table->initial.op) return NULL;
-  const char *fault = output_fault(&scope->root->scope, table->initial);
+  const char *fault = output_fault(scope_root(scope), table->initial);
   if (fault) return error_invalid("'initial' %s", fault);
   TfoDType dtype = tfo_output_dtype(table->initial);
   TfoShape shape = tfo_output_shape(table->initial);
@@ -164,16 +166,16 @@ static bool add_table(TfoScope *scope, TfoEmbedding *embedding, const TfoEmbeddi
   EmbeddingTable *table = &embedding->tables[embedding->table_count++];
   *table = (EmbeddingTable){
       .spec = with_defaults(spec), .key = state_key(scope, spec.name), .embedding = embedding};
-  table->spec.name = scope_format(&scope->root->scope, "%s", spec.name);
+  table->spec.name = scope_format(scope_root(scope), "%s", spec.name);
   return scope_ok(scope);
 }
 
 static TfoEmbedding *copy_request(TfoScope *scope, int batch_size, TfoEmbeddingFeatures features) {
-  TfoScope *root = &scope->root->scope;
+  TfoScope *root = scope_root(scope);
   size_t count = features.count;
   TfoEmbedding *embedding = scope_alloc(root, 1, sizeof *embedding);
   if (!embedding) return NULL;
-  *embedding = (TfoEmbedding){.root = scope->root,
+  *embedding = (TfoEmbedding){.root = scope_root(scope),
                               .batch_size = batch_size,
                               .tables = scope_alloc(root, count, sizeof(EmbeddingTable)),
                               .feature_count = count,
@@ -212,4 +214,9 @@ TfoShape embedding_result_shape(const TfoEmbedding *embedding, size_t feature, i
   if (embedding->sequence_lengths[feature]) dims[rank++] = embedding->sequence_lengths[feature];
   dims[rank++] = embedding->tables[embedding->table_ids[feature]].spec.width;
   return (TfoShape){dims, rank};
+}
+
+/* The kernels keep a session's tables until they are told that it is gone. */
+__attribute__((constructor)) static void register_hook(void) {
+  config_on_release(tfops_embedding_release);
 }

@@ -1,10 +1,15 @@
-#include "embedding/enqueue_split.h"
-
+/* Runs in two stages. No edge leads from an EnqueueTPUEmbedding op to the Recv op that waits for
+ * its batch, and a waiting Recv may hold the only thread. So a run that has both is split: first
+ * the Enqueue ops, then the rest, fed with the values that the two share, so that nothing runs
+ * twice. */
 #include <stdlib.h>
 #include <string.h>
+#include <tfops/engine.h>
 
 #include "base/error.h"
+#include "exec/split.h"
 #include "graph/op.h"
+#include "graph/op_list.h"
 #include "graph/walk.h"
 #include "tensor/tensor.h"
 #include "tfops_embedding.h"
@@ -48,14 +53,15 @@ static bool is_recv(const TfoOp *op) { return op_is(op, "RecvTPUEmbeddingActivat
 
 static bool op_awaits_enqueue(const TfoOp *op) {
   if (!is_recv(op)) return false;
-  for (int i = 0; i < op->control_count; i++)
-    if (is_enqueue(op->control_inputs[i])) return false;
+  for (int i = 0; i < op_control_count(op); i++)
+    if (is_enqueue(op_control(op, i))) return false;
   return true;
 }
 
-void graph_note_tpu_op(Graph *graph, const TfoOp *op) {
-  if (op_awaits_enqueue(op)) graph->awaits_enqueue = true;
-  if (op_is(op, "ConfigureDistributedTPU")) graph->has_tpu_system = true;
+/* A graph from tpu.rewrite names devices that only the CPU can stand in for here. */
+static unsigned flags_of_op(const TfoOp *op) {
+  if (op_awaits_enqueue(op)) return GRAPH_MAY_NEED_SPLIT;
+  return op_is(op, "ConfigureDistributedTPU") ? GRAPH_NEEDS_SOFT_PLACEMENT : 0;
 }
 
 static bool is_fed(const Search *search, TfoOutput output) {
@@ -77,7 +83,7 @@ static TfoError *find_first_stage(Search *search) {
     awaited |= op_awaits_enqueue(op);
     if (!is_enqueue(op)) continue;
     if (tfo_op_attr(op, EMBEDDING_PAIRED_ATTR).kind) search->is_refused = true;
-    first->targets[first->target_count++] = op->node;
+    first->targets[first->target_count++] = op_node(op);
     TRY(walk_from(&search->early, op));
   }
   search->is_refused |= !awaited || !first->target_count;
@@ -100,7 +106,7 @@ static TfoOp *need_value(Search *search, TfoOutput value) {
   TfoOp *op = value.op;
   if (is_fed(search, value)) return NULL;
   bool is_ref = tfo_output_is_ref(value);
-  bool repeatable = !op->input_count && !op->control_count &&
+  bool repeatable = !op_input_count(op) && !op_control_count(op) &&
                     (is_ref || op_is(op, "Const") || op_is(op, "VarHandleOp"));
   if (repeatable || !walk_has(&search->early, op)) return op;
   Stages *stages = search->stages;
@@ -141,7 +147,7 @@ static TfoError *find_late_targets(Search *search, TfoOps targets) {
     if (walk_has(&search->early, op) || op_is(op, "NoOp") ||
         (walk_has(&search->fed, op) && op_is(op, "Placeholder")))
       continue;
-    second->targets[second->target_count++] = op->node;
+    second->targets[second->target_count++] = op_node(op);
     TRY(walk_from(&search->late, op));
   }
   return NULL;
@@ -176,7 +182,7 @@ static TfoError *find_second_stage(Search *search, TfoOutputs fetches, TfoOps ta
   for (size_t i = 0; i < search->late.ops.count; i++) {
     const TfoOp *op = search->late.ops.data[i];
     search->is_refused |=
-        op->effect == EFFECT_WRITES && !is_enqueue(op) && walk_has(&search->early, op);
+        op_effect(op) == EFFECT_WRITES && !is_enqueue(op) && walk_has(&search->early, op);
   }
   search->is_refused |= !feed_modes(search);
   return NULL;
@@ -201,8 +207,7 @@ static Stages *stages_new(Arena *arena, const Search *search, size_t fetch_count
   return stages->fetched_first && stages->feeds && stages->modes ? stages : NULL;
 }
 
-static TfoError *split(Arena *arena, Search *search, CheckedRun *run, TfoOutputs fetches,
-                       TfoOps targets) {
+static TfoError *split(Arena *arena, Search *search, TfoOutputs fetches, TfoOps targets) {
   for (size_t i = 0; i < search->feeds.count; i++)
     TRY(walk_add(&search->fed, search->feeds.data[i].op));
   for (size_t i = 0; i < targets.count; i++) TRY(walk_from(&search->needed, targets.data[i]));
@@ -211,41 +216,44 @@ static TfoError *split(Arena *arena, Search *search, CheckedRun *run, TfoOutputs
 
   Stages *stages = search->stages = stages_new(arena, search, fetches.count);
   if (!stages) return error_no_memory();
-  memcpy(stages->feeds, run->feed_nodes, search->feeds.count * sizeof(TF_Output));
+  for (size_t i = 0; i < search->feeds.count; i++)
+    stages->feeds[i] = output_node(search->feeds.data[i]);
   TRY(find_first_stage(search));
   if (!search->is_refused) TRY(find_second_stage(search, fetches, targets));
   if (search->is_refused) return NULL;
-  run->stages = stages;
   if (!stages->mode_count) return NULL;
   TRY(tfo_tensor_new(TFO_STRING, TFO_SCALAR, (const char *[]){EMBEDDING_MODE_DONE}, &stages->done));
   return arena_defer(arena, tensor_release, stages->done) ? NULL : error_no_memory();
 }
 
-TfoError *enqueue_split_find(Arena *arena, CheckedRun *run, TfoOutputs fetches, TfoOps targets) {
-  Search search = {.feeds = run->feeds,
+static TfoError *find_stages(Arena *arena, TfoOutputs feeds, TfoOutputs fetches, TfoOps targets,
+                             const void **stages) {
+  Search search = {.feeds = feeds,
                    .needed = {.edge = unfed_edge, .user = &search},
                    .early = {.edge = unfed_edge, .user = &search},
                    .targeted = {.edge = grouping_edge},
                    .late = {.edge = late_edge, .user = &search}};
-  TfoError *error = split(arena, &search, run, fetches, targets);
+  TfoError *error = split(arena, &search, fetches, targets);
+  if (!error && !search.is_refused) *stages = search.stages;
   Walk *walks[] = {&search.fed, &search.needed, &search.early, &search.targeted, &search.late};
   for (size_t i = 0; i < COUNT_OF(walks); i++) walk_free(walks[i]);
   return error;
 }
 
-static bool run_stage(const CheckedRun *run, const Stage *stage, TF_Tensor *const *inputs,
-                      size_t input_count, TF_Tensor **results, TF_Buffer *metadata,
-                      TF_Status *status) {
-  TF_SessionRun(run->engine, run->options.length ? &run->options : NULL, run->stages->feeds, inputs,
-                (int)input_count, stage->fetches, results, (int)stage->fetch_count, stage->targets,
-                (int)stage->target_count, metadata, status);
+static bool run_stage(const WholeRun *run, const TF_Output *feeds, const Stage *stage,
+                      TF_Tensor *const *inputs, size_t input_count, TF_Tensor **results,
+                      TF_Buffer *metadata, TF_Status *status) {
+  TF_SessionRun(run->engine, run->options, feeds, inputs, (int)input_count, stage->fetches, results,
+                (int)stage->fetch_count, stage->targets, (int)stage->target_count, metadata,
+                status);
   return TF_GetCode(status) == TF_OK;
 }
 
-void enqueue_split_run(const CheckedRun *run, TF_Tensor *const *inputs, TF_Tensor **results,
-                       TF_Buffer *metadata, TF_Status *status) {
-  const Stages *stages = run->stages;
-  size_t given = run->feeds.count;
+/* The metadata is that of the second stage. */
+static void run_stages(const void *found, const WholeRun *run, TF_Tensor *const *inputs,
+                       TF_Tensor **results, TF_Buffer *metadata, TF_Status *status) {
+  const Stages *stages = found;
+  size_t given = run->feed_count;
   size_t known = given + stages->carried_count;
   size_t total = known + stages->mode_count;
   TF_Tensor **fed = calloc(total + stages->first.fetch_count + stages->second.fetch_count + 1,
@@ -258,16 +266,24 @@ void enqueue_split_run(const CheckedRun *run, TF_Tensor *const *inputs, TF_Tenso
   TF_Tensor **late = early + stages->first.fetch_count;
   TF_Tensor **carried = late - stages->carried_count;
 
-  size_t queued = tfops_embedding_trim_queue(run->session->name, SIZE_MAX);
-  bool ok = run_stage(run, &stages->first, inputs, given, early, NULL, status);
+  size_t queued = tfops_embedding_trim_queue(run->session_name, SIZE_MAX);
+  bool ok = run_stage(run, stages->feeds, &stages->first, inputs, given, early, NULL, status);
   for (size_t i = 0; i < total; i++)
-    fed[i] = i < given ? inputs[i] : i < known ? carried[i - given] : stages->done->engine;
-  ok = ok && run_stage(run, &stages->second, fed, total, late, metadata, status);
+    fed[i] = i < given   ? inputs[i]
+             : i < known ? carried[i - given]
+                         : tfo_engine_tensor(stages->done);
+  ok = ok && run_stage(run, stages->feeds, &stages->second, fed, total, late, metadata, status);
 
   /* A batch that this run left behind would be taken for that of the next. */
-  if (!ok) tfops_embedding_trim_queue(run->session->name, queued);
+  if (!ok) tfops_embedding_trim_queue(run->session_name, queued);
   for (size_t i = 0; i < run->fetch_count; i++)
     results[i] = stages->fetched_first[i] ? *early++ : *late++;
   for (size_t i = 0; i < stages->carried_count; i++) TF_DeleteTensor(carried[i]);
   free(fed);
+}
+
+__attribute__((constructor)) static void register_hooks(void) {
+  static const Splitter splitter = {find_stages, run_stages};
+  splitter_register(&splitter);
+  graph_flags_register(flags_of_op);
 }

@@ -1,6 +1,7 @@
 #include "embedding/export.h"
 
-#include "embedding/embedding.h"
+#include "embedding/private.h"
+#include "graph/op.h"
 
 static TfoOutput column(TfoScope *s, TfoOutput indices, int32_t index) {
   return tfo_gather_v2(s, indices, tfo_i32(s, index), tfo_i32(s, 1));
@@ -69,12 +70,12 @@ bool embedding_export(TfoScope *scope, EmbeddingExport *export) {
   *export = (EmbeddingExport){0};
   TfoEmbedding *embedding = embedding_of(scope);
   if (!embedding) return scope_ok(scope);
-  TfoScope *s = tfo_scope_sub(&scope->root->scope, "embedding_serving");
+  TfoScope *s = tfo_scope_sub(scope_root(scope), "embedding_serving");
   if (!export_tables(s, embedding, export)) return false;
 
   for (Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next) {
     size_t count = lookup->count;
-    if (lookup->results[0].op->graph != s->graph) continue;
+    if (!op_is_in(lookup->results[0].op, s)) continue;
     if (!lookup->replacements) {
       TfoOutput *made = scope_alloc(s, count, sizeof *made);
       for (size_t i = 0; made && i < count; i++)

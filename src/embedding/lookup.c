@@ -5,8 +5,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "embedding/embedding.h"
+#include "embedding/private.h"
 #include "graph/function.h"
+#include "graph/op.h"
 #include "graph/walk.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
@@ -203,7 +204,7 @@ TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const cha
 }
 
 static bool calls_a_lookup(TfoScope *scope, TfoOp *op) {
-  if (!op->def->has_functions) return false;
+  if (!op_def(op)->has_functions) return false;
   Walk walk = {.body = walk_every_body};
   bool found = false;
   scope_check(scope, walk_add(&walk, op));
@@ -225,9 +226,9 @@ static TfoOutputs usable_results(TfoScope *scope, void *user) {
     any_hidden |= hidden;
   }
   for (TfoOp *op = NULL; any_hidden && (op = tfo_scope_next_op(scope, op));)
-    for (int i = calls_a_lookup(scope, op) ? 0 : op->output_count; i < op->output_count; i++)
-      if (dtype_is_floating(tfo_output_dtype(op->outputs[i])))
-        output_vector_push(scope, &usable, op->outputs[i]);
+    for (int i = calls_a_lookup(scope, op) ? 0 : op_output_count(op); i < op_output_count(op); i++)
+      if (dtype_is_floating(tfo_output_dtype(op_output(op, i))))
+        output_vector_push(scope, &usable, op_output(op, i));
   return scope_ok(scope) ? (TfoOutputs){usable.data, usable.count} : failed_outputs();
 }
 

@@ -3,8 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "embedding/embedding.h"
-#include "train/state_registry.h"
+#include "embedding/private.h"
+#include "tensor/shape.h"
+#include "train/train.h"
 
 enum { MAX_PLANES = 4 };
 

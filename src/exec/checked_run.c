@@ -1,10 +1,10 @@
 /* Checking a run's feeds, fetches and targets, and running them. */
 #include <stdlib.h>
 
-#include "embedding/enqueue_split.h"
 #include "engine/process.h"
 #include "engine/status.h"
-#include "exec/session.h"
+#include "exec/private.h"
+#include "exec/split.h"
 #include "graph/draft.h"
 #include "graph/op.h"
 #include "tensor/shape.h"
@@ -12,10 +12,14 @@
 
 enum { TENSORS_ON_STACK = 128 };
 
+static const Splitter *splitter;
+
+void splitter_register(const Splitter *hook) { splitter = hook; }
+
 /* A failed value is best explained by the error that made it. */
 static TfoError *refuse(const TfoSession *session, const char *role, size_t index, bool failed,
                         const char *fault) {
-  TfoError *cause = failed ? scope_status(&session->root->scope) : NULL;
+  TfoError *cause = failed ? scope_status(session->root) : NULL;
   return cause ? cause : error_invalid("%s %zu %s", role, index, fault);
 }
 
@@ -23,14 +27,14 @@ static TfoError *check_outputs(const TfoSession *session, TfoOutputs list, const
                                uint64_t *latest) {
   const char *fault = outputs_fault(list);
   if (fault) {
-    if (outputs_failed(list)) TRY(scope_status(&session->root->scope));
+    if (outputs_failed(list)) TRY(scope_status(session->root));
     return error_invalid("the %s list %s", role, fault);
   }
   for (size_t i = 0; i < list.count; i++) {
     TfoOutput output = list.data[i];
-    if ((fault = output_fault(&session->root->scope, output)))
+    if ((fault = output_fault(session->root, output)))
       return refuse(session, role, i, !output.op, fault);
-    if (output.op->id > *latest) *latest = output.op->id;
+    if (op_id(output.op) > *latest) *latest = op_id(output.op);
   }
   return NULL;
 }
@@ -41,9 +45,9 @@ static TfoError *check_targets(const TfoSession *session, TfoOps targets, uint64
   for (size_t i = 0; i < targets.count; i++) {
     const TfoOp *op = targets.data[i];
     if (!op) return refuse(session, "target", i, true, "is NULL");
-    if (op->graph != &session->root->graph)
+    if (!op_is_in(op, session->root))
       return refuse(session, "target", i, false, "belongs to another graph, or to a function");
-    if (op->id > *latest) *latest = op->id;
+    if (op_id(op) > *latest) *latest = op_id(op);
   }
   return NULL;
 }
@@ -52,10 +56,10 @@ static TfoError *add_fetch(CheckedRun *run, TfoOutput fetch) {
   if (tfo_output_dtype(fetch) == TFO_VARIANT) {
     if (op_has_trait(fetch.op, TRAIT_MAKES_DATASET))
       return error_invalid("'%s' is a dataset, which cannot be fetched: read it with an iterator",
-                           fetch.op->name);
+                           tfo_op_name(fetch.op));
     run->keeps_feeds = true; /* a variant may hold them */
   }
-  run->keeps_feeds |= fetch.op->writes;
+  run->keeps_feeds |= op_needs_write(fetch.op);
   run->fetch_nodes[run->fetch_count++] = output_node(fetch);
   return NULL;
 }
@@ -68,6 +72,7 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
   TRY(check_outputs(session, feeds, "feed", &latest));
   TRY(check_outputs(session, fetches, "fetch", &latest));
   TRY(check_targets(session, targets, &latest));
+  unsigned flags = graph_flags(session->root);
   *run = (CheckedRun){
       .session = session,
       .engine = session->engine,
@@ -76,7 +81,7 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
       .feed_nodes = arena_alloc(arena, feeds.count, sizeof(TF_Output)),
       .fetch_nodes = arena_alloc(arena, fetches.count, sizeof(TF_Output)),
       .target_nodes = arena_alloc(arena, targets.count, sizeof(TF_Operation *)),
-      .copies_results = session->root->graph.has_refs,
+      .copies_results = flags & GRAPH_HAS_REFS,
   };
   if (!run->feeds.data || !run->feed_specs || !run->feed_nodes || !run->fetch_nodes ||
       !run->target_nodes)
@@ -88,36 +93,35 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
     if (run->feed_specs[i].dtype == TFO_RESOURCE)
       return error_invalid(
           "'%s' is a resource handle, which cannot be fed: use the op that makes it",
-          feed.op->name);
+          tfo_op_name(feed.op));
   }
   for (size_t i = 0; i < fetches.count; i++) TRY(add_fetch(run, fetches.data[i]));
   for (size_t i = 0; i < targets.count; i++) {
-    run->keeps_feeds |= targets.data[i]->writes;
-    run->target_nodes[run->target_count++] = targets.data[i]->node;
+    run->keeps_feeds |= op_needs_write(targets.data[i]);
+    run->target_nodes[run->target_count++] = op_node(targets.data[i]);
   }
-  if (session->root->graph.awaits_enqueue) TRY(enqueue_split_find(arena, run, fetches, targets));
+  if (flags & GRAPH_MAY_NEED_SPLIT)
+    TRY(splitter->find(arena, run->feeds, fetches, targets, &run->split));
   return fetches.count || targets.count ? session_extend(session, latest) : NULL;
 }
 
 static TfoError *lend_input(const CheckedRun *run, size_t index, const TfoTensor *input,
                             TF_Tensor **view) {
   TfoSpec spec = run->feed_specs[index];
-  const char *name = run->feeds.data[index].op->name;
-  if (!input) return error_invalid("the tensor fed to '%s' is NULL", name);
-  TfoShape shape = {input->dims, input->rank};
-  if (input->dtype != spec.dtype || !shape_is_compatible(shape, spec.shape))
-    return error_invalid("'%s' takes %s%s, but was fed %s%s", name, tfo_dtype_name(spec.dtype),
-                         shape_text(spec.shape).text, tfo_dtype_name(input->dtype),
-                         shape_text(shape).text);
+  const TfoOp *op = run->feeds.data[index].op;
+  if (!input) return error_invalid("the tensor fed to '%s' is NULL", tfo_op_name(op));
+  if (!tensor_fits(input, spec))
+    return error_invalid("'%s' takes %s, but was fed %s", tfo_op_name(op), spec_text(spec).text,
+                         spec_text(tensor_spec(input)).text);
   TfoError *error = tensor_lend(input, run->keeps_feeds, view);
-  return error ? error_prefix(error, "the tensor fed to '%s'", name) : NULL;
+  return error ? error_prefix(error, "the tensor fed to '%s'", tfo_op_name(op)) : NULL;
 }
 
 /* Whether a result is memory that someone else may go on to change. */
 static bool is_borrowed(const CheckedRun *run, const TfoTensor *const *inputs,
                         const TfoTensor *result) {
   for (size_t i = 0; i < run->feeds.count; i++)
-    if (inputs[i]->exposed && tensor_overlaps(inputs[i], result)) return true;
+    if (tensor_exposes(inputs[i], result)) return true;
   return run->copies_results;
 }
 
@@ -144,12 +148,16 @@ static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *input
   TF_Tensor **values = views + run->feeds.count;
   for (size_t i = 0; i < run->fetch_count; i++) values[i] = NULL;
   TF_Status *status = status_clear();
-  if (run->stages)
-    enqueue_split_run(run, views, values, metadata, status);
+  const TF_Buffer *options = run->options.length ? &run->options : NULL;
+  if (run->split)
+    splitter->run(
+        run->split,
+        &(WholeRun){run->engine, run->session->name, options, run->feeds.count, run->fetch_count},
+        views, values, metadata, status);
   else
-    TF_SessionRun(run->engine, run->options.length ? &run->options : NULL, run->feed_nodes, views,
-                  (int)run->feeds.count, run->fetch_nodes, values, (int)run->fetch_count,
-                  run->target_nodes, (int)run->target_count, metadata, status);
+    TF_SessionRun(run->engine, options, run->feed_nodes, views, (int)run->feeds.count,
+                  run->fetch_nodes, values, (int)run->fetch_count, run->target_nodes,
+                  (int)run->target_count, metadata, status);
   return take_results(run, inputs, values, status_error(status), results);
 }
 
@@ -165,8 +173,7 @@ TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs, TF_
   while (lent < run->feeds.count && !(error = lend_input(run, lent, inputs[lent], &views[lent])))
     lent++;
   if (!error) error = run_engine(run, inputs, views, metadata, results);
-  for (size_t i = 0; i < lent; i++)
-    if (views[i] != inputs[i]->engine) TF_DeleteTensor(views[i]);
+  for (size_t i = 0; i < lent; i++) tensor_end_loan(inputs[i], views[i]);
   if (views != few) free(views);
   return error;
 }

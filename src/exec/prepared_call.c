@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "config.pb-c.h"
+#include "exec/private.h"
 #include "exec/route.h"
 #include "tensor/tensor.h"
 
@@ -70,7 +71,8 @@ static int64_t now(void) {
 
 static RouteTuner *tuner_for(TfoCall *call, TfoTensors inputs) {
   uint64_t elements = 1;
-  for (size_t i = 0; i < inputs.count; i++) elements += inputs.data[i] ? inputs.data[i]->count : 0;
+  for (size_t i = 0; i < inputs.count; i++)
+    elements += inputs.data[i] ? tfo_tensor_count(inputs.data[i]) : 0;
   return &call->tuners[(64 - __builtin_clzll(elements)) / 2];
 }
 

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "engine/session_config.h"
+#include "exec/private.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/walk.h"
@@ -22,7 +23,7 @@ static Route route_of_type(const OpDef *def) {
 }
 
 typedef struct Survey {
-  const Root *root;
+  const TfoScope *root;
   Route route;
   Walk skipped; /* the ops that do not run unless they are targets, since their one output is fed */
 } Survey;
@@ -37,14 +38,15 @@ static TfoOp *running_edge(TfoOp *op, int edge, void *user) {
 static TfoFunction *meet_function(TfoFunction *function, void *user) {
   Survey *survey = user;
   if (!function) survey->route = ROUTE_POOL;
-  if (!function || !function->effect) return NULL;
+  if (!function || !function_effect(function)) return NULL;
   survey->route = safer(survey->route, ROUTE_CALLER);
-  return function->effect == EFFECT_WRITES && survey->route != ROUTE_POOL ? function : NULL;
+  return function_effect(function) == EFFECT_WRITES && survey->route != ROUTE_POOL ? function
+                                                                                   : NULL;
 }
 
 static void meet_node(const Pb__NodeDef *node, void *user) {
   Survey *survey = user;
-  if (map_get(&survey->root->functions, node->op)) return;
+  if (scope_find_function(survey->root, node->op)) return;
   const OpDef *def = NULL;
   tfo_error_free(def_find(node->op, &def));
   survey->route = safer(survey->route, def ? route_of_type(def) : ROUTE_POOL);
@@ -53,21 +55,21 @@ static void meet_node(const Pb__NodeDef *node, void *user) {
 static TfoError *survey_ops(Survey *survey, Walk *walk, TfoOutputs feeds, TfoOutputs fetches,
                             TfoOps targets) {
   for (size_t i = 0; i < feeds.count; i++)
-    if (feeds.data[i].op->output_count == 1 && !feeds.data[i].op->writes)
+    if (op_output_count(feeds.data[i].op) == 1 && !op_needs_write(feeds.data[i].op))
       TRY(walk_add(&survey->skipped, feeds.data[i].op));
   for (size_t i = 0; i < targets.count; i++) TRY(walk_from(walk, targets.data[i]));
   for (size_t i = 0; i < fetches.count; i++)
     if (!walk_has(&survey->skipped, fetches.data[i].op)) TRY(walk_from(walk, fetches.data[i].op));
   for (size_t i = 0; i < walk->ops.count; i++)
-    survey->route = safer(survey->route, route_of_type(walk->ops.data[i]->def));
+    survey->route = safer(survey->route, route_of_type(op_def(walk->ops.data[i])));
   return NULL;
 }
 
-static bool is_small(const Graph *graph) {
-  if (graph->ops.count > LIGHT_MAX_OPS) return false;
+static bool is_small(const TfoScope *root) {
+  if (graph_op_count(root) > LIGHT_MAX_OPS) return false;
   int64_t elements = 0;
-  for (const TfoOp *op = graph->first; op; op = op->next)
-    if (op_is(op, "Const")) elements += shape_count(tfo_output_shape(op->outputs[0]));
+  for (const TfoOp *op = tfo_scope_next_op(root, NULL); op; op = op_next(op))
+    if (op_is(op, "Const")) elements += shape_count(tfo_output_shape(op_output(op, 0)));
   return elements <= LIGHT_MAX_CONSTANT_ELEMENTS;
 }
 
@@ -83,7 +85,7 @@ TfoError *route_lightest(const TfoSession *session, TfoOutputs feeds, TfoOutputs
   walk_free(&survey.skipped);
   *route = survey.route;
   if (*route == ROUTE_LIGHT &&
-      (session->devices.count != 1 || session->options.xla || !is_small(&session->root->graph)))
+      (session->devices.count != 1 || session->options.xla || !is_small(session->root)))
     *route = ROUTE_CALLER;
   return error;
 }

@@ -2,6 +2,9 @@
 #ifndef EXEC_ROUTE_H
 #define EXEC_ROUTE_H
 
+#include <stdatomic.h>
+
+#include "base/error.h"
 #include "exec/session.h"
 
 /* Each is safe for fewer calls than the one before it. */

@@ -1,8 +1,10 @@
 /* Making, extending and freeing sessions. */
-#include "exec/session.h"
+#include "exec/private.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tfops/engine.h>
 #include <time.h>
 
 #include "config.pb-c.h"
@@ -53,37 +55,58 @@ static TfoError *open_engine(TfoSession *session, bool place_pruned) {
   TF_SetConfig(options, config.data, config.size, status);
   if (session->options.target) TF_SetTarget(options, session->options.target);
   if (TF_GetCode(status) == TF_OK)
-    session->engine = TF_NewSession(session->root->graph.engine, options, status);
+    session->engine = TF_NewSession(tfo_engine_graph(session->root), options, status);
   TfoError *error = status_error(status);
   TF_DeleteSessionOptions(options);
   tfo_bytes_free(&config);
   return error;
 }
 
-static void count_session(Root *root, int change) {
-  pthread_mutex_lock(&root->lock);
-  root->session_count += change;
-  if (root->session_count == 0) root->first_unextended_id = 0;
-  pthread_mutex_unlock(&root->lock);
+/* The sessions of all roots. */
+static TfoSession *living;
+static pthread_mutex_t living_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void lock_living(void) { pthread_mutex_lock(&living_lock); }
+static void unlock_living(void) { pthread_mutex_unlock(&living_lock); }
+
+/* A forked child may still free its sessions. */
+__attribute__((constructor)) static void prepare_for_fork(void) {
+  pthread_atfork(lock_living, unlock_living, unlock_living);
+}
+
+static void enlist(TfoSession *session) {
+  lock_living();
+  session->next_living = living;
+  living = session;
+  unlock_living();
+}
+
+static void delist(const TfoSession *session) {
+  lock_living();
+  TfoSession **link = &living;
+  while (*link != session) link = &(*link)->next_living;
+  *link = session->next_living;
+  unlock_living();
 }
 
 bool op_is_in_session(const TfoOp *op) {
-  Root *root = op->graph->root;
-  pthread_mutex_lock(&root->lock);
-  bool is_held = op->graph == &root->graph && op->id < root->first_unextended_id;
-  pthread_mutex_unlock(&root->lock);
+  bool is_held = false;
+  lock_living();
+  for (const TfoSession *session = living; session; session = session->next_living)
+    is_held |= session->root == op_scope(op) && op_id(op) < session->offered;
+  unlock_living();
   return is_held;
 }
+
+TfoScope *session_scope(const TfoSession *session) { return session->root; }
 
 /* An explicit extension also stops the engine from extending before each run, so ops that it has
  * taken stay runnable whatever is added to the graph later. */
 static TfoError *extend(TfoSession *session) {
-  uint64_t reached = session->root->next_id;
+  uint64_t reached = scope_next_id(session->root);
   TF_Status *status = status_clear();
   TF_ExtendSession(session->engine, status);
-  pthread_mutex_lock(&session->root->lock);
-  session->root->first_unextended_id = session->root->next_id;
-  pthread_mutex_unlock(&session->root->lock);
+  session->offered = scope_next_id(session->root);
   TRY(status_error(status));
   session->known = reached;
   return NULL;
@@ -154,17 +177,16 @@ static TfoError *start(TfoSession *session) {
   return error ? error : list_devices(session);
 }
 
-static TfoError *session_new(Root *root, const TfoSessionOptions *options, const char *executor,
+static TfoError *session_new(TfoScope *root, const TfoSessionOptions *options, const char *executor,
                              TfoSession **session) {
   TfoSession *made = calloc(1, sizeof *made);
   if (!made) return error_no_memory();
   made->root = root;
   made->executor = executor;
-  count_session(root, 1);
+  enlist(made);
   pthread_mutex_init(&made->lock, NULL);
   TfoError *error = keep_options(made, options);
-  /* A graph from tpu.rewrite names devices that only the CPU can stand in for here. */
-  if (made->root->graph.has_tpu_system && !made->options.target)
+  if ((graph_flags(root) & GRAPH_NEEDS_SOFT_PLACEMENT) && !made->options.target)
     made->options.soft_placement = true;
   if (!error) error = start(made);
   if (error)
@@ -178,13 +200,13 @@ TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *given, TfoSe
   if (!session) return error_invalid("the pointer to receive the session is NULL");
   *session = NULL;
   TRY(scope_status(scope));
-  if (scope->root->context || scope->graph->function)
+  if (scope_root_is_eager(scope) || scope_function(scope))
     return error_new(TFO_FAILED_PRECONDITION, "a session needs the scope of a graph, not %s",
-                     scope->graph->function ? "of a function's body" : "an eager one");
+                     scope_function(scope) ? "of a function's body" : "an eager one");
   TfoSessionOptions options;
   TRY(config_read(given, &options));
   TRY(process_claim_engine());
-  return session_new(scope->root, &options, NULL, session);
+  return session_new(scope_root(scope), &options, NULL, session);
 }
 
 /* It keeps the intra-op thread count, on which the rounding of sums depends. */
@@ -204,10 +226,8 @@ void tfo_session_free(TfoSession *session) {
   if (!session) return;
   tfo_session_free(session->light);
   close_engine(session);
-  if (!process_has_forked()) {
-    config_release_name(session->name);
-    count_session(session->root, -1);
-  }
+  if (!process_has_forked()) config_release_name(session->name);
+  delist(session);
   arena_free(&session->arena);
   pthread_mutex_destroy(&session->lock);
   free(session);
@@ -215,4 +235,11 @@ void tfo_session_free(TfoSession *session) {
 
 TfoDevices tfo_session_devices(const TfoSession *session) {
   return session ? session->devices : (TfoDevices){NULL, 0};
+}
+
+TF_Session *tfo_engine_session(TfoSession *session) {
+  if (!session) return NULL;
+  /* If this fails, the ops that the session has are still there to run. */
+  tfo_error_free(session_extend(session, UINT64_MAX));
+  return session->engine;
 }

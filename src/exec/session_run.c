@@ -7,7 +7,7 @@
 #include "config.pb-c.h"
 #include "engine/session_config.h"
 #include "engine/status.h"
-#include "exec/session.h"
+#include "exec/private.h"
 #include "graph/draft.h"
 #include "graph/op.h"
 

@@ -5,6 +5,7 @@
 
 #include "flow/fit_shape.h"
 #include "flow/flow.h"
+#include "graph/function.h"
 #include "graph/scope.h"
 
 typedef struct Branch {
@@ -22,10 +23,10 @@ static void run_branch(TfoScope *body, TfoOutputs declared, void *user) {
   if (!args) return;
   for (size_t i = 0; i < branch->args.count; i++)
     args[i] = tfo_eager_is_on(body) ? branch->args.data[i]
-                                    : function_capture(body->graph->function, branch->args.data[i]);
+                                    : function_capture(scope_function(body), branch->args.data[i]);
   if (scope_ok(body))
     branch->build(body, (TfoOutputs){args, branch->args.count}, branch->index, branch->user);
-  function_capture_results(body->graph->function);
+  function_capture_results(scope_function(body));
 }
 
 static const char *branch_name(TfoScope *scope, bool is_cond, size_t index) {
@@ -36,8 +37,8 @@ static const char *branch_name(TfoScope *scope, bool is_cond, size_t index) {
 static bool check_results(TfoScope *scope, TfoFunction *const *branches, size_t index,
                           bool is_cond) {
   const char *call = is_cond ? "tfo_flow_cond" : "tfo_flow_case";
-  TfoOutputs first = branches[0]->results;
-  TfoOutputs other = branches[index]->results;
+  TfoOutputs first = function_results(branches[0]);
+  TfoOutputs other = function_results(branches[index]);
   if (other.count != first.count)
     return scope_invalid(scope, "%s: %s returns %zu values, but %s returns %zu", call,
                          branch_name(scope, is_cond, index), other.count,
@@ -55,14 +56,16 @@ static bool check_results(TfoScope *scope, TfoFunction *const *branches, size_t 
 
 static TfoOutputs build_op(TfoScope *scope, TfoOutput selector, TfoFunctions branches) {
   const TfoFunction *first = branches.data[0];
-  TfoDTypes dtypes = first->result_dtypes;
-  TfoShape *shapes = scope_copy(scope, first->result_shapes.data, dtypes.count, sizeof(TfoShape));
+  TfoDTypes dtypes = tfo_function_result_dtypes(first);
+  TfoShape *shapes =
+      scope_copy(scope, tfo_function_result_shapes(first).data, dtypes.count, sizeof(TfoShape));
   if (!shapes) return failed_outputs();
   bool has_state = false;
   for (size_t i = 0; i < branches.count; i++) {
-    has_state = has_state || branches.data[i]->effect != EFFECT_NONE;
+    has_state = has_state || function_effect(branches.data[i]) != EFFECT_NONE;
     for (size_t k = 0; k < dtypes.count; k++)
-      shapes[k] = shape_common(scope, shapes[k], branches.data[i]->result_shapes.data[k]);
+      shapes[k] =
+          shape_common(scope, shapes[k], tfo_function_result_shapes(branches.data[i]).data[k]);
   }
   bool is_cond = tfo_output_dtype(selector) == TFO_BOOL;
   TfoAttr attrs[] = {
@@ -77,7 +80,7 @@ static TfoOutputs build_op(TfoScope *scope, TfoOutput selector, TfoFunctions bra
   }
   static const char *const types[2][2] = {{"StatelessCase", "Case"}, {"StatelessIf", "If"}};
   TfoOp *op = tfo_op_build(flow_op_scope(scope), types[is_cond][has_state],
-                           TFO_OUTPUT_LISTS(TFO_OUTPUTS(selector), outputs_of(first->captures)),
+                           TFO_OUTPUT_LISTS(TFO_OUTPUTS(selector), tfo_function_captures(first)),
                            .attrs = {attrs, 3 + is_cond});
   return tfo_op_outputs(op);
 }
@@ -95,7 +98,7 @@ static TfoOutputs build_branches(TfoScope *scope, TfoOutput selector, size_t cou
   }
   ok = ok && flow_share_captures(functions, count);
   for (size_t i = 0; ok && i < count; i++)
-    ok = function_finish(functions[i], functions[i]->results);
+    ok = function_finish(functions[i], function_results(functions[i]));
   return ok ? build_op(scope, selector, (TfoFunctions){functions, count}) : failed_outputs();
 }
 

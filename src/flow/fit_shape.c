@@ -6,14 +6,6 @@
 #include "graph/scope.h"
 #include "tensor/shape.h"
 
-bool shape_implies(TfoShape known, TfoShape claimed) {
-  if (claimed.rank < 0) return true;
-  if (known.rank != claimed.rank) return false;
-  for (int i = 0; i < claimed.rank; i++)
-    if (claimed.dims[i] >= 0 && claimed.dims[i] != known.dims[i]) return false;
-  return true;
-}
-
 TfoShape shape_common(TfoScope *scope, TfoShape a, TfoShape b) {
   if (a.rank < 0 || a.rank != b.rank) return TFO_UNKNOWN_SHAPE;
   int64_t *dims = scope_alloc(scope, a.rank, sizeof(int64_t));

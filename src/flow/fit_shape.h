@@ -4,9 +4,6 @@
 
 #include <tfops/types.h>
 
-/* Whether every tensor of shape `known` also has shape `claimed`. */
-bool shape_implies(TfoShape known, TfoShape claimed);
-
 /* What two shapes have in common. Its dims belong to the scope. */
 TfoShape shape_common(TfoScope *scope, TfoShape a, TfoShape b);
 

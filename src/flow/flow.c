@@ -2,15 +2,17 @@
 
 #include <tfops/op.h>
 
+#include "graph/function.h"
+#include "graph/op.h"
 #include "graph/scope.h"
 #include "tensor/tensor.h"
 
 TfoOutput flow_source(TfoOutput value) {
-  while (value.op && value.index < value.op->input_count) {
+  while (value.op && value.index < op_input_count(value.op)) {
     bool is_loop = op_has_trait(value.op, TRAIT_LOOP);
     if (!op_is(value.op, "Identity") && !(is_loop && tfo_output_dtype(value) == TFO_RESOURCE))
       break;
-    value = value.op->inputs[value.index];
+    value = op_input(value.op, value.index);
   }
   return value;
 }
@@ -25,11 +27,11 @@ int64_t flow_read_scalar(TfoScope *scope, TfoOutput value) {
 
 bool flow_share_captures(TfoFunction *const *functions, size_t count) {
   for (size_t i = 1; i < count; i++)
-    for (size_t k = 0; k < functions[i]->captures.count; k++)
-      function_capture(functions[0], functions[i]->captures.data[k]);
+    for (size_t k = 0; k < tfo_function_captures(functions[i]).count; k++)
+      function_capture(functions[0], tfo_function_captures(functions[i]).data[k]);
   for (size_t i = 1; i < count; i++)
     if (!function_order_captures(functions[i], tfo_function_captures(functions[0]))) return false;
-  return scope_ok(functions[0]->scope);
+  return scope_ok(function_scope(functions[0]));
 }
 
 TfoScope *flow_op_scope(TfoScope *scope) {

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "flow/fit_shape.h"
 #include "flow/flow.h"
+#include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "tensor/shape.h"
@@ -90,7 +91,7 @@ static TfoFunction *open_function(TfoScope *scope, const Loop *loop, TfoOutputs 
   for (size_t i = 0; i < OWN_VALUES; i++)
     function_parameter(function, (TfoSpec){TFO_INT32, TFO_SCALAR});
   for (size_t i = 0; i < loop->count; i++)
-    output_copy_handle_data(function->scope, initial.data[i],
+    output_copy_handle_data(function_scope(function), initial.data[i],
                             function_parameter(function, loop->specs[i]));
   if (!function_run_body(function, run_callback, &(Callback){build, loop->user})) return NULL;
   function_capture_results(function);
@@ -100,11 +101,13 @@ static TfoFunction *open_function(TfoScope *scope, const Loop *loop, TfoOutputs 
 static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial,
                            TfoFunction *condition, TfoFunction *body) {
   TfoOutputs inputs = scope_join(scope, TFO_OUTPUTS(tfo_i32(scope, 0), tfo_i32(scope, -1)),
-                                 scope_join(scope, initial, outputs_of(body->captures)));
+                                 scope_join(scope, initial, tfo_function_captures(body)));
   TfoShape *shapes = scope_alloc(scope, inputs.count, sizeof(TfoShape));
   if (!shapes) return failed_outputs();
-  for (size_t i = 0; i < inputs.count; i++) shapes[i] = tfo_output_shape(body->parameters.data[i]);
-  bool has_state = condition->effect != EFFECT_NONE || body->effect != EFFECT_NONE;
+  for (size_t i = 0; i < inputs.count; i++)
+    shapes[i] = tfo_output_shape(function_parameters(body).data[i]);
+  bool has_state =
+      function_effect(condition) != EFFECT_NONE || function_effect(body) != EFFECT_NONE;
   TfoOp *op = tfo_op_build(
       flow_op_scope(scope), has_state ? "While" : "StatelessWhile", TFO_OUTPUT_LISTS(inputs),
       .attrs = TFO_ATTRS({"cond", TFO_ATTR_FUNCTION, .function = condition},
@@ -112,7 +115,8 @@ static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial
                          {"output_shapes", TFO_ATTR_SHAPES, .shapes = {shapes, inputs.count}},
                          {"parallel_iterations", TFO_ATTR_INT, .i = loop->parallel_iterations}));
   if (!op) return failed_outputs();
-  TfoOutputs results = users_values((TfoOutputs){op->outputs, OWN_VALUES + loop->count});
+  TfoOutputs results =
+      users_values((TfoOutputs){tfo_op_outputs(op).data, OWN_VALUES + loop->count});
   for (size_t i = 0; i < loop->count; i++)
     output_copy_handle_data(scope, initial.data[i], results.data[i]);
   return results;
@@ -121,18 +125,18 @@ static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial
 static TfoOutputs build_loop(TfoScope *scope, const Loop *loop, TfoOutputs initial) {
   TfoFunction *condition = open_function(scope, loop, initial, "while_condition", loop->condition);
   if (!condition) return failed_outputs();
-  TfoOutput more = fit_condition(condition->scope, condition->results);
+  TfoOutput more = fit_condition(function_scope(condition), function_results(condition));
   TfoFunction *body = open_function(scope, loop, initial, "while_body", loop->body);
   if (!body) return failed_outputs();
 
-  TfoScope *s = body->scope;
-  TfoOutputs all = outputs_of(body->parameters);
-  TfoOutputs next = fit_values(s, loop, body->results, "result");
+  TfoScope *s = function_scope(body);
+  TfoOutputs all = function_parameters(body);
+  TfoOutputs next = fit_values(s, loop, function_results(body), "result");
   check_handles(s, users_values(all), next);
   next = scope_join(s, TFO_OUTPUTS(tfo_add_v2(s, all.data[0], tfo_i32(s, 1)), all.data[1]), next);
   bool ok = flow_share_captures((TfoFunction *[]){body, condition}, 2) &&
             function_finish(condition, TFO_OUTPUTS(more)) &&
-            function_finish(body, scope_join(s, next, outputs_of(body->stand_ins)));
+            function_finish(body, scope_join(s, next, function_stand_ins(body)));
   return ok ? build_op(scope, loop, initial, condition, body) : failed_outputs();
 }
 

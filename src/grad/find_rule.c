@@ -47,11 +47,11 @@ static const Rule *remember(TfoScope *scope, Registry *registry, const char *typ
 const Rule *rule_for_op(TfoScope *scope, const TfoOp *op) {
   Registry *registry = registry_of(scope);
   if (!registry) return NULL;
-  const char *type = op->def->type;
+  const char *type = tfo_op_type(op);
   const Rule *known = map_get(&registry->rules, type);
   if (known) return known;
   const RuleRow *row = rule_find(type);
-  if (!row) return map_get(&scope->root->functions, type) ? &direct_call_rule : NULL;
+  if (!row) return scope_find_function(scope, type) ? &direct_call_rule : NULL;
   bool is_structure = find_row(structure_tables, type);
   return remember(scope, registry, type, (Rule){row->rule, NULL, is_structure});
 }

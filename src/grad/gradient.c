@@ -37,7 +37,7 @@ bool gradients_sparse(TfoScope *scope, TfoOutputs ys, TfoOutputs xs, TfoOutputs 
                          seeds.count);
 
   /* An eager sub-scope would own the results, and an eager op has no name to gain from one. */
-  TfoScope *s = scope->graph->engine ? tfo_scope_sub(scope, "gradients") : scope;
+  TfoScope *s = scope_builds_nodes(scope) ? tfo_scope_sub(scope, "gradients") : scope;
   TfoOutput *starts = scope_alloc(s, ys.count, sizeof(TfoOutput));
   if (!starts) return false;
   for (size_t i = 0; i < ys.count; i++)

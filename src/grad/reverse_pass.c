@@ -2,8 +2,8 @@
  */
 #include "grad/reverse_pass.h"
 
-#include "flow/fit_shape.h"
 #include "graph/function.h"
+#include "graph/op.h"
 #include "graph/walk.h"
 #include "tensor/shape.h"
 
@@ -56,10 +56,10 @@ static void *pass_alloc(Pass *pass, size_t count, size_t size) {
 }
 
 static TfoOp *gradient_edge(TfoOp *op, int edge, void *user) {
-  if (edge >= op->input_count || !dtype_carries_gradient(tfo_output_dtype(op->inputs[edge])))
+  if (edge >= op_input_count(op) || !dtype_carries_gradient(tfo_output_dtype(op_input(op, edge))))
     return NULL;
   const Rule *rule = rule_for_op(user, op);
-  return rule && !rule->build ? NULL : function_origin(op->inputs[edge]).op;
+  return rule && !rule->build ? NULL : function_origin(op_input(op, edge)).op;
 }
 
 static Node *node_of(const Pass *pass, TfoOp *op) {
@@ -82,7 +82,7 @@ static bool depends_on_x(const Pass *pass, TfoOutput output) {
 }
 
 static bool pass_begin(Pass *pass, TfoScope *scope, TfoOutputs ys, TfoOutputs xs) {
-  uint64_t id = scope->root->next_id;
+  uint64_t id = scope_next_id(scope);
   *pass = (Pass){scope, ys, id, id, .walk = {.edge = gradient_edge, .user = scope}};
   for (size_t i = 0; i < ys.count; i++) {
     if (!dtype_carries_gradient(tfo_output_dtype(ys.data[i]))) continue;
@@ -93,9 +93,9 @@ static bool pass_begin(Pass *pass, TfoScope *scope, TfoOutputs ys, TfoOutputs xs
   if (!pass->nodes) return false;
   for (size_t i = 0; i < pass->walk.ops.count; i++) {
     const TfoOp *op = pass->walk.ops.data[i];
-    Value *values = pass_alloc(pass, op->output_count, sizeof(Value));
+    Value *values = pass_alloc(pass, op_output_count(op), sizeof(Value));
     if (!values) return false;
-    pass->nodes[i] = (Node){values, op->input_count, op->output_count, false};
+    pass->nodes[i] = (Node){values, op_input_count(op), op_output_count(op), false};
   }
   for (size_t i = 0; i < xs.count; i++) {
     Value *value = value_of(pass, xs.data[i]);
@@ -103,8 +103,8 @@ static bool pass_begin(Pass *pass, TfoScope *scope, TfoOutputs ys, TfoOutputs xs
   }
   for (size_t i = 0; i < pass->walk.ops.count; i++) {
     TfoOp *op = pass->walk.ops.data[i];
-    for (int k = 0; k < op->input_count && !pass->nodes[i].depends; k++)
-      pass->nodes[i].depends = gradient_edge(op, k, scope) && depends_on_x(pass, op->inputs[k]);
+    for (int k = 0; k < op_input_count(op) && !pass->nodes[i].depends; k++)
+      pass->nodes[i].depends = gradient_edge(op, k, scope) && depends_on_x(pass, op_input(op, k));
   }
   return scope_ok(scope);
 }
@@ -164,7 +164,7 @@ static bool fit_dense(Pass *pass, size_t input, TfoOutput x, TfoOutput dx) {
     return scope_invalid(s, "input %zu is %s%s, but the rule gave it %s%s", input,
                          tfo_dtype_name(spec.dtype), shape_text(spec.shape).text,
                          tfo_dtype_name(tfo_output_dtype(dx)), shape_text(shape).text);
-  return dx.op->id < pass->first_id || shape_implies(shape, spec.shape) ||
+  return op_id(dx.op) < pass->first_id || shape_implies(shape, spec.shape) ||
          output_refine_shape(s, dx, spec.shape);
 }
 
@@ -186,15 +186,15 @@ static void apply_rule(Pass *pass, TfoOp *op, Node *node, const Rule *rule) {
   bool *wanted = pass_alloc(pass, node->input_count, sizeof(bool));
   if (!dy || !dx || !wanted) return;
   Step step = {
-      {op, op->inputs, op->outputs, dy, wanted, dx, node->input_count, node->output_count,
-       rule->user},
+      {op, tfo_op_inputs(op).data, tfo_op_outputs(op).data, dy, wanted, dx, node->input_count,
+       node->output_count, rule->user},
       pass,
       node,
   };
   const Backward *b = &step.backward;
-  for (int i = 0; i < node->input_count; i++) wanted[i] = depends_on_x(pass, op->inputs[i]);
+  for (int i = 0; i < node->input_count; i++) wanted[i] = depends_on_x(pass, op_input(op, i));
   for (int i = 0; i < node->output_count && !rule->is_structure; i++) {
-    TfoDType dtype = tfo_output_dtype(op->outputs[i]);
+    TfoDType dtype = tfo_output_dtype(op_output(op, i));
     if (backward_reached(b, i) || dtype_is_floating(dtype) || dtype_is_complex(dtype))
       dy[i] = backward_dy(b, i);
   }

@@ -1,6 +1,7 @@
 /* Adding up gradients, which may be held as rows, and making them dense. */
 #include "expr/shapes.h"
 #include "grad/reverse_pass.h"
+#include "graph/op.h"
 
 Gradient gradient_no_rows(TfoScope *scope, TfoOutput value, TfoDType dtype) {
   TfoOutput shape = joined(scope, tfo_i32s(scope, TFO_INTS(0)), value_row_shape(scope, value));
@@ -20,7 +21,7 @@ TfoOutput gradient_dense(TfoScope *scope, Gradient gradient, TfoOutput x) {
   if (!gradient.indices.op) return gradient.values;
   TfoShape shape = value_spec(scope, x).shape;
   bool is_fixed = shape.rank > 0 && shape.dims[0] >= 0;
-  if (!is_fixed && gradient.values.op->graph == scope->graph) /* a variable is set by then */
+  if (!is_fixed && op_is_in(gradient.values.op, scope)) /* a variable is set by then */
     scope = tfo_scope_with_control_inputs(scope, TFO_OPS(gradient.values.op));
   TfoOutput rows = is_fixed
                        ? tfo_i64(scope, shape.dims[0])

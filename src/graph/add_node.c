@@ -1,5 +1,6 @@
 /* Adding a resolved draft to a graph. */
 #include <string.h>
+#include <tfops/engine.h>
 
 #include "base/file.h"
 #include "engine/status.h"
@@ -8,6 +9,7 @@
 #include "graph/function.h"
 #include "graph/name.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "tensor/tensor.h"
 
 typedef struct Description {
@@ -18,14 +20,14 @@ typedef struct Description {
 static void delete_view(void *view) { TF_DeleteTensor(view); }
 
 static TfoError *lend_for_attr(Arena *scratch, const TfoTensor *tensor, TF_Tensor **view) {
-  size_t bytes = tensor->count * tfo_dtype_size(tensor->dtype);
-  for (size_t i = 0; tensor->dtype == TFO_STRING && i < tensor->count; i++)
+  size_t bytes = tfo_tensor_count(tensor) * tfo_dtype_size(tfo_tensor_dtype(tensor));
+  for (size_t i = 0; tfo_tensor_dtype(tensor) == TFO_STRING && i < tfo_tensor_count(tensor); i++)
     bytes += tfo_tensor_string(tensor, i).size;
   if (bytes >= MESSAGE_LIMIT)
     return error_invalid("the tensor has %zu bytes, but a graph holds less than 2 GiB: feed it",
                          bytes);
   TRY(tensor_lend(tensor, false, view));
-  bool held = *view == tensor->engine || arena_defer(scratch, delete_view, *view);
+  bool held = *view == tfo_engine_tensor(tensor) || arena_defer(scratch, delete_view, *view);
   return held ? NULL : error_no_memory();
 }
 
@@ -173,13 +175,13 @@ static TfoError *add_op(Draft *draft, TfoOp **result) {
   const char *name = NULL;
   TRY(gather_controls(draft, effect, &controls));
   TRY(choose_name(draft, &name));
-  size_t tail = record_tail_size(def, draft->input_count, draft->output_count, controls.count);
+  size_t tail = op_tail_size(def, draft->input_count, draft->output_count, controls.count);
   TfoOp *op = arena_alloc(&scope->region->arena, 1, sizeof *op + tail);
   if (!op) return error_no_memory();
   op->name = name;
   op->effect = effect;
   op->control_count = (int)controls.count;
-  record_fill(op, op + 1, draft);
+  op_fill(op, op + 1, draft);
   for (size_t i = 0; i < controls.count; i++) op->control_inputs[i] = controls.data[i];
   if (def->has_functions) TRY(keep_functions(op, draft));
   TRY(make_node(draft, name, op));

@@ -4,7 +4,7 @@
 #include "base/error.h"
 #include "engine/status.h"
 #include "graph/attr.h"
-#include "graph/private.h"
+#include "graph/function.h"
 #include "graph/scope.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
@@ -140,7 +140,7 @@ static Pb__FunctionName *encode_function(Arena *arena, const TfoFunction *functi
   Pb__FunctionName *message = arena_alloc(arena, 1, sizeof *message);
   if (!message) return NULL;
   pb__function_name__init(message);
-  message->name = (char *)function->name;
+  message->name = (char *)tfo_function_name(function);
   return message;
 }
 

@@ -6,6 +6,7 @@
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/private.h"
 
 static bool refuse_unknown_attr(Draft *draft, const char *name) {
   char known[1024] = "none";

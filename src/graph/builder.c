@@ -7,6 +7,7 @@
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "tensor/tensor.h"
 
 /* The count, the name and the control inputs. */

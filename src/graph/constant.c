@@ -4,6 +4,7 @@
 
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
@@ -18,7 +19,7 @@ TfoOutput constant_from_tensor(TfoScope *scope, const TfoTensor *tensor) {
   for (int i = 0; i < draft.def->attr_count; i++)
     draft.attrs[i] = draft.def->attrs[i].kind == TFO_ATTR_TENSOR
                          ? (TfoAttr){.kind = TFO_ATTR_TENSOR, .tensor = tensor}
-                         : (TfoAttr){.kind = TFO_ATTR_DTYPE, .dtype = tensor->dtype};
+                         : (TfoAttr){.kind = TFO_ATTR_DTYPE, .dtype = tfo_tensor_dtype(tensor)};
   return (TfoOutput){draft_finish(&draft), 0};
 }
 
@@ -118,7 +119,7 @@ TfoOutput tfo_i32s(TfoScope *scope, TfoInts values) {
     return consume(scope, error_invalid("the values are NULL"), NULL);
   TfoError *error = tensor_allocate(TFO_INT32, TFO_SHAPE(length_of(values.count)), &tensor);
   for (size_t i = 0; !error && i < values.count; i++) {
-    ((int32_t *)tensor->data)[i] = (int32_t)values.data[i];
+    ((int32_t *)tensor_contents(tensor))[i] = (int32_t)values.data[i];
     if (values.data[i] < INT32_MIN || values.data[i] > INT32_MAX)
       error = error_invalid("int32 cannot hold %lld", (long long)values.data[i]);
   }

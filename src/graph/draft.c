@@ -5,6 +5,7 @@
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/private.h"
 
 void draft_begin(Draft *draft, TfoScope *scope, const OpDef *def) {
   memset(draft, 0, offsetof(Draft, inputs));
@@ -47,6 +48,8 @@ bool draft_fail(Draft *draft, TfoCode code, const char *format, ...) {
   return false;
 }
 
+TfoScope *draft_scope(const Draft *draft) { return draft->scope; }
+Arena *draft_scratch(Draft *draft) { return &draft->scratch; }
 const OpDef *draft_def(const Draft *draft) { return draft->def; }
 
 bool draft_has_control_inputs(const Draft *draft) {
@@ -54,6 +57,10 @@ bool draft_has_control_inputs(const Draft *draft) {
 }
 
 TfoOutputs draft_inputs_at(const Draft *draft, int position) { return draft->inputs[position]; }
+
+TfoAttrs draft_given_attrs(const Draft *draft) {
+  return (TfoAttrs){draft->attrs, draft->def->attr_count};
+}
 
 TfoOutputs draft_inputs(const Draft *draft, const char *name) {
   for (int i = 0; i < draft->def->input_count; i++)
@@ -119,7 +126,7 @@ TfoError *draft_set_attrs(const Draft *draft, AttrSetter set, void *target) {
   return NULL;
 }
 
-size_t record_tail_size(const OpDef *def, int input_count, int output_count, size_t control_count) {
+size_t op_tail_size(const OpDef *def, int input_count, int output_count, size_t control_count) {
   size_t size = (input_count + output_count + 1) * sizeof(TfoOutput);
   size += control_count * sizeof(TfoOp *);
   if (def->has_lists)
@@ -128,7 +135,7 @@ size_t record_tail_size(const OpDef *def, int input_count, int output_count, siz
   return size;
 }
 
-void record_lay_out(TfoOp *op, void *tail) {
+void op_lay_out(TfoOp *op, void *tail) {
   op->inputs = tail;
   op->outputs = op->inputs + op->input_count;
   for (int i = 0; i <= op->output_count; i++) op->outputs[i] = (TfoOutput){op, i};
@@ -139,12 +146,12 @@ void record_lay_out(TfoOp *op, void *tail) {
   op->starts = (int *)(op->ports + op->input_count);
 }
 
-void record_fill(TfoOp *op, void *tail, const Draft *draft) {
+void op_fill(TfoOp *op, void *tail, const Draft *draft) {
   const OpDef *def = op->def = draft->def;
   op->graph = draft->scope->graph;
   op->input_count = draft->input_count;
   op->output_count = draft->output_count;
-  record_lay_out(op, tail);
+  op_lay_out(op, tail);
   int count = 0;
   for (int i = 0; i < def->input_count; i++) {
     if (op->starts) op->starts[i] = count;

@@ -8,6 +8,7 @@
 #include "graph/function.h"
 #include "graph/name.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "tensor/shape.h"
 
 /* "'x'", or "'values'[2]" for an item of a list. */

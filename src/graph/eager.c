@@ -11,6 +11,7 @@
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "tensor/tensor.h"
 
 static TfoError *open_context(Root *root, const TfoSessionOptions *given) {
@@ -106,7 +107,7 @@ void tfo_eager_release(TfoOutput value) {
 static TfoOutput constant_in(TfoScope *scope, Region *region, TFE_TensorHandle *value) {
   const OpDef *def = scope->root->constant_def;
   void *tail = NULL;
-  EagerOp *record = record_new(1, 0, record_tail_size(def, 0, 1, 0), &tail);
+  EagerOp *record = record_new(1, 0, op_tail_size(def, 0, 1, 0), &tail);
   if (!record) {
     TFE_DeleteTensorHandle(value);
     tfo_scope_fail(scope, error_no_memory());
@@ -116,7 +117,7 @@ static TfoOutput constant_in(TfoScope *scope, Region *region, TFE_TensorHandle *
   record->op.graph = &scope->root->graph;
   record->op.def = def;
   record->op.output_count = 1;
-  record_lay_out(&record->op, tail);
+  op_lay_out(&record->op, tail);
   return (TfoOutput){adopt(region, record), 0};
 }
 
@@ -129,7 +130,7 @@ TfoOutput eager_from_tensor(TfoScope *scope, const TfoTensor *tensor) {
   if (!scope_check(scope, tensor_lend(tensor, true, &view))) return FAILED_OUTPUT;
   TF_Status *status = status_clear();
   TFE_TensorHandle *value = TFE_NewTensorHandle(view, status);
-  if (view != tensor->engine) TF_DeleteTensor(view);
+  tensor_end_loan(tensor, view);
   if (value) return eager_constant(scope, value);
   tfo_scope_fail(scope, status_error(status));
   return FAILED_OUTPUT;
@@ -155,7 +156,7 @@ static TfoError *set_tensor(TFE_Op *op, const TfoAttr *attr) {
   TRY(tensor_lend(attr->tensor, false, &view));
   TF_Status *status = status_clear();
   TFE_OpSetAttrTensor(op, attr->name, view, status);
-  if (view != attr->tensor->engine) TF_DeleteTensor(view);
+  tensor_end_loan(attr->tensor, view);
   return status_error(status);
 }
 
@@ -248,12 +249,12 @@ TfoOp *draft_execute(Draft *draft) {
   void *tail = NULL;
   EagerOp *record =
       record_new(draft->output_count, def->attr_count + (int)draft->extra_attrs.count,
-                 record_tail_size(def, draft->input_count, draft->output_count, 0), &tail);
+                 op_tail_size(def, draft->input_count, draft->output_count, 0), &tail);
   if (!record) {
     draft_check(draft, error_no_memory());
     return NULL;
   }
-  record_fill(&record->op, tail, draft);
+  op_fill(&record->op, tail, draft);
   record->op.effect = effect_of_op(def, draft->attrs, def->attr_count);
   TfoError *error = keep_attrs(draft, record);
   if (!error && def->has_functions)

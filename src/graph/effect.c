@@ -1,6 +1,7 @@
 /* Which ops change state. The registry only says "stateful", which covers readers too. */
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/private.h"
 
 Effect effect_of_type(unsigned traits, bool is_stateful, bool takes_refs) {
   if (takes_refs) return EFFECT_WRITES;

@@ -1,9 +1,8 @@
 #include <tfops/engine.h>
 
-#include "exec/session.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "graph/scope.h"
-#include "tensor/tensor.h"
 
 TF_Graph *tfo_engine_graph(const TfoScope *scope) { return scope ? scope->graph->engine : NULL; }
 
@@ -22,15 +21,6 @@ TFE_TensorHandle *tfo_engine_handle(TfoOutput output) {
   return eager_record(output.op)->values[output.index];
 }
 
-TF_Tensor *tfo_engine_tensor(const TfoTensor *tensor) { return tensor ? tensor->engine : NULL; }
-
-TF_Session *tfo_engine_session(TfoSession *session) {
-  if (!session) return NULL;
-  /* If this fails, the ops that the session has are still there to run. */
-  tfo_error_free(session_extend(session, UINT64_MAX));
-  return session->engine;
-}
-
 TfoOutput tfo_engine_adopt_output(TfoScope *scope, TF_Output output) {
   if (!scope_ok(scope)) return FAILED_OUTPUT;
   Graph *graph = scope->graph;
@@ -39,11 +29,4 @@ TfoOutput tfo_engine_adopt_output(TfoScope *scope, TF_Output output) {
   if (op && op->node == output.oper) return (TfoOutput){op, output.index};
   scope_invalid(scope, "tfo_engine_adopt_output: the output is not in the scope's graph");
   return FAILED_OUTPUT;
-}
-
-TfoError *tfo_engine_adopt_tensor(TF_Tensor *source, TfoTensor **tensor) {
-  if (source && tensor) return tensor_adopt(source, tensor);
-  TF_DeleteTensor(source);
-  if (tensor) *tensor = NULL;
-  return error_invalid("the %s is NULL", source ? "pointer to receive the tensor" : "tensor");
 }

@@ -10,6 +10,7 @@
 #include "graph/draft.h"
 #include "graph/name.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "tensor/shape.h"
 
 static void release_function(void *object) {
@@ -96,6 +97,10 @@ TfoOutput function_capture(TfoFunction *function, TfoOutput outer) {
   if (output_vector_push(scope, &function->captures, outer)) return stand_in;
   function->stand_ins.count--;
   return FAILED_OUTPUT;
+}
+
+void function_set_results(TfoFunction *function, TfoOutputs results) {
+  function->results = results;
 }
 
 void function_capture_results(TfoFunction *function) {

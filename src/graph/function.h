@@ -5,7 +5,8 @@
 
 #include <tfops/function.h>
 
-#include "graph/private.h"
+#include "graph/op_def.h"
+#include "graph/output_list.h"
 
 /* Each of these takes a function that is not NULL. */
 TfoScope *function_root(const TfoFunction *function);
@@ -39,6 +40,10 @@ TfoOutputs function_run_inline(TfoScope *scope, TfoBody build, TfoOutputs args, 
 /* The value inside the body for one of any enclosing graph, or of the body itself. */
 TfoOutput function_capture(TfoFunction *function, TfoOutput outer);
 
+/* Sets the results of a body that is only for copying, and is never finished. The list is borrowed.
+ */
+void function_set_results(TfoFunction *function, TfoOutputs results);
+
 /* Captures the results so far, which may be values of an enclosing graph. */
 void function_capture_results(TfoFunction *function);
 
@@ -52,18 +57,8 @@ void function_mark(TfoFunction *function, TfoStrings marks);
  * then a stand-in for each capture. */
 bool function_finish(TfoFunction *function, TfoOutputs results);
 
-/* Keeps the functions among the attrs of an op in `user` alive until `arena` is freed. Only an
- * eager root needs this. */
-TFO_MUST_USE TfoError *functions_hold(const Region *user, Arena *arena, const TfoOp *op);
-
-/* Where a function that is defined in the scope keeps its memory. NULL after an error. */
-Region *function_region(TfoScope *scope);
-
 /* The value that a stand-in was captured from, through any depth; otherwise `output` itself. */
 TfoOutput function_origin(TfoOutput output);
-
-/* Makes records for the functions that an import added to the root's graph. */
-TFO_MUST_USE TfoError *functions_adopt(Root *root);
 
 /* A function's FunctionDef, to be freed with pb__function_def__free_unpacked. */
 TFO_MUST_USE TfoError *function_message(const TfoFunction *function, Pb__FunctionDef **message);

@@ -3,6 +3,7 @@
 
 #include "engine/status.h"
 #include "graph/function.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 
 TfoError *function_message(const TfoFunction *function, Pb__FunctionDef **message) {

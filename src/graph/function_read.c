@@ -1,5 +1,6 @@
 /* What is known of a function. */
 #include "graph/function.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 
 TfoScope *function_root(const TfoFunction *function) { return &function->root->scope; }

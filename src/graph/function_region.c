@@ -4,6 +4,7 @@
 
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 
 static void drop(void *object) {

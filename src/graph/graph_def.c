@@ -6,6 +6,7 @@
 #include "base/file.h"
 #include "engine/status.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 
 static TfoError *check_scope(const TfoScope *scope) {
@@ -34,7 +35,7 @@ static TfoError *check_message(TfoBytes graph_def) {
   if (!graph_def.data || !graph_def.size) return error_invalid("the GraphDef is empty");
   Pb__GraphDef *graph = pb__graph_def__unpack(NULL, graph_def.size, graph_def.data);
   TfoError *error = graph && (graph->n_node || graph->has_versions)
-                        ? guard_graph_def(graph)
+                        ? guards_registered()->check_graph_def(graph)
                         : error_invalid(
                               "this is not a binary GraphDef: it is cut short or damaged, or is "
                               "text, a SavedModel or another format");

@@ -2,7 +2,7 @@
 #ifndef GRAPH_NAME_H
 #define GRAPH_NAME_H
 
-#include "graph/private.h"
+#include <tfops/scope.h>
 
 enum { NAME_LIMIT = 1 << 16 };
 

@@ -6,9 +6,13 @@
 
 #include "engine/status.h"
 #include "graph/attr.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 
 Arena *op_cache(const TfoOp *op) { return op->node ? &op->graph->cache : &eager_record(op)->arena; }
+
+bool(output_is_valid)(TfoOutput output) { return output_is_valid_inline(output); }
+TF_Output(output_node)(TfoOutput output) { return output_node_inline(output); }
 
 const OpDef *op_def(const TfoOp *op) { return op->def; }
 int op_input_count(const TfoOp *op) { return op->input_count; }

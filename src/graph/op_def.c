@@ -8,6 +8,7 @@
 #include "base/map.h"
 #include "engine/status.h"
 #include "graph/attr.h"
+#include "graph/private.h"
 
 static struct {
   pthread_mutex_t lock;
@@ -15,6 +16,11 @@ static struct {
   Map defs;
   Arena arena;
 } registry = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static const Guards *guards;
+
+void guards_register(const Guards *hook) { guards = hook; }
+const Guards *guards_registered(void) { return guards; }
 
 int def_attr_position(const OpDef *def, const char *name) {
   for (int i = 0; name && i < def->attr_count; i++)
@@ -79,7 +85,7 @@ TfoError *def_from_message(Arena *arena, const Pb__OpDef *message, const OpDef *
   if (!def->type || !def->inputs || !def->outputs) return error_no_memory();
   def->traits = traits_of_type(def->type);
   def->effect = effect_of_type(def->traits, def->is_stateful, takes_refs);
-  def->guard = guard_find(def->type);
+  def->guard = guards->find(def->type);
   *result = def;
   return NULL;
 }

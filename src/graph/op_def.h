@@ -70,10 +70,16 @@ static inline bool arg_is_list(const ArgDef *arg) {
 
 Effect effect_of_type(unsigned traits, bool is_stateful, bool takes_refs);
 
-/* The check to run before an op of this type is built, or NULL. The guard layer defines it. */
-Guard guard_find(const char *type);
+/* A hook, which the guard layer sets before any definition is read. */
+typedef struct Guards {
+  /* The check to run before an op of this type is built, or NULL. */
+  Guard (*find)(const char *type);
 
-/* Refuses a GraphDef whose import would crash the engine. The guard layer defines it. */
-TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
+  /* Refuses a GraphDef whose import would crash the engine. */
+  TfoError *(*check_graph_def)(const Pb__GraphDef *graph);
+} Guards;
+
+void guards_register(const Guards *guards);
+const Guards *guards_registered(void);
 
 #endif

@@ -5,6 +5,7 @@
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/private.h"
 
 static TfoError *extend_node(Arena *arena, TfoOp *op, TfoAttrs attrs, TfoOutputs more) {
   TF_Graph *graph = op->graph->engine;
@@ -33,7 +34,7 @@ static TfoError *extend_struct(Arena *arena, TfoOp *op, TfoAttrs attrs, TfoOutpu
   int input_count = op->input_count + (int)more.count;
   int output_count = TF_OperationNumOutputs(op->node);
   void *tail =
-      arena_alloc(arena, 1, record_tail_size(def, input_count, output_count, op->control_count));
+      arena_alloc(arena, 1, op_tail_size(def, input_count, output_count, op->control_count));
   TfoAttr *kept = arena_copy(arena, attrs.data, attrs.count, sizeof(TfoAttr));
   if (!tail || !kept) return error_no_memory();
   for (size_t i = 0; i < attrs.count; i++) TRY(attr_own(arena, &kept[i]));
@@ -43,7 +44,7 @@ static TfoError *extend_struct(Arena *arena, TfoOp *op, TfoAttrs attrs, TfoOutpu
   const int *starts = op->starts;
   op->input_count = input_count;
   op->output_count = output_count;
-  record_lay_out(op, tail);
+  op_lay_out(op, tail);
   for (size_t i = 0; i < (size_t)input_count; i++)
     op->inputs[i] = i < inputs.count ? inputs.data[i] : more.data[i - inputs.count];
   for (size_t i = 0; i < controls.count; i++) op->control_inputs[i] = controls.data[i];

@@ -2,19 +2,27 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "embedding/enqueue_split.h"
 #include "engine/status.h"
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/op_list.h"
+#include "graph/private.h"
+
+static unsigned (*flags_of_op)(const TfoOp *op);
+
+void graph_flags_register(unsigned (*hook)(const TfoOp *op)) { flags_of_op = hook; }
+unsigned graph_flags(const TfoScope *scope) { return scope->graph->flags; }
+size_t graph_op_count(const TfoScope *scope) { return scope->graph->ops.count; }
 
 void graph_append(Graph *graph, TfoOp *op) {
   op->id = root_take_id(graph->root);
   op->writes |= op->effect == EFFECT_WRITES;
   for (int i = 0; i < op->input_count; i++) op->writes |= op->inputs[i].op->writes;
   for (int i = 0; i < op->control_count; i++) op->writes |= op->control_inputs[i]->writes;
-  if (op->def->has_refs) graph->has_refs = true;
-  if (op->def->is_stateful) graph_note_tpu_op(graph, op);
+  if (op->def->has_refs) graph->flags |= GRAPH_HAS_REFS;
+  unsigned flags = op->def->is_stateful && flags_of_op ? flags_of_op(op) : 0;
+  if (flags) graph->flags |= flags;
   map_put(&graph->ops, op->name, op);
   *(graph->last ? &graph->last->next : &graph->first) = op;
   graph->last = op;
@@ -60,8 +68,8 @@ static TfoError *make_record(Graph *graph, TF_Operation *node, TfoOp **result) {
   TRY(find_def(graph, TF_OperationOpType(node), &def));
   int inputs = TF_OperationNumInputs(node), outputs = TF_OperationNumOutputs(node);
   int controls = TF_OperationNumControlInputs(node);
-  TfoOp *op = *result = arena_alloc(arena_of(graph), 1,
-                                    sizeof *op + record_tail_size(def, inputs, outputs, controls));
+  TfoOp *op = *result =
+      arena_alloc(arena_of(graph), 1, sizeof *op + op_tail_size(def, inputs, outputs, controls));
   if (!op) return error_no_memory();
   op->graph = graph;
   op->def = def;
@@ -70,7 +78,7 @@ static TfoError *make_record(Graph *graph, TF_Operation *node, TfoOp **result) {
   op->input_count = inputs;
   op->output_count = outputs;
   op->control_count = controls;
-  record_lay_out(op, op + 1);
+  op_lay_out(op, op + 1);
   if (def->has_lists) TRY(measure_lists(op));
   if (def->has_functions) TRY(op_complete_attrs(op));
   op->effect = effect_of_op(def, op->attrs, op->attr_count);

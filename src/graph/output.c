@@ -6,6 +6,7 @@
 #include "graph/attr.h"
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 #include "handle.pb-c.h"
 #include "tensor/shape.h"

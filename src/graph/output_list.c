@@ -4,6 +4,7 @@
 
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/private.h"
 
 static const TfoOutput failed_items[256];
 

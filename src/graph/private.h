@@ -1,4 +1,4 @@
-/* The records behind scopes, ops and functions. */
+/* The structs behind scopes, ops and functions, and what only this layer does with them. */
 #ifndef GRAPH_PRIVATE_H
 #define GRAPH_PRIVATE_H
 
@@ -10,8 +10,12 @@
 #include "base/arena.h"
 #include "base/map.h"
 #include "engine/session_config.h"
+#include "graph/draft.h"
+#include "graph/function.h"
+#include "graph/op.h"
 #include "graph/op_def.h"
 #include "graph/output_list.h"
+#include "graph/scope.h"
 
 typedef struct Root Root;
 
@@ -25,12 +29,9 @@ typedef struct Graph {
   Map names;             /* how often each base name or prefix has been used */
   TfoOp *first;
   TfoOp *last;
-  size_t adopted; /* how far graph_adopt has walked the engine's nodes */
-  bool has_refs;  /* some op uses reference types, whose memory changes in place */
-  Arena cache;    /* what readers compute on demand, under the root's lock */
-
-  bool has_tpu_system;        /* some op sets a TPU up, and may ask for its device */
-  atomic_bool awaits_enqueue; /* see embedding/enqueue_split.h */
+  size_t adopted;    /* how far graph_adopt has walked the engine's nodes */
+  atomic_uint flags; /* the GraphFlags of all its ops */
+  Arena cache;       /* what readers compute on demand, under the root's lock */
 } Graph;
 
 /* What owns memory. A graph has only the root's. Each eager sub-scope has its own, and so has each
@@ -72,8 +73,6 @@ struct Root {
   const OpDef *constant_def;
   uint64_t last_write_id;               /* of the latest eager op with EFFECT_WRITES */
   TfoOutputs *inline_results;           /* see function_run_inline */
-  int session_count;                    /* under the lock, as is the next */
-  uint64_t first_unextended_id;         /* no living session has this op, or any later one */
   char context_name[SESSION_NAME_SIZE]; /* the context's session_metadata.name */
   Map functions;                        /* by name; graphs only */
   Map extensions;                       /* see scope_extension */
@@ -148,5 +147,93 @@ struct TfoFunction {
   TfoOp *last_write;  /* side effects are chained in building order */
   OutputVector reads; /* since last_write */
 };
+
+/* Building an op calls these many times, so within the layer they are inline. */
+#define scope_ok(scope) scope_ok_inline(scope)
+#define output_is_valid(...) output_is_valid_inline(__VA_ARGS__)
+#define output_node(...) output_node_inline(__VA_ARGS__)
+
+static inline bool scope_ok_inline(const TfoScope *scope) {
+  return scope && !atomic_load_explicit(&scope->root->error, memory_order_acquire);
+}
+
+static inline bool output_is_valid_inline(TfoOutput output) {
+  return output.op && output.index >= 0 && output.index < output.op->output_count;
+}
+
+static inline TF_Output output_node_inline(TfoOutput output) {
+  return (TF_Output){output.op->node, output.index};
+}
+
+/* An op that is about to be built. It points into the caller's arguments. */
+struct Draft {
+  TfoScope *scope;
+  const OpDef *def;
+  const char *name; /* as given, or NULL */
+  TfoOps control_inputs;
+  TfoOps checks;        /* added by the guard */
+  TfoAttrs extra_attrs; /* checked, with names that start with "_" */
+  int input_count;      /* with lists laid end to end */
+  int output_count;
+  Arena scratch;                   /* freed when the draft is finished */
+  TfoOutputs inputs[DEF_MAX_ARGS]; /* by position in `def` */
+  TfoAttr attrs[DEF_MAX_ATTRS];    /* likewise; kind NONE where neither set nor inferred */
+};
+
+/* Starts a draft with no inputs or attrs. */
+void draft_begin(Draft *draft, TfoScope *scope, const OpDef *def);
+
+/* Checks the draft, infers attrs, runs the guard, and builds or runs the op. */
+TfoOp *draft_finish(Draft *draft);
+
+/* The steps of draft_finish. */
+bool draft_resolve(Draft *draft);
+TfoOp *draft_add_node(Draft *draft);
+TfoOp *draft_execute(Draft *draft);
+
+/* Calls `set` for each attr that the engine has to be told, until one gives an error. */
+typedef TfoError *(*AttrSetter)(void *target, const TfoAttr *attr);
+TFO_MUST_USE TfoError *draft_set_attrs(const Draft *draft, AttrSetter set, void *target);
+
+/* The bytes that a record needs after its struct; pointing a record whose definition and counts
+ * are set at them; and all of that from a resolved draft. */
+size_t op_tail_size(const OpDef *def, int input_count, int output_count, size_t control_count);
+void op_lay_out(TfoOp *op, void *tail);
+void op_fill(TfoOp *op, void *tail, const Draft *draft);
+
+/* The number of values of a resolved draft's output. */
+int64_t draft_output_length(const Draft *draft, const ArgDef *output);
+
+Region *region_new(Region *parent);
+void region_free(Region *region);
+/* A root with no graph or context yet. */
+TfoScope *root_new(void);
+/* What tfo_scope_new gives when memory runs out: a scope that has failed for good. */
+TfoScope *root_out_of_memory(void);
+/* Refuses NULL ops, and those that the scope's ops cannot wait for. */
+TFO_MUST_USE TfoError *control_inputs_check(const TfoScope *scope, TfoOps ops);
+
+/* Where what is computed on demand for an op is kept, under the root's lock. */
+Arena *op_cache(const TfoOp *op);
+/* Makes records for the nodes that reached the engine's graph from outside, as by an import. */
+TFO_MUST_USE TfoError *graph_adopt(Graph *graph);
+/* Adds a record to its graph's list and name table, in which room is reserved. */
+void graph_append(Graph *graph, TfoOp *op);
+void graph_free(Graph *graph);
+
+void eager_release(TfoOp *op);
+/* Deletes a root's context, if it has one. */
+void eager_close(Root *root);
+/* An eager constant in the scope's region. Takes over `value`. */
+TfoOutput eager_constant(TfoScope *scope, TFE_TensorHandle *value);
+TfoOutput eager_from_tensor(TfoScope *scope, const TfoTensor *tensor);
+
+/* Keeps the functions among the attrs of an op in `user` alive until `arena` is freed. Only an
+ * eager root needs this. */
+TFO_MUST_USE TfoError *functions_hold(const Region *user, Arena *arena, const TfoOp *op);
+/* Where a function that is defined in the scope keeps its memory. NULL after an error. */
+Region *function_region(TfoScope *scope);
+/* Makes records for the functions that an import added to the root's graph. */
+TFO_MUST_USE TfoError *functions_adopt(Root *root);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "graph/op.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 
 static Root starved = {
@@ -103,6 +104,8 @@ void tfo_scope_fail(TfoScope *scope, TfoError *error) {
   if (error && !(scope && atomic_compare_exchange_strong(&scope->root->error, &none, error)))
     tfo_error_free(error);
 }
+
+bool(scope_ok)(const TfoScope *scope) { return scope_ok_inline(scope); }
 
 bool scope_fail(TfoScope *scope, TfoCode code, const char *format, ...) {
   if (!scope_ok(scope)) return false;

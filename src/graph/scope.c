@@ -8,6 +8,7 @@
 #include "graph/draft.h"
 #include "graph/name.h"
 #include "graph/op.h"
+#include "graph/private.h"
 
 enum { PREFIX_LIMIT = 4 * NAME_LIMIT };
 
@@ -173,6 +174,19 @@ TfoScope *tfo_scope_with_kernel_label(TfoScope *scope, const char *label) {
 
 TfoScope *tfo_scope_with_xla_cluster(TfoScope *scope, const char *cluster) {
   return with_text(scope, "_XlaCluster", cluster);
+}
+
+TfoScope *scope_placed_like(TfoScope *scope) {
+  Root *root = scope->root;
+  TfoScope *child = tfo_scope_with_device(&root->scope, scope_device(scope));
+  if (child && scope->graph == &root->graph && !root->context) child->colocated = scope->colocated;
+  return child;
+}
+
+TfoScope *scope_under_op(TfoScope *scope, const TfoOp *op) {
+  TfoScope *child = derive(scope);
+  if (child) child->prefix = scope_format(scope, "%s/", op->name);
+  return if_sound(child);
 }
 
 TfoScope *scope_unguarded(TfoScope *scope) {

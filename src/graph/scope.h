@@ -1,16 +1,14 @@
-/* What the layers above core need of a scope. Each call takes a NULL scope as a failed one. */
+/* What the layers above this one need of a scope. Each call takes a NULL scope as a failed one. */
 #ifndef GRAPH_SCOPE_H
 #define GRAPH_SCOPE_H
 
 #include <tfops/scope.h>
 
 #include "base/error.h"
+#include "graph/op_def.h"
 #include "graph/output_list.h"
-#include "graph/private.h"
 
-static inline bool scope_ok(const TfoScope *scope) {
-  return scope && !atomic_load_explicit(&scope->root->error, memory_order_acquire);
-}
+bool scope_ok(const TfoScope *scope);
 
 /* Each of these takes a scope that is not NULL. Two scopes have one root if they have one
  * scope_root. */
@@ -77,17 +75,14 @@ void *scope_find_extension(const TfoScope *scope, const char *key);
 /* A scope that gives every op an attr whose name starts with "_", such as _XlaMustCompile. */
 TfoScope *scope_with_attr(TfoScope *scope, TfoAttr attr);
 
+/* A scope of the root, with no prefix or control inputs, that places ops as `scope` does. */
+TfoScope *scope_placed_like(TfoScope *scope);
+
+/* A scope whose ops are named "<the op's name>/...". */
+TfoScope *scope_under_op(TfoScope *scope, const TfoOp *op);
+
 /* A scope whose ops skip their guards, for code that has made the same checks itself. */
 TfoScope *scope_unguarded(TfoScope *scope);
-
-Region *region_new(Region *parent);
-void region_free(Region *region);
-
-/* A root with no graph or context yet. */
-TfoScope *root_new(void);
-
-/* What tfo_scope_new gives when memory runs out: a scope that has failed for good. */
-TfoScope *root_out_of_memory(void);
 
 /* Checks that a value is sound and can be used in the scope; `what` names it in the error. */
 bool scope_check_output(TfoScope *scope, TfoOutput output, const char *what);
@@ -97,8 +92,5 @@ bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what);
 
 /* Why an output cannot be used in the scope, to follow its name in a message; or NULL. */
 const char *output_fault(const TfoScope *scope, TfoOutput output);
-
-/* Refuses NULL ops, and those that the scope's ops cannot wait for. */
-TFO_MUST_USE TfoError *control_inputs_check(const TfoScope *scope, TfoOps ops);
 
 #endif

@@ -1,18 +1,19 @@
 /* Ops that call functions. The engine checks signatures only when it runs them, or not at all. */
 #include <tfops/tensor.h>
 
+#include "graph/function.h"
 #include "graph/op.h"
 #include "guard/guard.h"
 #include "tensor/shape.h"
 
 bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *function,
                       TfoDTypes given) {
-  TfoDTypes taken = function->parameter_dtypes;
-  if (taken.count != given.count && function->captures.count)
+  TfoDTypes taken = function_parameter_dtypes(function);
+  if (taken.count != given.count && tfo_function_captures(function).count)
     return draft_invalid(draft,
                          "function '%s' takes %zu values, of which the last %zu are "
                          "tfo_function_captures, but gets %zu",
-                         attr, taken.count, function->captures.count, given.count);
+                         attr, taken.count, tfo_function_captures(function).count, given.count);
   if (taken.count != given.count)
     return draft_invalid(draft, "function '%s' takes %zu values, but gets %zu", attr, taken.count,
                          given.count);
@@ -25,7 +26,7 @@ bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *functio
 
 bool guard_results(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes expected,
                    const char *source) {
-  TfoDTypes made = function->result_dtypes;
+  TfoDTypes made = tfo_function_result_dtypes(function);
   if (made.count != expected.count)
     return draft_invalid(draft, "function '%s' returns %zu values, but %s has %zu", attr,
                          made.count, source, expected.count);
@@ -40,9 +41,9 @@ bool guard_results(Draft *draft, const char *attr, const TfoFunction *function, 
 /* A body was built for its parameters' shapes, and may have folded them in. */
 static bool check_shapes(Draft *draft, const char *attr, const TfoFunction *function,
                          TfoOutputs args) {
-  size_t skipped = function->parameter_dtypes.count - args.count;
-  for (size_t i = 0; i < args.count && i + skipped < function->parameters.count; i++) {
-    TfoShape taken = tfo_output_shape(function->parameters.data[i + skipped]);
+  size_t skipped = function_parameter_dtypes(function).count - args.count;
+  for (size_t i = 0; i < args.count && i + skipped < function_parameters(function).count; i++) {
+    TfoShape taken = tfo_output_shape(function_parameters(function).data[i + skipped]);
     TfoShape given = tfo_output_shape(args.data[i]);
     if (!shape_is_compatible(taken, given))
       return draft_invalid(draft, "function '%s' takes shape %s as value %zu, but gets %s", attr,
@@ -53,7 +54,8 @@ static bool check_shapes(Draft *draft, const char *attr, const TfoFunction *func
 
 /* The engine believes `output_shapes`, and folds the shapes of the op's outputs from it. */
 static bool check_promised(Draft *draft, const char *attr, const TfoFunction *function) {
-  TfoShapes promised = draft_attr(draft, "output_shapes").shapes, made = function->result_shapes;
+  TfoShapes promised = draft_attr(draft, "output_shapes").shapes,
+            made = tfo_function_result_shapes(function);
   for (size_t i = 0; i < promised.count && i < made.count; i++)
     if (!shape_is_compatible(made.data[i], promised.data[i]))
       return draft_invalid(
@@ -65,10 +67,12 @@ static bool check_promised(Draft *draft, const char *attr, const TfoFunction *fu
 /* A body's results are its next arguments. Without `output_shapes`, a graph also takes each value
  * to keep the shape that it enters with. */
 static bool check_next_pass(Draft *draft, const TfoFunction *body, TfoOutputs inputs) {
-  bool keeps = draft->scope->graph->engine && !draft_attr(draft, "output_shapes").shapes.count;
-  for (size_t i = 0; i < body->result_shapes.count && i < body->parameters.count; i++) {
-    TfoShape made = body->result_shapes.data[i];
-    TfoShape taken = tfo_output_shape(body->parameters.data[i]);
+  bool keeps =
+      scope_builds_nodes(draft_scope(draft)) && !draft_attr(draft, "output_shapes").shapes.count;
+  for (size_t i = 0;
+       i < tfo_function_result_shapes(body).count && i < function_parameters(body).count; i++) {
+    TfoShape made = tfo_function_result_shapes(body).data[i];
+    TfoShape taken = tfo_output_shape(function_parameters(body).data[i]);
     if (!shape_is_compatible(made, taken))
       return draft_invalid(draft, "function 'body' takes shape %s as value %zu, but returns %s",
                            shape_text(taken).text, i, shape_text(made).text);
@@ -119,9 +123,9 @@ static void guard_while(TfoScope *scope, Draft *draft) {
   if (guard_parameters(draft, "cond", cond, values) && check_shapes(draft, "cond", cond, inputs) &&
       guard_parameters(draft, "body", body, values) && check_shapes(draft, "body", body, inputs) &&
       guard_results(draft, "body", body, values, "the loop") &&
-      check_next_pass(draft, body, inputs) && cond->result_dtypes.count != 1)
+      check_next_pass(draft, body, inputs) && tfo_function_result_dtypes(cond).count != 1)
     draft_invalid(draft, "function 'cond' returns %zu values, but must return one",
-                  cond->result_dtypes.count);
+                  tfo_function_result_dtypes(cond).count);
 }
 
 static void guard_for(TfoScope *scope, Draft *draft) {
@@ -139,9 +143,10 @@ static void guard_for(TfoScope *scope, Draft *draft) {
 static void guard_const(TfoScope *scope, Draft *draft) {
   (void)scope;
   TfoDType value = TFO_NO_DTYPE, dtype = TFO_NO_DTYPE;
-  for (int i = 0; i < draft->def->attr_count; i++) {
-    if (draft->attrs[i].kind == TFO_ATTR_TENSOR) value = tfo_tensor_dtype(draft->attrs[i].tensor);
-    if (draft->attrs[i].kind == TFO_ATTR_DTYPE) dtype = draft->attrs[i].dtype;
+  TfoAttrs attrs = draft_given_attrs(draft);
+  for (size_t i = 0; i < attrs.count; i++) {
+    if (attrs.data[i].kind == TFO_ATTR_TENSOR) value = tfo_tensor_dtype(attrs.data[i].tensor);
+    if (attrs.data[i].kind == TFO_ATTR_DTYPE) dtype = attrs.data[i].dtype;
   }
   if (value != dtype)
     draft_invalid(draft, "attr 'value' is %s, but attr 'dtype' is %s", tfo_dtype_name(value),

@@ -54,12 +54,12 @@ static bool check_knob(Draft *draft, const Knob *knob, TfoOutput input) {
 
 /* A knob that is computed later is checked by the kernel, when an iterator starts. */
 static bool check_knobs(Draft *draft, const Knob *table) {
-  for (int i = 0; i < draft->def->input_count; i++)
+  for (int i = 0; i < draft_def(draft)->input_count; i++)
     for (const Knob *knob = table; knob->input; knob++)
-      if (strcmp(knob->input, draft->def->inputs[i].name) == 0 &&
-          !check_knob(draft, knob, draft->inputs[i].data[0]))
+      if (strcmp(knob->input, draft_def(draft)->inputs[i].name) == 0 &&
+          !check_knob(draft, knob, draft_inputs_at(draft, i).data[0]))
         return false;
-  if (def_attr_position(draft->def, "deterministic") < 0) return true;
+  if (def_attr_position(draft_def(draft), "deterministic") < 0) return true;
   const char *order = draft_attr(draft, "deterministic").string;
   return !strcmp(order, "default") || !strcmp(order, "true") || !strcmp(order, "false") ||
          draft_invalid(
@@ -122,7 +122,7 @@ static void save(TfoScope *scope, Draft *draft) {
 
 static void batch(TfoScope *scope, Draft *draft) {
   (void)scope;
-  Elements input = elements_of(draft->inputs[0].data[0]);
+  Elements input = elements_of(draft_inputs_at(draft, 0).data[0]);
   if (check_knobs(draft, knobs))
     guard_elements(draft, (Elements){.dtypes = input.dtypes}, "the input");
 }

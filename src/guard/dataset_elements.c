@@ -12,7 +12,7 @@ Elements elements_of(TfoOutput handle) {
   static const int64_t no_dims[1];
   static const TfoShape scalar = {no_dims, 0};
   handle = function_origin(handle);
-  while (handle.op && strcmp(tfo_op_type(handle.op), "Identity") == 0)
+  while (handle.op && op_is(handle.op, "Identity"))
     handle = function_origin(tfo_op_inputs(handle.op).data[0]);
   if (!handle.op) return (Elements){0};
 
@@ -61,5 +61,5 @@ bool guard_elements(Draft *draft, Elements actual, const char *source) {
 }
 
 bool guard_same_elements(Draft *draft) {
-  return guard_elements(draft, elements_of(draft->inputs[0].data[0]), "the input");
+  return guard_elements(draft, elements_of(draft_inputs_at(draft, 0).data[0]), "the input");
 }

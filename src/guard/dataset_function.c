@@ -2,13 +2,14 @@
  */
 #include <string.h>
 
+#include "graph/function.h"
 #include "guard/dataset.h"
 #include "tensor/shape.h"
 
 /* Adds what `takes` stands for to `given`. False if that is not known. */
 static bool add_arguments(const Draft *draft, const char *takes, TfoDType *given, size_t *count) {
   for (; *takes; takes++) {
-    TfoDTypes more = *takes == 'e'   ? elements_of(draft->inputs[0].data[0]).dtypes
+    TfoDTypes more = *takes == 'e'   ? elements_of(draft_inputs_at(draft, 0).data[0]).dtypes
                      : *takes == 's' ? draft_attr(draft, "Tstate").dtypes
                      : *takes == 'k' ? TFO_DTYPES(TFO_INT64)
                      : *takes == 'd' ? TFO_DTYPES(TFO_VARIANT)
@@ -22,9 +23,9 @@ static bool add_arguments(const Draft *draft, const char *takes, TfoDType *given
 
 /* A body that was built for other shapes may have had them folded into it. */
 static bool check_element_shapes(Draft *draft, const char *attr, const TfoFunction *function) {
-  TfoShapes shapes = elements_of(draft->inputs[0].data[0]).shapes;
-  for (size_t i = 0; i < shapes.count && i < function->parameters.count; i++) {
-    TfoShape declared = tfo_output_shape(function->parameters.data[i]);
+  TfoShapes shapes = elements_of(draft_inputs_at(draft, 0).data[0]).shapes;
+  for (size_t i = 0; i < shapes.count && i < function_parameters(function).count; i++) {
+    TfoShape declared = tfo_output_shape(function_parameters(function).data[i]);
     if (!shape_is_compatible(declared, shapes.data[i]))
       return draft_invalid(draft, "parameter %zu of '%s' is %s, but the input's component is %s", i,
                            attr, shape_text(declared).text, shape_text(shapes.data[i]).text);
@@ -34,17 +35,17 @@ static bool check_element_shapes(Draft *draft, const char *attr, const TfoFuncti
 
 static bool check_arguments(Draft *draft, const DatasetCall *call, const TfoFunction *function,
                             TfoOutputs captures) {
-  if (captures.count < function->captures.count)
+  if (captures.count < tfo_function_captures(function).count)
     return draft_invalid(draft,
                          "'%s' uses %zu outer values, but %zu are given in %s; pass "
                          "tfo_function_captures",
-                         call->attr, function->captures.count, captures.count,
+                         call->attr, tfo_function_captures(function).count, captures.count,
                          call->captures ? call->captures : "this op");
-  TfoDTypes parameters = function->parameter_dtypes;
+  TfoDTypes parameters = function_parameter_dtypes(function);
   size_t count = 0;
   bool known = add_arguments(draft, call->takes, NULL, &count);
   if (!known) count = parameters.count > captures.count ? parameters.count - captures.count : 0;
-  TfoDType *given = scope_alloc(draft->scope, count + captures.count, sizeof *given);
+  TfoDType *given = scope_alloc(draft_scope(draft), count + captures.count, sizeof *given);
   if (!given) return false;
   if (known) add_arguments(draft, call->takes, given, &(size_t){0});
   for (size_t i = 0; !known && i < count; i++) given[i] = parameters.data[i];
@@ -56,24 +57,27 @@ static bool check_arguments(Draft *draft, const DatasetCall *call, const TfoFunc
 
 static bool check_scalar(Draft *draft, const char *attr, const TfoFunction *function,
                          TfoDType dtype, const char *what) {
-  TfoDTypes results = function->result_dtypes;
+  TfoDTypes results = tfo_function_result_dtypes(function);
   if (results.count == 1 && results.data[0] == dtype &&
-      (!function->result_shapes.count || function->result_shapes.data[0].rank <= 0))
+      (!tfo_function_result_shapes(function).count ||
+       tfo_function_result_shapes(function).data[0].rank <= 0))
     return true;
   return draft_invalid(draft, "'%s' must return %s", attr, what);
 }
 
 /* The function's results from `start` on, as elements. */
 static Elements results_from(const TfoFunction *function, size_t start) {
-  Elements results = {
-      .dtypes = {function->result_dtypes.data + start, function->result_dtypes.count - start}};
-  if (function->result_shapes.count)
-    results.shapes = (TfoShapes){function->result_shapes.data + start, results.dtypes.count};
+  Elements results = {.dtypes = {tfo_function_result_dtypes(function).data + start,
+                                 tfo_function_result_dtypes(function).count - start}};
+  if (tfo_function_result_shapes(function).count)
+    results.shapes =
+        (TfoShapes){tfo_function_result_shapes(function).data + start, results.dtypes.count};
   return results;
 }
 
 static bool check_state(Draft *draft, const char *attr, const TfoFunction *function) {
-  TfoDTypes state = draft_attr(draft, "Tstate").dtypes, results = function->result_dtypes;
+  TfoDTypes state = draft_attr(draft, "Tstate").dtypes,
+            results = tfo_function_result_dtypes(function);
   if (results.count <= state.count)
     return draft_invalid(draft, "'%s' must return the new state, and then an element", attr);
   return draft_check(draft, elements_compare((Elements){.dtypes = state}, "the state",
@@ -84,12 +88,13 @@ static bool check_state(Draft *draft, const char *attr, const TfoFunction *funct
 
 static bool check_results(Draft *draft, const DatasetCall *call, const TfoFunction *function) {
   const char *attr = call->attr, *source = "the function's results";
-  if (call->gives != GIVES_ANYTHING && !function->result_dtypes.count)
+  if (call->gives != GIVES_ANYTHING && !tfo_function_result_dtypes(function).count)
     return draft_invalid(draft, "'%s' returns nothing", attr);
   switch (call->gives) {
     case GIVES_ELEMENT: return guard_elements(draft, results_from(function, 0), source);
     case GIVES_DTYPES:
-      return guard_elements(draft, (Elements){.dtypes = function->result_dtypes}, source);
+      return guard_elements(draft, (Elements){.dtypes = tfo_function_result_dtypes(function)},
+                            source);
     case GIVES_STATE_AND_ELEMENT: return check_state(draft, attr, function);
     case GIVES_BOOL: return check_scalar(draft, attr, function, TFO_BOOL, "one bool scalar");
     case GIVES_KEY: return check_scalar(draft, attr, function, TFO_INT64, "one int64 scalar");
@@ -97,7 +102,8 @@ static bool check_results(Draft *draft, const DatasetCall *call, const TfoFuncti
       return check_scalar(draft, attr, function, TFO_VARIANT, "one dataset") &&
              guard_elements(
                  draft,
-                 elements_of(function->results.count ? function->results.data[0] : FAILED_OUTPUT),
+                 elements_of(function_results(function).count ? function_results(function).data[0]
+                                                              : FAILED_OUTPUT),
                  "the function's dataset");
     default: return true;
   }

@@ -1,5 +1,5 @@
 /* Guards: checks that a builder runs for one op type, where the engine would crash, hang, fail late
- * or be silently wrong. core/build.h has what a guard may call. */
+ * or be silently wrong. graph/draft.h has what a guard may call. */
 #ifndef GUARD_GUARD_H
 #define GUARD_GUARD_H
 
@@ -20,6 +20,10 @@ extern const GuardRow tensor_array_guards[];
 extern const GuardRow variable_guards[];
 extern const GuardRow dataset_guards[];
 extern const GuardRow embedding_guards[];
+
+/* These two are what the graph layer calls, as its Guards. */
+Guard guard_find(const char *type);
+TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
 
 /* Checks that the function in an attr takes `given`, laid end to end. */
 bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes given);

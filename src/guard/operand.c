@@ -16,7 +16,7 @@ static TfoShape shape_of(const Draft *draft, const char *input) {
 /* The value of an input that is at hand without evaluating a part of the graph, or NULL. */
 static TfoTensor *value_of(const Draft *draft, const char *input) {
   TfoOutput value = function_origin(draft_input(draft, input));
-  bool at_hand = !value.op->node || strcmp(value.op->def->type, "Const") == 0;
+  bool at_hand = op_is_eager(value.op) || op_is(value.op, "Const");
   return at_hand ? output_constant(value) : NULL;
 }
 
@@ -76,7 +76,7 @@ static bool has_window(Draft *draft, int rank) {
 }
 
 /* The rank of a batch of images, or of volumes. */
-static int batch_rank(const Draft *draft) { return strstr(draft->def->type, "3D") ? 5 : 4; }
+static int batch_rank(const Draft *draft) { return strstr(draft_type(draft), "3D") ? 5 : 4; }
 
 static void convolution(TfoScope *s, Draft *draft) {
   (void)s;
@@ -88,8 +88,8 @@ static void convolution_input_gradient(TfoScope *s, Draft *draft) {
   int rank = batch_rank(draft);
   /* Conv2DBackpropInput also takes the height and width alone. */
   TfoShape sizes = shape_of(draft, "input_sizes");
-  bool is_short =
-      strcmp(draft->def->type, "Conv2DBackpropInput") == 0 && sizes.rank == 1 && sizes.dims[0] == 2;
+  bool is_short = strcmp(draft_type(draft), "Conv2DBackpropInput") == 0 && sizes.rank == 1 &&
+                  sizes.dims[0] == 2;
   if (holds_shape(draft, "input_sizes", is_short ? 2 : rank)) has_window(draft, rank);
 }
 

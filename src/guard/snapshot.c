@@ -58,8 +58,8 @@ static void guard_path(TfoScope *s, Draft *draft) {
   TfoTensor *known = output_constant(path);
   if (!known) {
     TfoOutput message = tfo_str(
-        s,
-        scope_format(s, "%s: the path is empty, or has a *, ?, [ or backslash:", draft->def->type));
+        s, scope_format(
+               s, "%s: the path is empty, or has a *, ?, [ or backslash:", draft_type(draft)));
     TfoOutput plain = tfo_static_regex_full_match(s, path, "\\C+");
     TfoOutput marked = tfo_static_regex_full_match(s, path, "\\C*[*?[\\\\]\\C*");
     TfoOutput sound = tfo_logical_and(s, plain, tfo_logical_not(s, marked));

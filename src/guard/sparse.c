@@ -22,9 +22,10 @@ static bool is_constant(TfoOutput output) {
 /* Nothing can be fed inside a function, so there a value that was checked stays sound. */
 static bool is_checked(TfoSparse sparse) {
   const TfoOp *op = sparse.indices.op;
-  if (!op->graph->function || tfo_op_attr(op, checked_mark).kind == TFO_ATTR_NONE) return false;
-  return sparse.indices.index == 0 && output_equal(sparse.values, op->outputs[1]) &&
-         (output_equal(sparse.shape, op->outputs[2]) || output_equal(sparse.shape, op->inputs[2]));
+  if (!op_function(op) || tfo_op_attr(op, checked_mark).kind == TFO_ATTR_NONE) return false;
+  return sparse.indices.index == 0 && output_equal(sparse.values, op_output(op, 1)) &&
+         (output_equal(sparse.shape, op_output(op, 2)) ||
+          output_equal(sparse.shape, op_input(op, 2)));
 }
 
 static TfoError *check_part(TfoOutput part, const char *name, TfoShape wanted) {
@@ -105,7 +106,7 @@ static TfoOp *check_when_run(TfoScope *s, TfoSparse sparse, const char *who) {
 }
 
 static TfoScope *checking_scope(TfoScope *scope) {
-  return scope_unguarded(scope->graph->engine ? tfo_scope_sub(scope, "sparse_check") : scope);
+  return scope_unguarded(scope_builds_nodes(scope) ? tfo_scope_sub(scope, "sparse_check") : scope);
 }
 
 TfoOp *sparse_check(TfoScope *scope, TfoSparse sparse, const char *who) {
@@ -116,7 +117,7 @@ TfoOp *sparse_check(TfoScope *scope, TfoSparse sparse, const char *who) {
 
 TfoSparse sparse_after(TfoScope *scope, TfoSparse sparse, TfoOp *check) {
   if (!scope_ok(scope)) return (TfoSparse){0};
-  if (!check || !scope->graph->engine) return sparse;
+  if (!check || !scope_builds_nodes(scope)) return sparse;
   TfoScope *marked = scope_with_attr(scope, (TfoAttr){checked_mark, TFO_ATTR_BOOL, .b = true});
   TfoOutputs parts =
       tfo_identity_n(marked, TFO_OUTPUTS(sparse.indices, sparse.values, sparse.shape),
@@ -235,7 +236,7 @@ static void wait_for(Draft *draft, TfoOp *check) {
 
 static void guard_deserialize(TfoScope *scope, Draft *draft) {
   TfoOutput serialized = draft_input(draft, "serialized_sparse");
-  const char *who = draft->def->type;
+  const char *who = draft_type(draft);
   /* A variant holds the very tensors that passed the guard of SerializeSparse. */
   if (!sparse_check_serialized(scope, serialized, who)) return;
   if (tfo_output_dtype(serialized) != TFO_STRING) return;
@@ -247,12 +248,13 @@ static void guard_deserialize(TfoScope *scope, Draft *draft) {
 /* For ops that take sparse values as three inputs, or three lists, the first called "...indices".
  */
 static void guard_parts(TfoScope *scope, Draft *draft) {
-  for (int i = 0; i + 2 < draft->def->input_count; i++) {
-    if (!strstr(draft->def->inputs[i].name, "indices")) continue;
-    const TfoOutputs *lists = &draft->inputs[i];
+  for (int i = 0; i + 2 < draft_def(draft)->input_count; i++) {
+    if (!strstr(draft_def(draft)->inputs[i].name, "indices")) continue;
+    TfoOutputs lists[] = {draft_inputs_at(draft, i), draft_inputs_at(draft, i + 1),
+                          draft_inputs_at(draft, i + 2)};
     for (size_t k = 0; k < lists[0].count && scope_ok(scope); k++) {
       TfoSparse sparse = {lists[0].data[k], lists[1].data[k], lists[2].data[k]};
-      wait_for(draft, sparse_check(scope, sparse, draft->def->type));
+      wait_for(draft, sparse_check(scope, sparse, draft_type(draft)));
     }
   }
 }
@@ -262,7 +264,7 @@ static void guard_reshape(TfoScope *scope, Draft *draft) {
   TfoOutput count = tfo_gather(scope, tfo_shape(scope, indices), tfo_i32s(scope, TFO_INTS(0)));
   TfoSparse sparse = {indices, tfo_fill(scope, count, tfo_bool(scope, false)),
                       draft_input(draft, "input_shape")};
-  if (scope_ok(scope)) wait_for(draft, sparse_check(scope, sparse, draft->def->type));
+  if (scope_ok(scope)) wait_for(draft, sparse_check(scope, sparse, draft_type(draft)));
 }
 
 /* SparseToDense, SerializeManySparse and the ops that mix sparse with dense values check bounds. */

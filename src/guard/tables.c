@@ -13,3 +13,8 @@ Guard guard_find(const char *type) {
       if (strcmp(row->type, type) == 0) return row->guard;
   return NULL;
 }
+
+__attribute__((constructor)) static void register_hook(void) {
+  static const Guards guards = {guard_find, guard_graph_def};
+  guards_register(&guards);
+}

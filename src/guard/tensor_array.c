@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <tfops/constant.h>
+#include <tfops/engine.h>
 #include <tfops/ops.h>
 
 #include "engine/extra_api.h"
@@ -13,9 +14,10 @@
 /* The engine keeps arrays for the length of a step, which for an eager op is that op alone. */
 static void guard_create(TfoScope *s, Draft *draft) {
   (void)draft;
-  bool *started = s->root->context ? scope_extension(s, "eager step", sizeof(bool), NULL) : NULL;
+  bool *started =
+      scope_root_is_eager(s) ? scope_extension(s, "eager step", sizeof(bool), NULL) : NULL;
   if (!started || *started) return;
-  TFE_ContextStartStep(s->root->context);
+  TFE_ContextStartStep(tfo_engine_context(s));
   *started = true;
 }
 
@@ -38,7 +40,7 @@ static void guard_split(TfoScope *s, Draft *draft) {
     TfoOutput most = tfo_gather(s, tfo_shape(s, value, .out_type = TFO_INT64), zero);
     TfoOutput fits = tfo_logical_and(s, tfo_greater_equal(s, flat, tfo_i64(s, 0)),
                                      tfo_less_equal(s, flat, most));
-    TfoOutput text = tfo_str(s, scope_format(s, "%s: %s", draft->def->type, complaint));
+    TfoOutput text = tfo_str(s, scope_format(s, "%s: %s", draft_type(draft), complaint));
     draft_after(draft,
                 tfo_assert(s, tfo_all(s, fits, zero), TFO_OUTPUTS(text, flat), .summarize = 32));
   }
@@ -56,7 +58,7 @@ static int64_t known_index(TfoOutput index) {
 /* Whether the op is any version of a type. */
 static bool has_type(const TfoOp *op, const char *type) {
   size_t length = strlen(type);
-  return strncmp(op->def->type, type, length) == 0 && strchr("V", op->def->type[length]);
+  return strncmp(tfo_op_type(op), type, length) == 0 && strchr("V", tfo_op_type(op)[length]);
 }
 
 /* The flow that replaces one which goes into this input, if the op is a write, or a loop that may
@@ -65,36 +67,36 @@ static TfoOutput flow_after(TfoInput input) {
   TfoOp *op = input.op;
   if (has_type(op, "TensorArrayWrite") || has_type(op, "TensorArrayScatter") ||
       has_type(op, "TensorArraySplit"))
-    return input.index == 3 ? op->outputs[0] : FAILED_OUTPUT;
+    return input.index == 3 ? op_output(op, 0) : FAILED_OUTPUT;
   const TfoFunction *body = has_type(op, "While") ? tfo_op_attr(op, "body").function : NULL;
-  if (!body || !body->scope || (size_t)input.index >= body->results.count) return FAILED_OUTPUT;
-  TfoOutput result = body->results.data[input.index];
-  while (has_type(result.op, "Identity")) result = result.op->inputs[0];
-  return has_type(result.op, "TensorArrayWrite") ? op->outputs[input.index] : FAILED_OUTPUT;
+  if (!body || !function_scope(body) || (size_t)input.index >= function_results(body).count)
+    return FAILED_OUTPUT;
+  TfoOutput result = function_results(body).data[input.index];
+  while (has_type(result.op, "Identity")) result = op_input(result.op, 0);
+  return has_type(result.op, "TensorArrayWrite") ? op_output(op, input.index) : FAILED_OUTPUT;
 }
 
 /* A write that has gone on from `flow`, and may be to `index`. The engine's list of consumers is
  * used as it is: one flow may have thousands of reads, which need no sorting. */
 static const TfoOp *later_write(Draft *draft, TfoOutput flow, int64_t index) {
-  const Map *ops = &flow.op->graph->ops;
   OutputVector flows = {0};
-  output_vector_push(draft->scope, &flows, flow);
+  output_vector_push(draft_scope(draft), &flows, flow);
   for (size_t i = 0; i < flows.count; i++) {
     int count = TF_OperationOutputNumConsumers(output_node(flows.data[i]));
-    TF_Input *consumers = arena_alloc(&draft->scratch, count, sizeof(TF_Input));
+    TF_Input *consumers = arena_alloc(draft_scratch(draft), count, sizeof(TF_Input));
     if (!consumers) {
       draft_check(draft, error_no_memory());
       return NULL;
     }
     TF_OperationOutputConsumers(output_node(flows.data[i]), consumers, count);
     for (int k = 0; k < count; k++) {
-      if (strcmp(TF_OperationOpType(consumers[k].oper), draft->def->type) == 0) continue;
-      TfoOp *op = map_get(ops, TF_OperationName(consumers[k].oper));
+      if (strcmp(TF_OperationOpType(consumers[k].oper), draft_type(draft)) == 0) continue;
+      TfoOp *op = scope_find_op(op_scope(flow.op), TF_OperationName(consumers[k].oper));
       TfoOutput next = op ? flow_after((TfoInput){op, consumers[k].index}) : FAILED_OUTPUT;
       if (!next.op) continue;
-      int64_t written = has_type(op, "TensorArrayWrite") ? known_index(op->inputs[1]) : -1;
+      int64_t written = has_type(op, "TensorArrayWrite") ? known_index(op_input(op, 1)) : -1;
       if (index < 0 || written < 0 || written == index) return op;
-      output_vector_push(draft->scope, &flows, next);
+      output_vector_push(draft_scope(draft), &flows, next);
     }
   }
   return NULL;
@@ -102,14 +104,15 @@ static const TfoOp *later_write(Draft *draft, TfoOutput flow, int64_t index) {
 
 /* An eager op runs in order anyway, and control inputs are the caller's own way of ordering. */
 static void guard_read(TfoScope *s, Draft *draft) {
+  (void)s;
   TfoOutput flow = function_origin(draft_input(draft, "flow_in"));
-  if (!flow.op->node || draft->control_inputs.count || s->control_inputs.count) return;
+  if (op_is_eager(flow.op) || draft_has_control_inputs(draft)) return;
   TfoOutput index = draft_input(draft, "index");
   const TfoOp *write = later_write(draft, flow, index.op ? known_index(index) : -1);
   if (write)
     draft_invalid(draft,
                   "input 'flow_in' is stale, so this could miss what %s writes: use its flow",
-                  write->name);
+                  tfo_op_name(write));
 }
 
 const GuardRow tensor_array_guards[] = {

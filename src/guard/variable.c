@@ -24,17 +24,18 @@ static const char *shared_key(TfoScope *scope, const char *container, const char
 static void take(TfoScope *scope, SharedNames *names, const char *container, const char *name) {
   const char *key = shared_key(scope, container, name);
   if (!key || map_get(&names->taken, key)) return;
-  key = scope_format(&scope->root->scope, "%s", key);
+  key = scope_format(scope_root(scope), "%s", key);
   if (key && !map_put(&names->taken, key, names)) scope_check(scope, error_no_memory());
 }
 
 /* Imported ops pass no guard, so the graph is read for them. */
 static SharedNames *shared_names(TfoScope *scope) {
   SharedNames *names = scope_extension(scope, "shared names", sizeof *names, shared_names_free);
-  if (!names || scope->root->context) return names;
-  for (const TfoOp *op = names->seen ? names->seen->next : scope->root->graph.first; op;
-       op = op->next) {
-    if (strcmp(op->def->type, "VarHandleOp") == 0)
+  if (!names || scope_root_is_eager(scope)) return names;
+  for (const TfoOp *op = names->seen ? op_next(names->seen)
+                                     : tfo_scope_next_op(scope_root(scope), NULL);
+       op; op = op_next(op)) {
+    if (op_is(op, "VarHandleOp"))
       take(scope, names, tfo_op_attr(op, "container").string,
            tfo_op_attr(op, "shared_name").string);
     names->seen = op;
@@ -58,24 +59,16 @@ static void var_handle(TfoScope *s, Draft *draft) {
     return;
   }
   /* Ops of the root's graph are read once they exist, so that one that fails takes no name. */
-  if (s->graph == &s->root->graph && !s->root->context) return;
+  if (!scope_function(s) && !scope_root_is_eager(s)) return;
   SharedNames *names = shared_names(s);
   if (names) take(s, names, container, name);
 }
 
 static const TfoOp *declaration_of(TfoOutput handle) {
   handle = function_origin(handle);
-  while (strcmp(handle.op->def->type, "Identity") == 0 && handle.op->input_count == 1)
-    handle = function_origin(handle.op->inputs[0]);
-  return strcmp(handle.op->def->type, "VarHandleOp") == 0 ? handle.op : NULL;
-}
-
-static bool surely_has_shape(TfoShape known, TfoShape wanted) {
-  if (wanted.rank < 0) return true;
-  if (known.rank != wanted.rank) return false;
-  for (int i = 0; i < wanted.rank; i++)
-    if (wanted.dims[i] >= 0 && known.dims[i] != wanted.dims[i]) return false;
-  return true;
+  while (op_is(handle.op, "Identity") && op_input_count(handle.op) == 1)
+    handle = function_origin(op_input(handle.op, 0));
+  return op_is(handle.op, "VarHandleOp") ? handle.op : NULL;
 }
 
 /* The engine's optimizer infers from an assignment that its value has the variable's shape, and
@@ -116,7 +109,7 @@ static void assign_variable(TfoScope *s, Draft *draft) {
     draft_invalid(draft, "variable '%s' is %s%s, but input 'value' is %s%s", name,
                   tfo_dtype_name(dtype), shape_text(wanted).text,
                   tfo_dtype_name(tfo_output_dtype(value)), shape_text(known).text);
-  else if (!surely_has_shape(known, wanted))
+  else if (!shape_implies(known, wanted))
     draft_after(draft, assert_shape(s, value, wanted, name));
 }
 

@@ -49,10 +49,10 @@ static void swap_bytes(char *bytes, size_t size, size_t unit) {
 }
 
 static void read_numbers(const NpyHeader *header, TfoBytes data, TfoTensor *tensor) {
-  char *out = tensor->data;
+  char *out = tensor_contents(tensor);
   if (header->fortran_order) {
     Items items = items_start(header, data.data);
-    for (size_t i = 0; i < tensor->count; i++)
+    for (size_t i = 0; i < tfo_tensor_count(tensor); i++)
       memcpy(out + i * header->item_size, items_next(&items), header->item_size);
   } else {
     memcpy(out, data.data, data.size);
@@ -81,7 +81,7 @@ static TfoError *read_strings(const NpyHeader *header, TfoBytes data, TfoTensor 
   uint32_t *buffer = calloc(2, header->item_size);
   TfoError *error = buffer ? NULL : error_no_memory();
   Items items = items_start(header, data.data);
-  for (size_t i = 0; !error && i < tensor->count; i++) {
+  for (size_t i = 0; !error && i < tfo_tensor_count(tensor); i++) {
     TfoBytes item = {items_next(&items), header->item_size};
     if (header->unicode && !decode(header, converter, buffer, &item)) {
       error = error_new(TFO_DATA_LOSS, "string %zu holds a code that is no Unicode character", i);

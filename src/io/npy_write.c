@@ -21,7 +21,7 @@ static bool encode(iconv_t converter, TfoBytes text, char *item, size_t room, si
 /* Chooses between `str` and `bytes`, and the width. NumPy's narrowest is one. */
 static TfoError *measure_strings(iconv_t converter, const TfoTensor *tensor, NpyHeader *header) {
   size_t bytes = 1, characters = 1;
-  for (size_t i = 0; i < tensor->count; i++) {
+  for (size_t i = 0; i < tfo_tensor_count(tensor); i++) {
     TfoBytes text = tfo_tensor_string(tensor, i);
     if (text.size && !((const char *)text.data)[text.size - 1])
       return error_invalid("string %zu ends in a NUL byte, which a .npy file cannot keep", i);
@@ -30,7 +30,7 @@ static TfoError *measure_strings(iconv_t converter, const TfoTensor *tensor, Npy
   char *item = calloc(bytes, NPY_CHARACTER);
   if (!item) return error_no_memory();
   header->unicode = true;
-  for (size_t i = 0, length = 0; header->unicode && i < tensor->count; i++) {
+  for (size_t i = 0, length = 0; header->unicode && i < tfo_tensor_count(tensor); i++) {
     header->unicode =
         encode(converter, tfo_tensor_string(tensor, i), item, bytes * NPY_CHARACTER, &length);
     if (length > characters) characters = length;
@@ -42,7 +42,7 @@ static TfoError *measure_strings(iconv_t converter, const TfoTensor *tensor, Npy
 
 static void write_strings(iconv_t converter, const TfoTensor *tensor, const NpyHeader *header,
                           char *item) {
-  for (size_t i = 0, length; i < tensor->count; i++, item += header->item_size) {
+  for (size_t i = 0, length; i < tfo_tensor_count(tensor); i++, item += header->item_size) {
     TfoBytes text = tfo_tensor_string(tensor, i);
     if (header->unicode)
       encode(converter, text, item, header->item_size, &length);
@@ -52,24 +52,28 @@ static void write_strings(iconv_t converter, const TfoTensor *tensor, const NpyH
 }
 
 static TfoError *write_tensor(iconv_t converter, const TfoTensor *tensor, TfoBytes *npy) {
-  NpyHeader header = {
-      .dtype = tensor->dtype, .item_size = tfo_dtype_size(tensor->dtype), .rank = tensor->rank};
-  if (tensor->rank > NPY_MAX_RANK)
-    return error_invalid("the rank is %d, and NumPy's limit is %d", tensor->rank, NPY_MAX_RANK);
-  for (int i = 0; i < tensor->rank; i++) header.dims[i] = tensor->dims[i];
-  if (tensor->dtype == TFO_STRING) TRY(measure_strings(converter, tensor, &header));
+  NpyHeader header = {.dtype = tfo_tensor_dtype(tensor),
+                      .item_size = tfo_dtype_size(tfo_tensor_dtype(tensor)),
+                      .rank = tfo_tensor_shape(tensor).rank};
+  if (tfo_tensor_shape(tensor).rank > NPY_MAX_RANK)
+    return error_invalid("the rank is %d, and NumPy's limit is %d", tfo_tensor_shape(tensor).rank,
+                         NPY_MAX_RANK);
+  for (int i = 0; i < tfo_tensor_shape(tensor).rank; i++)
+    header.dims[i] = tfo_tensor_shape(tensor).dims[i];
+  if (tfo_tensor_dtype(tensor) == TFO_STRING) TRY(measure_strings(converter, tensor, &header));
   NpyPreamble preamble;
   TRY(npy_header_write(&header, &preamble));
   size_t size;
-  if (__builtin_mul_overflow(tensor->count, header.item_size, &size) || size > TFO_MAX_TENSOR_BYTES)
+  if (__builtin_mul_overflow(tfo_tensor_count(tensor), header.item_size, &size) ||
+      size > TFO_MAX_TENSOR_BYTES)
     return error_new(TFO_RESOURCE_EXHAUSTED, "padded to the longest, the strings take over 1 TiB");
   char *bytes = calloc(preamble.size + size, 1);
   if (!bytes) return error_no_memory();
   memcpy(bytes, preamble.bytes, preamble.size);
-  if (tensor->dtype == TFO_STRING)
+  if (tfo_tensor_dtype(tensor) == TFO_STRING)
     write_strings(converter, tensor, &header, bytes + preamble.size);
   else if (size)
-    memcpy(bytes + preamble.size, tensor->data, size);
+    memcpy(bytes + preamble.size, tensor_contents(tensor), size);
   *npy = (TfoBytes){bytes, preamble.size + size};
   return NULL;
 }

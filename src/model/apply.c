@@ -46,8 +46,8 @@ static TfoError *bind_inputs(Replay *replay, const TfoSignature *signature, TfoP
 
 /* Variables, tables and constants are shared with the model. */
 static bool is_shared(const TfoOp *op) {
-  if (op->input_count || op->control_count || !op->output_count) return false;
-  TfoOutput output = op->outputs[0];
+  if (op_input_count(op) || op_control_count(op) || !op_output_count(op)) return false;
+  TfoOutput output = op_output(op, 0);
   return op_is(op, "Const") || tfo_output_is_ref(output) ||
          tfo_output_dtype(output) == TFO_RESOURCE;
 }
@@ -73,7 +73,7 @@ static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, T
   const TfoSignature *signature;
   TRY(tfo_model_signature(model, key, &signature));
   if (model->frozen) return frozen_refusal("tfo_model_apply");
-  if (replay->scope->root != model->scope->root)
+  if (!scope_shares_root(replay->scope, model->scope))
     return error_invalid("%s: the scope is not the model's, nor derived from it", signature->key);
   TRY(list_check(inputs, "inputs"));
   TRY(bind_inputs(replay, signature, inputs));

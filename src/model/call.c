@@ -1,5 +1,6 @@
 /* Calling a signature. Each choice and order of keys is resolved once, into a prepared call. */
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/call.h>
@@ -126,20 +127,22 @@ void model_free_calls(TfoModel *model) {
 /* Many kernels trust a sparse value's parts to agree. */
 static TfoError *check_sparse(const TfoTensor *indices, const TfoTensor *values,
                               const TfoTensor *shape) {
-  if (indices->rank != 2 || values->rank != 1 || shape->rank != 1 ||
-      indices->dims[0] != values->dims[0] || indices->dims[1] != shape->dims[0])
+  if (tfo_tensor_shape(indices).rank != 2 || tfo_tensor_shape(values).rank != 1 ||
+      tfo_tensor_shape(shape).rank != 1 ||
+      tfo_tensor_shape(indices).dims[0] != tfo_tensor_shape(values).dims[0] ||
+      tfo_tensor_shape(indices).dims[1] != tfo_tensor_shape(shape).dims[0])
     return error_invalid(
         "has the shape %s, the values %s and the dense shape %s, but they must be [count,rank], "
         "[count] and [rank]",
         shape_text(tfo_tensor_shape(indices)).text, shape_text(tfo_tensor_shape(values)).text,
         shape_text(tfo_tensor_shape(shape)).text);
   int64_t size = 1;
-  for (size_t axis = 0; axis < shape->count; axis++) {
+  for (size_t axis = 0; axis < tfo_tensor_count(shape); axis++) {
     int64_t limit = tensor_int(shape, axis);
     if (limit < 0 || __builtin_mul_overflow(size, limit, &size))
       return error_invalid("its dense shape is negative or overflows");
-    for (size_t row = 0; row < values->count; row++) {
-      int64_t index = tensor_int(indices, row * shape->count + axis);
+    for (size_t row = 0; row < tfo_tensor_count(values); row++) {
+      int64_t index = tensor_int(indices, row * tfo_tensor_count(shape) + axis);
       if (index < 0 || index >= limit)
         return error_invalid("row %zu has %" PRId64 " on axis %zu, whose size is %" PRId64, row,
                              index, axis, limit);
@@ -153,7 +156,7 @@ static TfoError *run(const TfoSignature *signature, const Prepared *prepared, Tf
   for (size_t i = 0; i < inputs.count; i++) {
     const TfoTensor *tensor = tensors[i] = inputs.data[i].tensor;
     if (!tensor) return error_invalid("%s: input '%s' is NULL", signature->key, inputs.data[i].key);
-    TfoSpec given = {tensor->dtype, {tensor->dims, tensor->rank}}, wanted = prepared->specs[i];
+    TfoSpec given = tensor_spec(tensor), wanted = prepared->specs[i];
     if (given.dtype != wanted.dtype || !shape_is_compatible(given.shape, wanted.shape))
       return signature_mismatch(signature, prepared->sources[i], given);
   }

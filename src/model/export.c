@@ -10,6 +10,7 @@
 #include "base/options.h"
 #include "exec/session.h"
 #include "graph/function.h"
+#include "graph/op.h"
 #include "train/train.h"
 
 /* Protobuf parsers refuse a whole model for one string that is not UTF-8. */
@@ -24,7 +25,7 @@ static TfoError *check_value(const Export *job, TfoOutput value, const char *wha
                              const char *key) {
   const char *fault = output_fault(job->source, value);
   if (fault) return error_invalid("%s '%s' %s", what, key, fault);
-  if (value.op->graph != job->source->graph)
+  if (!op_is_in(value.op, job->source))
     return error_invalid("%s '%s' is in the body of a function", what, key);
   if (tfo_output_dtype(value) == TFO_RESOURCE)
     return error_invalid("%s '%s' is a resource handle; use its value", what, key);
@@ -71,7 +72,7 @@ static TfoError *check_signatures(const Export *job) {
 static TfoError *gather_init_ops(Export *job, TfoOps ops) {
   TRY(list_check(ops, "init ops"));
   for (size_t i = 0; i < ops.count; i++) {
-    if (!ops.data[i] || ops.data[i]->graph != job->source->graph)
+    if (!ops.data[i] || !op_is_in(ops.data[i], job->source))
       return error_invalid("init op %zu is NULL, or not in the session's graph", i);
     output_vector_push(job->target, &job->init_ops, (TfoOutput){ops.data[i], 0});
   }
@@ -181,9 +182,9 @@ TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures 
         "restore it into a graph");
   TfoExportOptions options;
   TRY(read_options(given, &options));
-  TRY(scope_status(&session->root->scope));
+  TRY(scope_status(session_scope(session)));
   Export job = {.session = session,
-                .source = &session->root->scope,
+                .source = session_scope(session),
                 .target = tfo_scope_new(),
                 .signatures = signatures};
   TfoError *error = export_to(&job, path, &options);

@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "graph/function.h"
+#include "graph/op.h"
 #include "model/export.h"
 
 static char *stand_in_name(const Export *job, const char *kind, size_t index) {
@@ -84,17 +85,17 @@ static TfoError *admit_node(Copy *copy, Pb__NodeDef *node) {
 static Pb__NodeDef *rewire(const Export *job, const Pb__NodeDef *node, const TfoOp *op) {
   TfoScope *s = job->target;
   Pb__NodeDef *copy = scope_copy(s, node, 1, sizeof *node);
-  char **inputs = scope_alloc(s, op->input_count + op->control_count, sizeof *inputs);
+  char **inputs = scope_alloc(s, op_input_count(op) + op_control_count(op), sizeof *inputs);
   Pb__AttrEntry **attrs = scope_alloc(s, node->n_attr, sizeof *attrs);
   if (!scope_ok(s)) return NULL;
   copy->input = inputs;
   copy->attr = attrs;
   copy->n_input = copy->n_attr = 0;
-  for (int i = 0; i < op->input_count; i++)
-    inputs[copy->n_input++] = export_tensor_name(job, op->inputs[i]);
-  for (int i = 0; i < op->control_count; i++)
-    if (walk_has(&job->kept, op->control_inputs[i]))
-      inputs[copy->n_input++] = scope_format(s, "^%s", tfo_op_name(op->control_inputs[i]));
+  for (int i = 0; i < op_input_count(op); i++)
+    inputs[copy->n_input++] = export_tensor_name(job, op_input(op, i));
+  for (int i = 0; i < op_control_count(op); i++)
+    if (walk_has(&job->kept, op_control(op, i)))
+      inputs[copy->n_input++] = scope_format(s, "^%s", tfo_op_name(op_control(op, i)));
   for (size_t i = 0; i < node->n_attr; i++)
     if (strcmp(node->attr[i]->key, "_class") != 0) attrs[copy->n_attr++] = node->attr[i];
   return copy;
@@ -114,7 +115,7 @@ static TfoError *prune(Copy *copy, const Pb__GraphDef *whole, Pb__GraphDef *part
     map_put(&copy->unused, whole->library->function[i]->signature->name,
             whole->library->function[i]);
   for (size_t i = 0; i < whole->n_node; i++) {
-    const TfoOp *op = map_get(&job->source->graph->ops, whole->node[i]->name);
+    const TfoOp *op = scope_find_op(job->source, whole->node[i]->name);
     if (!walk_has(&job->kept, op)) continue;
     TRY(admit_node(copy, whole->node[i]));
     part->node[part->n_node++] = rewire(job, whole->node[i], op);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "graph/function.h"
+#include "graph/op.h"
 #include "model/export.h"
 
 TfoOutput export_follow(const Export *job, TfoOutput output) {
@@ -78,8 +79,8 @@ static TfoError *keep_init_ops(Export *job) {
  * one signature stays too, and is fed for another. */
 static TfoError *keep_input(Export *job, TfoOutput input) {
   TfoOp *op = input.op;
-  if (op_is(op, "PlaceholderWithDefault") && op_is(op->inputs[0].op, "Const")) {
-    TRY(walk_add(&job->kept, op->inputs[0].op));
+  if (op_is(op, "PlaceholderWithDefault") && op_is(op_input(op, 0).op, "Const")) {
+    TRY(walk_add(&job->kept, op_input(op, 0).op));
     return walk_add(&job->kept, op);
   }
   if (op_is(op, "Placeholder")) return walk_add(&job->kept, op);

@@ -4,6 +4,7 @@
 #include <tfops/ops.h>
 
 #include "graph/function.h"
+#include "graph/op.h"
 #include "model/export.h"
 #include "train/train.h"
 
@@ -77,10 +78,10 @@ typedef struct Holders {
 /* A table that cannot change, or a variable of no interest such as an asset's path. */
 static bool is_set_by_init_ops(const Export *job, const TfoOp *op) {
   const Walk *init = &job->initializing;
-  if (!walk_has(init, op) || variable_of(op->outputs[0])) return false;
+  if (!walk_has(init, op) || variable_of(op_output(op, 0))) return false;
   for (size_t i = 0; i < init->ops.count; i++)
     if ((op_is(init->ops.data[i], "AssignVariableOp") || op_is(init->ops.data[i], "Assign")) &&
-        init->ops.data[i]->inputs[0].op == op)
+        op_input(init->ops.data[i], 0).op == op)
       return true;
   return op_is(op, "HashTableV2");
 }
@@ -90,7 +91,7 @@ static void release_map(void *map) { map_free(map); }
 /* The source's ops that read a holder are built once, however often it is exported. */
 static const TfoOutput *read_in_source(TfoScope *source, const Kind *kind, TfoOutput holder) {
   const Variable *variable = variable_of(holder);
-  if (variable) return variable->state->values.data;
+  if (variable) return variable_values(variable).data;
   Map *built = scope_extension(source, "export reads", sizeof *built, release_map);
   TfoOutput *parts = built ? map_get(built, tfo_op_name(holder.op)) : NULL;
   if (parts) return parts;
@@ -103,24 +104,24 @@ static const TfoOutput *read_in_source(TfoScope *source, const Kind *kind, TfoOu
 }
 
 static const char *key_of(const TfoOp *op) {
-  const Variable *variable = variable_of(op->outputs[0]);
+  const Variable *variable = variable_of(op_output(op, 0));
   const char *shared = tfo_op_attr(op, "shared_name").string;
-  return variable ? variable->key : shared && *shared ? shared : tfo_op_name(op);
+  return variable ? variable_key(variable) : shared && *shared ? shared : tfo_op_name(op);
 }
 
 static TfoError *add_holder(Export *job, Holders *holders, const Kind *kind, const TfoOp *op) {
   static const char *const suffixes[MAX_PARTS][MAX_PARTS] = {{""}, {"-keys", "-values"}};
   TfoScope *s = job->target;
   const EmbeddingExport *embedding = &job->embedding;
-  size_t table = outputs_find(embedding->handles, op->outputs[0]);
+  size_t table = outputs_find(embedding->handles, op_output(op, 0));
   bool is_embedding = table < embedding->handles.count;
   const TfoOutput *values = is_embedding ? &embedding->values.data[table]
-                                         : read_in_source(job->source, kind, op->outputs[0]);
+                                         : read_in_source(job->source, kind, op_output(op, 0));
   TRY(scope_status(job->source));
-  const Variable *variable = variable_of(op->outputs[0]);
+  const Variable *variable = variable_of(op_output(op, 0));
   holders->data[holders->count++] =
       (Holder){kind, tfo_scope_find(s, tfo_op_name(op)), holders->key_count,
-               is_embedding || (variable && variable->trainable)};
+               is_embedding || (variable && variable_is_trainable(variable))};
   for (int i = 0; i < kind->part_count; i++) {
     char *key = scope_format(s, "%s%s", is_embedding ? embedding->keys.data[table] : key_of(op),
                              suffixes[kind->part_count - 1][i]);

@@ -1,5 +1,6 @@
 /* The engine's own loader runs a model's code before anything can be checked, and takes a missing
  * checkpoint for an empty one, so the steps are taken here: import, check, restore, initialise. */
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/checkpoint.h>

@@ -2,6 +2,7 @@
 #ifndef MODEL_MODEL_H
 #define MODEL_MODEL_H
 
+#include <pthread.h>
 #include <tfops/model.h>
 
 #include "graph/scope.h"

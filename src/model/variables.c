@@ -5,6 +5,7 @@
  * model.export() checkpoints both, and tf.saved_model.save only the mirror. */
 #include <string.h>
 
+#include "graph/function.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "model/model.h"
@@ -44,9 +45,9 @@ static TfoError *check_checkpoint(const Survey *survey) {
 /* The weight that an op copies to a mirror, or NULL. */
 static const TfoOp *mirrored_weight(const TfoOp *op) {
   if (!op_is(op, "AssignVariableOp")) return NULL;
-  const TfoOp *read = op->inputs[1].op;
+  const TfoOp *read = op_input(op, 1).op;
   if (!op_is(read, "ReadVariableOp") || !strstr(tfo_op_name(read), "/Initializer/")) return NULL;
-  return op_is(read->inputs[0].op, "VarHandleOp") ? read->inputs[0].op : NULL;
+  return op_is(op_input(read, 0).op, "VarHandleOp") ? op_input(read, 0).op : NULL;
 }
 
 static TfoError *find_mirrors(const Survey *survey) {
@@ -56,7 +57,7 @@ static TfoError *find_mirrors(const Survey *survey) {
   size_t count = 0;
   for (TfoOp *op = NULL; (op = tfo_scope_next_op(model->scope, op));) {
     const TfoOp *weight = mirrored_weight(op);
-    if (!weight || !walk_has(&survey->restored, op->inputs[0].op)) continue;
+    if (!weight || !walk_has(&survey->restored, op_input(op, 0).op)) continue;
     if (walk_has(&survey->restored, weight)) {
       if (count < survey->restored.ops.count) mirrors[count++] = op;
     } else if (walk_has(&survey->served, weight)) {
@@ -73,12 +74,13 @@ static TfoError *find_mirrors(const Survey *survey) {
 /* Python lets variables share a name; the later ones go by their op's. */
 static TfoError *adopt(Survey *survey, TfoOp *handle, const char *name, bool trainable) {
   TfoScope *scope = survey->model->scope;
-  if (!op_is(handle, "VarHandleOp") || variable_of(handle->outputs[0])) return NULL;
+  if (!op_is(handle, "VarHandleOp") || variable_of(op_output(handle, 0))) return NULL;
   const char *key = name && *name && !map_get(&survey->adopted, name) ? name : tfo_op_name(handle);
   while (key && map_get(&survey->adopted, key)) key = scope_format(scope, "%s_", key);
-  const Variable *variable = key ? variable_adopt(scope, handle->outputs[0], key, trainable) : NULL;
+  const Variable *variable =
+      key ? variable_adopt(scope, op_output(handle, 0), key, trainable) : NULL;
   if (!variable) return scope_status(scope);
-  return map_put(&survey->adopted, variable->key, handle) ? NULL : error_no_memory();
+  return map_put(&survey->adopted, variable_key(variable), handle) ? NULL : error_no_memory();
 }
 
 /* A call's last inputs are the objects that its function is bound to. */
@@ -87,10 +89,11 @@ static TfoError *adopt_bound(Survey *survey, const Pb__ObjectGraph *objects, con
   if (callee.kind != TFO_ATTR_FUNCTION || !callee.function) return NULL;
   for (size_t f = 0; f < objects->n_functions; f++) {
     const Pb__ObjectGraph__Function *function = objects->functions[f]->value;
-    if (!function || strcmp(objects->functions[f]->key, callee.function->name) != 0 ||
-        function->n_bound_inputs > (size_t)call->input_count)
+    if (!function || strcmp(objects->functions[f]->key, tfo_function_name(callee.function)) != 0 ||
+        function->n_bound_inputs > (size_t)op_input_count(call))
       continue;
-    const TfoOutput *inputs = call->inputs + call->input_count - function->n_bound_inputs;
+    const TfoOutput *inputs =
+        tfo_op_inputs(call).data + op_input_count(call) - function->n_bound_inputs;
     for (size_t i = 0; i < function->n_bound_inputs; i++) {
       size_t id = function->bound_inputs[i];
       const Pb__ObjectGraph__Variable *variable =
@@ -120,7 +123,7 @@ static TfoError *adopt_from_collection(Survey *survey, const char *key, bool tra
                        (void *)&variable));
     const char *name = arena_text(&survey->arena, variable->name, strcspn(variable->name, ":"));
     if (!name) return error_no_memory();
-    TfoOp *handle = map_get(&survey->model->scope->graph->ops, name);
+    TfoOp *handle = scope_find_op(survey->model->scope, name);
     if (walk_has(&survey->served, handle) && op_is(handle, "VarHandleOp"))
       TRY(adopt(survey, handle, tfo_op_attr(handle, "shared_name").string, trainable));
   }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "exec/session.h"
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"
@@ -9,23 +10,23 @@
 #include "rewrite/imported_body.h"
 
 bool op_can_grow(const TfoOp *op) {
-  return op->node && op->def->has_functions && !op_is_compiled(op) && !op_is_in_session(op);
+  return op_node(op) && op_def(op)->has_functions && !op_is_compiled(op) && !op_is_in_session(op);
 }
 
 TfoScope *op_home(const TfoOp *op) {
-  const Graph *graph = op->graph;
-  return graph->function ? graph->function->scope : tfo_scope_sub(&graph->root->scope, "tape");
+  return op_function(op) ? op_scope(op) : tfo_scope_sub(op_scope(op), "tape");
 }
 
 TfoOps op_controls_in(const TfoOp *op, const TfoScope *scope) {
-  bool usable = op->node && op->control_count && scope && op->graph == scope->graph;
+  bool usable = op_node(op) && op_control_count(op) && scope && op_is_in(op, scope);
   return usable ? tfo_op_control_inputs(op) : TFO_NO_OPS;
 }
 
 TfoShapes op_shapes_padded(TfoScope *scope, const TfoOp *op, size_t count) {
   TfoShape *shapes = scope_alloc(scope, count, sizeof(TfoShape));
   for (size_t i = 0; shapes && i < count; i++)
-    shapes[i] = i < (size_t)op->output_count ? tfo_output_shape(op->outputs[i]) : TFO_UNKNOWN_SHAPE;
+    shapes[i] =
+        i < (size_t)op_output_count(op) ? tfo_output_shape(op_output(op, i)) : TFO_UNKNOWN_SHAPE;
   return (TfoShapes){shapes, shapes ? count : 0};
 }
 
@@ -42,9 +43,9 @@ TfoOp *op_twin(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutputs more
     count++;
   }
   TfoOutputs lists[DEF_MAX_ARGS];
-  int last = op->def->input_count - 1;
+  int last = op_def(op)->input_count - 1;
   for (int i = 0; i < last; i++) lists[i] = op_input_list(op, i);
   lists[last] = scope_join(scope, op_input_list(op, last), more);
-  return tfo_op_build(scope_unguarded(scope), op->def->type, ((TfoOutputLists){lists, last + 1}),
+  return tfo_op_build(scope_unguarded(scope), tfo_op_type(op), ((TfoOutputLists){lists, last + 1}),
                       .attrs = {all, count}, .control_inputs = op_controls_in(op, scope));
 }

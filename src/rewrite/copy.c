@@ -4,11 +4,11 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
-#include "flow/fit_shape.h"
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "rewrite/imported_body.h"
+#include "tensor/shape.h"
 
 /* The key under which an op's own copy is kept. */
 static TfoOutput whole(TfoOp *op) { return (TfoOutput){op, -1}; }
@@ -51,8 +51,9 @@ void copier_plan(Copier *copier, TfoOutput value) {
 }
 
 static void plan_body(Copier *copier, const TfoFunction *records) {
-  copier_plan(copier, whole(records->last_write));
-  for (size_t i = 0; i < records->results.count; i++) copier_plan(copier, records->results.data[i]);
+  copier_plan(copier, whole(function_last_write(records)));
+  for (size_t i = 0; i < function_results(records).count; i++)
+    copier_plan(copier, function_results(records).data[i]);
 }
 
 bool op_is_compiled(const TfoOp *op) {
@@ -62,11 +63,11 @@ bool op_is_compiled(const TfoOp *op) {
 
 /* A copy keeps what was learnt of the original's shapes, which its inputs may no longer show. */
 static void keep_shapes(TfoScope *s, const TfoOp *op, const TfoOp *copy) {
-  for (int i = 0; copy->node && i < op->output_count; i++) {
-    TfoShape shape = tfo_output_shape(op->outputs[i]);
-    if (!shape_implies(tfo_output_shape(copy->outputs[i]), shape))
-      output_refine_shape(s, copy->outputs[i], shape);
-    if (op->def->has_functions) output_copy_handle_data(s, op->outputs[i], copy->outputs[i]);
+  for (int i = 0; op_node(copy) && i < op_output_count(op); i++) {
+    TfoShape shape = tfo_output_shape(op_output(op, i));
+    if (!shape_implies(tfo_output_shape(op_output(copy, i)), shape))
+      output_refine_shape(s, op_output(copy, i), shape);
+    if (op_def(op)->has_functions) output_copy_handle_data(s, op_output(op, i), op_output(copy, i));
   }
 }
 
@@ -90,7 +91,7 @@ static TfoOps copied_controls(const Copier *copier, const TfoOp *op) {
   size_t count = 0;
   for (size_t i = 0; copies && i < controls.count; i++) {
     TfoOp *copy = copier_find(copier, whole(controls.data[i])).op;
-    if (copy && copy->graph == copier->scope->graph && is_awaited(copier, controls.data[i]))
+    if (copy && op_is_in(copy, copier->scope) && is_awaited(copier, controls.data[i]))
       copies[count++] = copy;
   }
   return (TfoOps){copies, count};
@@ -106,7 +107,8 @@ static void copy_op(Copier *copier, TfoOp *op) {
   if (!copy) return;
   if (copy != op) keep_shapes(s, op, copy);
   output_map_put(s, &copier->copies, whole(op), whole(copy));
-  for (int i = 0; i < op->output_count; i++) note_output(copier, op->outputs[i], copy->outputs[i]);
+  for (int i = 0; i < op_output_count(op); i++)
+    note_output(copier, op_output(op, i), op_output(copy, i));
 }
 
 TfoOutput copier_value(Copier *copier, TfoOutput value) {
@@ -119,9 +121,9 @@ TfoOutput copier_value(Copier *copier, TfoOutput value) {
 TfoOp *copier_op(Copier *copier, TfoOp *op) { return copier_value(copier, whole(op)).op; }
 
 void copier_body(Copier *copier, const TfoFunction *records, TfoOutput *results) {
-  copier_op(copier, records->last_write);
-  for (size_t i = 0; i < records->results.count; i++)
-    results[i] = copier_value(copier, records->results.data[i]);
+  copier_op(copier, function_last_write(records));
+  for (size_t i = 0; i < function_results(records).count; i++)
+    results[i] = copier_value(copier, function_results(records).data[i]);
 }
 
 /* A body that is being copied in the place of a call. They form a stack on the heap. */
@@ -140,11 +142,11 @@ static Expansion *expansion_new(TfoScope *scope, Expansion *outer, TfoFunction *
   if (!function || !scope_ok(scope)) return NULL;
   int depth = outer ? outer->depth + 1 : 1;
   if (depth > TFO_MAX_FUNCTION_DEPTH)
-    scope_invalid(scope, "%s: calls are nested more than %d deep", function->name,
+    scope_invalid(scope, "%s: calls are nested more than %d deep", tfo_function_name(function),
                   TFO_MAX_FUNCTION_DEPTH);
-  if (args.count != function->parameter_dtypes.count)
-    scope_invalid(scope, "%s takes %zu values, but is given %zu", function->name,
-                  function->parameter_dtypes.count, args.count);
+  if (args.count != function_parameter_dtypes(function).count)
+    scope_invalid(scope, "%s takes %zu values, but is given %zu", tfo_function_name(function),
+                  function_parameter_dtypes(function).count, args.count);
   const TfoFunction *records = function_records(scope, function);
   Expansion *expansion = records ? malloc(sizeof *expansion) : NULL;
   if (!expansion) {
@@ -154,7 +156,7 @@ static Expansion *expansion_new(TfoScope *scope, Expansion *outer, TfoFunction *
   *expansion = (Expansion){.outer = outer, .depth = depth, .records = records};
   copier_begin(&expansion->copier, scope);
   for (size_t i = 0; i < args.count; i++)
-    copier_bind(&expansion->copier, records->parameters.data[i], args.data[i]);
+    copier_bind(&expansion->copier, function_parameters(records).data[i], args.data[i]);
   plan_body(&expansion->copier, records);
   return expansion;
 }
@@ -184,7 +186,7 @@ static void leave_call(const Expansion *inner) {
   Copier *outer = &inner->outer->copier;
   TfoScope *s = inner->copier.scope;
   TfoOutputs outputs = tfo_op_outputs(inner->call);
-  TfoOutputs results = inner->records->results;
+  TfoOutputs results = function_results(inner->records);
   TfoOp **ends = scope_alloc(s, outputs.count + 1, sizeof(TfoOp *));
   if (results.count != outputs.count)
     scope_invalid(s, "%s: its function does not return a value for each output",
@@ -194,9 +196,10 @@ static void leave_call(const Expansion *inner) {
   for (size_t i = 0; i < outputs.count; i++) {
     TfoOutput result = copier_find(&inner->copier, results.data[i]);
     note_output(outer, outputs.data[i], result);
-    if (result.op->graph == s->graph) ends[count++] = result.op;
+    if (op_is_in(result.op, s)) ends[count++] = result.op;
   }
-  if (s->graph->function->last_write) ends[count++] = s->graph->function->last_write;
+  if (function_last_write(scope_function(s)))
+    ends[count++] = function_last_write(scope_function(s));
   TfoOp *end = tfo_no_op(s, .control_inputs = ((TfoOps){ends, count}));
   output_map_put(s, &outer->copies, whole(inner->call), whole(end));
 }

@@ -16,7 +16,7 @@ static TfoFunction *rewritten(const Rewriting *job, TfoFunction *function) {
 }
 
 static bool calls_a_copied_function(const Rewriting *job, const TfoOp *op) {
-  TfoAttrs attrs = op->def->has_functions ? tfo_op_attrs(op) : TFO_NO_ATTRS;
+  TfoAttrs attrs = op_def(op)->has_functions ? tfo_op_attrs(op) : TFO_NO_ATTRS;
   for (size_t i = 0; i < attrs.count; i++) {
     TfoFunctions functions = attr_functions(&attrs.data[i]);
     for (size_t k = 0; k < functions.count; k++)
@@ -51,26 +51,27 @@ static TfoOp *clone_rewritten(const Copier *copier, TfoOp *op, TfoOutputs inputs
 
 static TfoFunction *copy_function(TfoScope *scope, Rewriting *job, const TfoFunction *records) {
   TfoFunction *copy = function_begin(scope, job->rewrite->name);
-  TfoOutput *results = scope_alloc(scope, records->results.count, sizeof *results);
+  TfoOutput *results = scope_alloc(scope, function_results(records).count, sizeof *results);
   if (!copy || !results) return NULL;
   Copier copier;
-  copier_begin(&copier, copy->scope);
+  copier_begin(&copier, function_scope(copy));
   copier.clone = clone_rewritten;
   copier.user = job;
-  for (size_t i = 0; i < records->parameters.count; i++) {
-    TfoOutput parameter = records->parameters.data[i];
+  for (size_t i = 0; i < function_parameters(records).count; i++) {
+    TfoOutput parameter = function_parameters(records).data[i];
     copier_bind(&copier, parameter, function_parameter_like(copy, parameter));
   }
   copier_body(&copier, records, results);
   copier_end(&copier);
-  return function_finish(copy, (TfoOutputs){results, records->results.count}) ? copy : NULL;
+  return function_finish(copy, (TfoOutputs){results, function_results(records).count}) ? copy
+                                                                                       : NULL;
 }
 
 /* The functions that it calls have had their turn. */
 static void copy_if_changed(TfoScope *scope, Rewriting *job, TfoFunction *function) {
   const TfoFunction *records = function_records(scope, function);
-  const TfoOp *op = records ? records->body.first : NULL;
-  while (op && !changes(job, op)) op = op->next;
+  const TfoOp *op = records ? function_first_op(records) : NULL;
+  while (op && !changes(job, op)) op = op_next(op);
   TfoFunction *copy = op ? copy_function(scope, job, records) : NULL;
   if (copy && !map_put_at(&job->copies, function, 0, (MapValue){.pointer = copy}))
     scope_check(scope, error_no_memory());

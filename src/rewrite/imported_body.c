@@ -50,8 +50,8 @@ static Entry *find_entry(Import *import, const char *reference) {
 static TfoOutput find_value(Import *import, const char *reference) {
   const Entry *entry = find_entry(import, reference);
   if (!entry || !entry->op) return FAILED_OUTPUT;
-  if (!entry->node) return entry->op->outputs[0];
-  const OpDef *def = entry->callee ? entry->callee : entry->op->def;
+  if (!entry->node) return op_output(entry->op, 0);
+  const OpDef *def = entry->callee ? entry->callee : op_def(entry->op);
   const char *output = strchrnul(reference, ':');
   output += *output == ':';
   size_t length = strcspn(output, ":");
@@ -134,7 +134,7 @@ static void build_node(Import *import, Entry *entry) {
   TfoScope *s = import->scope;
   if (controls.count) s = tfo_scope_with_control_inputs(s, controls);
   if (node->device && *node->device) s = tfo_scope_with_device(s, node->device);
-  TfoFunction *callee = map_get(&import->scope->root->functions, node->op);
+  TfoFunction *callee = scope_find_function(import->scope, node->op);
   entry->op =
       callee ? build_call(import, s, entry, callee, inputs) : build_op(import, s, node, inputs);
 }
@@ -185,31 +185,33 @@ static void build_body(Import *import, const Pb__FunctionDef *message, TfoDTypes
         results[i] = find_value(import, message->ret[k]->value);
     if (!results[i].op) scope_invalid(import->scope, "it does not return '%s'", name);
   }
-  records->results = (TfoOutputs){results, signature->n_output_arg};
+  function_set_results(records, (TfoOutputs){results, signature->n_output_arg});
 }
 
 static void release_known(void *known) { map_free(known); }
 
 TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
   if (!scope_ok(scope)) return NULL;
-  if (function->scope) return function;
+  if (function_scope(function)) return function;
   Map *known = scope_extension(scope, "imported bodies", sizeof(Map), release_known);
   if (!known) return NULL;
-  if (map_get(known, function->name)) return map_get(known, function->name);
+  if (map_get(known, tfo_function_name(function)))
+    return map_get(known, tfo_function_name(function));
   Pb__FunctionDef *message;
   if (!scope_check(scope, function_message(function, &message))) return NULL;
-  TfoFunction *records = function_begin(&scope->root->scope, "imported");
+  TfoFunction *records = function_begin(scope_root(scope), "imported");
   if (records) {
     /* The prefix keeps the nodes' names apart from those of the parameters. */
-    Import import = {.scope = scope_unguarded(tfo_scope_sub(records->scope, "node"))};
-    if (import.scope) build_body(&import, message, function->parameter_dtypes, records);
+    Import import = {.scope = scope_unguarded(tfo_scope_sub(function_scope(records), "node"))};
+    if (import.scope) build_body(&import, message, function_parameter_dtypes(function), records);
     map_free(&import.entries);
     arena_free(&import.arena);
   }
   pb__function_def__free_unpacked(message, NULL);
-  if (scope_ok(scope) && map_put(known, function->name, records)) return records;
+  if (scope_ok(scope) && map_put(known, tfo_function_name(function), records)) return records;
   scope_check(scope, error_no_memory());
-  tfo_scope_fail(scope, error_prefix(tfo_scope_take_error(scope), "function %s", function->name));
+  tfo_scope_fail(
+      scope, error_prefix(tfo_scope_take_error(scope), "function %s", tfo_function_name(function)));
   return NULL;
 }
 

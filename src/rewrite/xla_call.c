@@ -5,13 +5,15 @@
 #include <tfops/xla.h>
 
 #include "graph/draft.h"
+#include "graph/function.h"
+#include "graph/op.h"
 #include "graph/scope.h"
 #include "rewrite/copy.h"
 
 static const char lower[] = "_lower_using_switch_merge";
 
 static bool asks_to_be_lowered(const TfoOp *op) {
-  TfoAttr attr = op->def->has_functions ? tfo_op_attr(op, lower) : (TfoAttr){0};
+  TfoAttr attr = op_def(op)->has_functions ? tfo_op_attr(op, lower) : (TfoAttr){0};
   return attr.kind == TFO_ATTR_BOOL && attr.b;
 }
 
@@ -29,7 +31,8 @@ static const FunctionRewrite unlowering = {"compiled", asks_to_be_lowered, clone
 /* The engine heeds the attr on a call, and ignores it on the function. */
 TfoOutputs tfo_function_call_xla(TfoScope *scope, TfoFunction *function, TfoOutputs args) {
   TfoAttr compile = {"_XlaMustCompile", TFO_ATTR_BOOL, .b = true};
-  bool is_usable = scope && function && function->root == scope->root && function->engine;
+  bool is_usable = scope && function && function_root(function) == scope_root(scope) &&
+                   function_is_finished(function);
   TfoFunction *compiled = is_usable ? function_rewrite(scope, function, &unlowering) : function;
   if (compiled != function) args = scope_join(scope, args, tfo_function_captures(function));
   return tfo_function_call(scope_with_attr(scope, compile), compiled, args);

@@ -53,7 +53,7 @@ static TfoData *retype(TfoScope *s, const TfoData *empty, const TfoData *like) {
   TfoFunction *f = tfo_function(s, "snapshot_empty", tfo_data_specs(empty), never_called, NULL);
   return data_finish(s, NULL, like,
                      tfo_flat_map_dataset(scope_unguarded(s), tfo_data_handle(empty),
-                                          TFO_NO_OUTPUTS, f, like->dtypes, like->shapes));
+                                          TFO_NO_OUTPUTS, f, data_dtypes(like), data_shapes(like)));
 }
 
 /* A map that runs on the reader's thread: a trip to the pool for each element would cost several
@@ -75,7 +75,7 @@ static bool may_crash_snappy(TfoSpec spec) {
 static void refuse_empty(TfoScope *s, TfoOutputs element, void *user) {
   const TfoData *input = ((Step *)user)->input;
   for (size_t i = 0; i < element.count; i++) {
-    if (!may_crash_snappy(input->specs.data[i])) continue;
+    if (!may_crash_snappy(tfo_data_specs(input).data[i])) continue;
     const char *text =
         scope_format(s, "snapshot: component %zu is empty, which SNAPPY cannot store; use GZIP", i);
     TfoOutput size = tfo_size(s, element.data[i], .out_type = TFO_INT64);
@@ -86,8 +86,9 @@ static void refuse_empty(TfoScope *s, TfoOutputs element, void *user) {
 
 static const TfoData *storable(TfoScope *s, Step *step) {
   const TfoData *input = step->input;
-  for (size_t i = 0; i < input->specs.count; i++)
-    if (strcmp(step->request.compression, "SNAPPY") == 0 && may_crash_snappy(input->specs.data[i]))
+  for (size_t i = 0; i < tfo_data_specs(input).count; i++)
+    if (strcmp(step->request.compression, "SNAPPY") == 0 &&
+        may_crash_snappy(tfo_data_specs(input).data[i]))
       return map_inline(s, input, refuse_empty, step, input);
   return input;
 }
@@ -111,8 +112,8 @@ static void build_pass(TfoScope *s, TfoOutputs element, void *user) {
   TfoOutput source = tfo_data_handle(pick(s, begun.action, hollow, storable(s, step), hollow));
   const TfoData *stored =
       data_finish(s, NULL, input,
-                  tfo_snapshot_dataset_with(scope_unguarded(s), source, begun.uri, input->dtypes,
-                                            input->shapes, &step->attrs));
+                  tfo_snapshot_dataset_with(scope_unguarded(s), source, begun.uri,
+                                            data_dtypes(input), data_shapes(input), &step->attrs));
 
   /* After an error in its input, the engine's writer would go on without some elements. */
   const TfoData *counter = tfo_data_range(s, 0, INT64_MAX, 1);
@@ -147,7 +148,7 @@ static TfoError *check_step(const Step *step, const char *path, TfoStrings sourc
   if (!path || !*path) return error_invalid("the path is %s", path ? "empty" : "NULL");
   if (strstr(path, "://")) return error_invalid("the path %.200s is not a local folder", path);
   if (sources.count && !sources.data) return error_invalid("sources is a NULL list");
-  TfoSpecs specs = step->input->specs;
+  TfoSpecs specs = tfo_data_specs(step->input);
   for (size_t i = 0; i < specs.count; i++)
     if (specs.data[i].dtype == TFO_RESOURCE)
       return error_invalid("component %zu is a resource, which cannot be stored", i);
@@ -168,7 +169,7 @@ static Request make_request(TfoScope *s, const TfoData *input, const char *path,
       .mode = options->mode ? options->mode : "auto",
       .compression = options->compression ? options->compression : "",
       .expiry_seconds = expiry == -1 ? DEFAULT_EXPIRY : expiry,
-      .specs = input->specs,
+      .specs = tfo_data_specs(input),
   };
 }
 
@@ -183,8 +184,8 @@ TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *p
   if (!scope_check(s, error_prefix(check_step(&step, path, options.sources), "snapshot")))
     return NULL;
   step.request = make_request(s, input, path, &options);
-  step.sources =
-      sources_find(s, input->handle, options.sources.count ? options.sources : TFO_NO_STRINGS);
+  step.sources = sources_find(s, tfo_data_handle(input),
+                              options.sources.count ? options.sources : TFO_NO_STRINGS);
   step.hash = *step.request.name ? tfo_scalar(s, TFO_UINT64, 0) : identity_hash(s, step.sources);
   step.report = report_new(s);
 
@@ -193,7 +194,7 @@ TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *p
   step.attrs.mode = "auto";
   TfoData *epochs = tfo_data_flat_map(s, tfo_data_range(s, 0, 1, 1), build_pass, &step);
   TfoData *data = data_finish(s, input, input, tfo_data_handle(epochs));
-  if (data) data->has_snapshot = true;
+  if (data) data_note_snapshot(data);
   report_attach(step.report, data);
   return data;
 }

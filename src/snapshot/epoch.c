@@ -1,5 +1,7 @@
 #include "snapshot/epoch.h"
 
+#include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>

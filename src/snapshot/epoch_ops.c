@@ -1,6 +1,7 @@
 #include "snapshot/epoch_ops.h"
 
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

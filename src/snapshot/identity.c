@@ -32,7 +32,7 @@ static void describe_op(Identity *identity, const TfoOp *op) {
   for (size_t i = 0; i < attrs.count; i++) {
     const TfoAttr *attr = &attrs.data[i];
     if (attr->name[0] == '_') continue;
-    if (attr->kind == TFO_ATTR_FUNCTION && attr->function && !attr->function->scope)
+    if (attr->kind == TFO_ATTR_FUNCTION && attr->function && !function_scope(attr->function))
       refuse(identity->scope, "a function that came with a loaded graph");
     fprintf(identity->text, " %s=", attr->name);
     attr_write(attr, identity->text);
@@ -62,7 +62,7 @@ static void describe_input(Identity *identity, TfoOutput input) {
         fprintf(identity->text, " step %zu:%d", i, origin.index);
   } else if (tfo_output_dtype(input) != TFO_RESOURCE) {
     describe_value(identity, input);
-  } else if (strcmp(tfo_op_type(origin.op), "VarHandleOp") == 0) {
+  } else if (op_is(origin.op, "VarHandleOp")) {
     TfoDType dtype = tfo_op_attr(origin.op, "dtype").dtype;
     describe_value(identity, tfo_read_variable_op(identity->scope, origin, dtype));
   } else {
@@ -78,7 +78,7 @@ TfoOutput identity_hash(TfoScope *s, Sources sources) {
   for (size_t i = 0; identity.text && i < sources.steps.count && scope_ok(s); i++) {
     const TfoOp *op = sources.steps.data[i].op;
     describe_op(&identity, op);
-    for (int k = 0; k < op->input_count; k++) describe_input(&identity, op->inputs[k]);
+    for (int k = 0; k < op_input_count(op); k++) describe_input(&identity, op_input(op, k));
   }
   bool is_whole = identity.text && !ferror(identity.text);
   if ((identity.text && fclose(identity.text) != 0) || !is_whole) scope_check(s, error_no_memory());

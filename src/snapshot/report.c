@@ -1,5 +1,7 @@
 #include "snapshot/report.h"
 
+#include <pthread.h>
+
 #include "graph/scope.h"
 
 typedef struct Report {

@@ -39,7 +39,7 @@ static void add_strings(Search *search, OutputVector *vector, TfoOutput strings)
 /* Only a function that came with an imported graph has no records, and it may do anything. */
 static TfoFunction *meet_function(TfoFunction *function, void *user) {
   Search *search = user;
-  if (function && !function->scope) search->reads_files = true;
+  if (function && !function_scope(function)) search->reads_files = true;
   return function;
 }
 
@@ -48,14 +48,15 @@ static void visit(Search *search, const TfoOp *op) {
   search->has_callback |= op_is(op, "_TfopsGenerate");
   OutputVector *strings =
       op_has_trait(op, TRAIT_MATCHES_FILES) ? &search->patterns : &search->names;
-  for (int i = 0; i < op->input_count; i++)
-    if (tfo_output_dtype(op->inputs[i]) == TFO_STRING) add_strings(search, strings, op->inputs[i]);
+  for (int i = 0; i < op_input_count(op); i++)
+    if (tfo_output_dtype(op_input(op, i)) == TFO_STRING)
+      add_strings(search, strings, op_input(op, i));
 }
 
 /* The hash of a later snapshot covers the names, so their order and their repeats must not change.
  */
 static void visit_with_functions(Search *search, TfoOp *step) {
-  Walk walk = {.body = step->def->has_functions ? meet_function : NULL,
+  Walk walk = {.body = op_def(step)->has_functions ? meet_function : NULL,
                .user = search,
                .at_every_call = true};
   scope_check(search->scope, walk_add(&walk, step));

@@ -11,7 +11,7 @@ static TfoError *set_output(TF_OpKernelContext *context, int index, const TfoTen
   TRY(tensor_lend(output, true, &view));
   TF_Status *status = status_clear();
   TF_SetOutput(context, index, view, status);
-  if (view != output->engine) TF_DeleteTensor(view);
+  tensor_end_loan(output, view);
   return status_error(status);
 }
 

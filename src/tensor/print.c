@@ -1,12 +1,11 @@
-/* Tensors, attrs and ops as text. */
+/* Tensors as text. */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "graph/attr.h"
-#include "graph/op.h"
+#include "tensor/private.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
@@ -26,8 +25,7 @@ void text_write_quoted(TfoBytes text, FILE *file) {
   fputc('"', file);
 }
 
-/* The fewest digits that read back as the same number. */
-static void write_real(double value, bool single, FILE *file) {
+void text_write_real(double value, bool single, FILE *file) {
   char text[32] = "nan";
   for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG && !isnan(value);
        digits++) {
@@ -38,9 +36,9 @@ static void write_real(double value, bool single, FILE *file) {
 }
 
 static void write_complex(double real, double imaginary, bool single, FILE *file) {
-  write_real(real, single, file);
+  text_write_real(real, single, file);
   if (!signbit(imaginary) || isnan(imaginary)) fputc('+', file);
-  write_real(imaginary, single, file);
+  text_write_real(imaginary, single, file);
   fputc('i', file);
 }
 
@@ -53,7 +51,7 @@ static void write_narrow(unsigned bits, int exponent_bits, int fraction_bits, bo
   double value = ldexp(fraction + (exponent ? top_fraction + 1 : 0), scale);
   if (exponent == top_exponent && (!finite || fraction == top_fraction))
     value = fraction ? NAN : INFINITY;
-  write_real(bits >> (exponent_bits + fraction_bits) ? -value : value, true, file);
+  text_write_real(bits >> (exponent_bits + fraction_bits) ? -value : value, true, file);
 }
 
 static void write_element(const TfoTensor *tensor, size_t i, FILE *file) {
@@ -62,8 +60,8 @@ static void write_element(const TfoTensor *tensor, size_t i, FILE *file) {
   const uint16_t *halves = tensor->data;
   const uint8_t *bytes = tensor->data;
   switch (tensor->dtype) {
-    case TFO_FLOAT: write_real(floats[i], true, file); break;
-    case TFO_DOUBLE: write_real(doubles[i], false, file); break;
+    case TFO_FLOAT: text_write_real(floats[i], true, file); break;
+    case TFO_DOUBLE: text_write_real(doubles[i], false, file); break;
     case TFO_COMPLEX64: write_complex(floats[2 * i], floats[2 * i + 1], true, file); break;
     case TFO_COMPLEX128: write_complex(doubles[2 * i], doubles[2 * i + 1], false, file); break;
     case TFO_HALF: write_narrow(halves[i], 5, 10, false, file); break;
@@ -114,72 +112,5 @@ void tensor_write(const TfoTensor *tensor, FILE *file) {
 void tfo_tensor_print(const TfoTensor *tensor, FILE *file) {
   if (!file) return;
   tensor_write(tensor, file);
-  fputc('\n', file);
-}
-
-void attr_write(const TfoAttr *attr, FILE *file) {
-  switch (attr->kind) {
-    case TFO_ATTR_NONE: fputs("none", file); break;
-    case TFO_ATTR_INT: fprintf(file, "%" PRId64, attr->i); break;
-    case TFO_ATTR_FLOAT: write_real(attr->f, true, file); break;
-    case TFO_ATTR_BOOL: fputs(attr->b ? "true" : "false", file); break;
-    case TFO_ATTR_DTYPE: fputs(tfo_dtype_name(attr->dtype), file); break;
-    case TFO_ATTR_STRING:
-    case TFO_ATTR_BYTES: text_write_quoted(attr->bytes, file); break;
-    case TFO_ATTR_SHAPE: fputs(shape_text(attr->shape).text, file); break;
-    case TFO_ATTR_TENSOR: tensor_write(attr->tensor, file); break;
-    case TFO_ATTR_FUNCTION: fputs(attr->function ? attr->function->name : "NULL", file); break;
-    default:
-      fputc('[', file);
-      for (size_t i = 0; i < attr_count(attr); i++) {
-        TfoAttr item = attr_item(attr, i);
-        if (i) fputs(", ", file);
-        attr_write(&item, file);
-      }
-      fputc(']', file);
-  }
-}
-
-static void write_inputs(const TfoOp *op, FILE *file) {
-  fputc('(', file);
-  for (int i = 0; i < op->input_count; i++) {
-    fprintf(file, "%s%s", i ? ", " : "", tfo_op_name(op->inputs[i].op));
-    if (op->inputs[i].index) fprintf(file, ":%d", op->inputs[i].index);
-  }
-  for (int i = 0; i < op->control_count; i++)
-    fprintf(file, "%s^%s", i || op->input_count ? ", " : "", tfo_op_name(op->control_inputs[i]));
-  fputc(')', file);
-}
-
-static void write_attrs(const TfoOp *op, FILE *file) {
-  TfoAttrs attrs = tfo_op_attrs(op);
-  bool any = false;
-  for (size_t i = 0; i < attrs.count; i++) {
-    int position = def_attr_position(op->def, attrs.data[i].name);
-    if (position != NO_ATTR && attr_equal(&attrs.data[i], &op->def->attrs[position].fallback))
-      continue;
-    fprintf(file, "%s%s=", any ? ", " : " {", attrs.data[i].name);
-    attr_write(&attrs.data[i], file);
-    any = true;
-  }
-  if (any) fputc('}', file);
-}
-
-void tfo_op_print(const TfoOp *op, FILE *file) {
-  if (!file) return;
-  if (!op) {
-    fputs("NULL\n", file);
-    return;
-  }
-  if (op->node) fprintf(file, "%s = ", tfo_op_name(op));
-  fputs(op->def->type, file);
-  write_inputs(op, file);
-  write_attrs(op, file);
-  if (op->node && *tfo_op_device(op)) fprintf(file, " on %s", tfo_op_device(op));
-  for (int i = 0; i < op->output_count; i++) {
-    TfoOutput output = op->outputs[i];
-    fprintf(file, "%s%s%s%s", i ? ", " : " -> ", tfo_output_is_ref(output) ? "ref " : "",
-            tfo_dtype_name(tfo_output_dtype(output)), shape_text(tfo_output_shape(output)).text);
-  }
   fputc('\n', file);
 }

@@ -57,3 +57,18 @@ ShapeText shape_text(TfoShape shape) {
   snprintf(end, 6, "%s", shown < shape.rank ? ",...]" : "]");
   return result;
 }
+
+bool shape_implies(TfoShape known, TfoShape claimed) {
+  if (claimed.rank < 0) return true;
+  if (known.rank != claimed.rank) return false;
+  for (int i = 0; i < claimed.rank; i++)
+    if (claimed.dims[i] >= 0 && claimed.dims[i] != known.dims[i]) return false;
+  return true;
+}
+
+SpecText spec_text(TfoSpec spec) {
+  SpecText result;
+  snprintf(result.text, sizeof result.text, "%s%s", tfo_dtype_name(spec.dtype),
+           shape_text(spec.shape).text);
+  return result;
+}

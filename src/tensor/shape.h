@@ -25,10 +25,19 @@ int64_t shape_count(TfoShape shape);
 /* Whether some tensor could have both shapes. */
 bool shape_is_compatible(TfoShape a, TfoShape b);
 
+/* Whether every tensor of shape `known` also has shape `claimed`. */
+bool shape_implies(TfoShape known, TfoShape claimed);
+
 /* "[?,3]", "[]" or "[*]", cut short if long. Use as shape_text(shape).text within one call. */
 typedef struct ShapeText {
   char text[160];
 } ShapeText;
 ShapeText shape_text(TfoShape shape);
+
+/* "float[2,3]". Use as spec_text(spec).text within one call. */
+typedef struct SpecText {
+  char text[sizeof(ShapeText) + 16];
+} SpecText;
+SpecText spec_text(TfoSpec spec);
 
 #endif

@@ -4,10 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <tensorflow/c/eager/c_api.h>
+#include <tfops/engine.h>
 
 #include "base/error.h"
 #include "base/thread.h"
 #include "engine/status.h"
+#include "tensor/private.h"
 #include "tensor/shape.h"
 
 /* The engine copies memory that is not aligned to this. */
@@ -194,9 +196,24 @@ TfoError *tensor_lend(const TfoTensor *tensor, bool keep, TF_Tensor **view) {
   return keep || !tensor->engine ? duplicate(tensor, view) : NULL;
 }
 
-bool tensor_overlaps(const TfoTensor *a, const TfoTensor *b) {
-  uintptr_t first = (uintptr_t)a->data, second = (uintptr_t)b->data;
-  return first < second + byte_size(b) && second < first + byte_size(a);
+void tensor_end_loan(const TfoTensor *tensor, TF_Tensor *view) {
+  if (view != tensor->engine) TF_DeleteTensor(view);
+}
+
+bool tensor_exposes(const TfoTensor *owner, const TfoTensor *other) {
+  uintptr_t first = (uintptr_t)owner->data, second = (uintptr_t)other->data;
+  return owner->exposed && first < second + byte_size(other) && second < first + byte_size(owner);
+}
+
+bool tensor_is_exposed(const TfoTensor *tensor) { return tensor->exposed; }
+void *tensor_contents(const TfoTensor *tensor) { return tensor->data; }
+
+TfoSpec tensor_spec(const TfoTensor *tensor) {
+  return (TfoSpec){tensor->dtype, {tensor->dims, tensor->rank}};
+}
+
+bool tensor_fits(const TfoTensor *tensor, TfoSpec spec) {
+  return tensor->dtype == spec.dtype && shape_is_compatible(tensor_spec(tensor).shape, spec.shape);
 }
 
 static TfoError *begin(TfoTensor **tensor) {
@@ -374,4 +391,13 @@ int64_t tensor_int(const TfoTensor *tensor, size_t index) {
     case TFO_INT64: return ((const int64_t *)data)[index];
     default: return ((const uint8_t *)data)[index];
   }
+}
+
+TF_Tensor *tfo_engine_tensor(const TfoTensor *tensor) { return tensor ? tensor->engine : NULL; }
+
+TfoError *tfo_engine_adopt_tensor(TF_Tensor *source, TfoTensor **tensor) {
+  if (source && tensor) return tensor_adopt(source, tensor);
+  TF_DeleteTensor(source);
+  if (tensor) *tensor = NULL;
+  return error_invalid("the %s is NULL", source ? "pointer to receive the tensor" : "tensor");
 }

@@ -56,7 +56,7 @@ static TfoError *include_chosen(Transfer *transfer) {
   TRY(make_room(transfer, variables.count));
   for (size_t i = 0; i < variables.count; i++) {
     const Variable *variable = variable_of(variables.data[i]);
-    if (!variable || variable->home->root != transfer->scope->root)
+    if (!variable || !scope_shares_root(variable->home, transfer->scope))
       return error_invalid("item %zu of 'variables' is no variable of this root", i);
     include(transfer, variable->state, keys.count ? &keys.data[i] : &variable->key);
   }
@@ -71,10 +71,10 @@ static TfoError *transfer_begin(Transfer *transfer, TfoScope *scope, TfoSession 
   *transfer = (Transfer){.session = session};
   const Registry *registry = registry_of(scope);
   if (!registry) return scope_status(scope);
-  transfer->scope = &scope->root->scope;
-  if (session && session->root != scope->root)
+  transfer->scope = scope_root(scope);
+  if (session && session_scope(session) != scope_root(scope))
     return error_invalid("the session belongs to another root");
-  if (!session && !scope->root->context)
+  if (!session && !scope_root_is_eager(scope))
     return error_invalid("the session is NULL, but the scope is not eager");
   TRY(read_options(options, &transfer->options));
   transfer->is_whole = !transfer->options.variables.data && !transfer->options.variables.count;

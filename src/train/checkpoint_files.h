@@ -3,7 +3,7 @@
 #define TRAIN_CHECKPOINT_FILES_H
 
 #include "base/path.h"
-#include "train/state_registry.h"
+#include "train/private.h"
 
 /* The key that marks the copy of a checkpoint that stands in while its files are replaced. */
 #define INTERIM_KEY ".tfops_interim"

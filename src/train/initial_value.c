@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "train/state_registry.h"
+#include "train/private.h"
 
 /* The deviation of a standard normal that is cut at 2: sqrt(1 - 4 pdf(2) / erf(sqrt 2)). */
 #define CUT_DEVIATION 0.8796256610342398

@@ -1,7 +1,7 @@
 /* Giving the variables of a session their initial values. */
 #include "exec/session.h"
 #include "graph/walk.h"
-#include "train/state_registry.h"
+#include "train/private.h"
 
 typedef struct Search {
   int budget; /* of edges */
@@ -59,7 +59,7 @@ static TfoError *initialize(TfoSession *session, const Candidates *all) {
 
 TfoError *tfo_var_initialize(TfoSession *session) {
   if (!session) return error_invalid("tfo_var_initialize: the session is NULL");
-  TfoScope *scope = &session->root->scope;
+  TfoScope *scope = session_scope(session);
   const Registry *registry = registry_of(scope);
   if (!registry) return scope_status(scope);
   for (const State *state = registry->first; state; state = state->next)

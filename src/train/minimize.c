@@ -34,7 +34,7 @@ static bool check_floating(TfoScope *scope, const Step *step, TfoOutput value, c
 static bool check_optimizer(TfoScope *scope, Step *step) {
   if (!scope_ok(scope)) return false;
   if (!step->optimizer) return scope_invalid(scope, "%s: the optimizer is NULL", step->call);
-  if (step->optimizer->root != scope->root)
+  if (step->optimizer->root != scope_root(scope))
     return scope_invalid(scope, "%s: the optimizer belongs to another root", step->call);
   if (!check_floating(scope, step, step->rate, "the learning rate")) return false;
   TfoShape shape = tfo_output_shape(step->rate);

@@ -109,13 +109,13 @@ TfoOptimizer *tfo_optimizer_new_with(TfoScope *scope, TfoOptimizerKind kind,
   TfoError *error = choose_options(registry, kind, options, &chosen);
   if (!scope_check(scope, error_prefix(error, "tfo_optimizer_new"))) return NULL;
 
-  TfoScope *root = &scope->root->scope;
+  TfoScope *root = scope_root(scope);
   chosen.name = scope_format(root, "%s", chosen.name);
   const char *key = scope_format(scope, OPTIMIZER_STATE "%s/steps", chosen.name);
   const Variable *steps = variable_for_state(scope, key, (TfoSpec){TFO_INT64, TFO_SCALAR}, 0);
   TfoOptimizer *optimizer = scope_alloc(root, 1, sizeof *optimizer);
   if (!optimizer) return NULL;
-  *optimizer = (TfoOptimizer){scope->root, kind, chosen, steps};
+  *optimizer = (TfoOptimizer){scope_root(scope), kind, chosen, steps};
   if (map_put(&registry->optimizers, chosen.name, optimizer)) return optimizer;
   scope_check(scope, error_no_memory());
   return NULL;

@@ -3,10 +3,10 @@
 #define TRAIN_OPTIMIZER_H
 
 #include "grad/gradient.h"
-#include "train/state_registry.h"
+#include "train/private.h"
 
 struct TfoOptimizer {
-  Root *root;
+  TfoScope *root;
   TfoOptimizerKind kind;
   TfoOptimizerOptions options; /* with the kind's defaults, and zero for what is left unset */
   const Variable *steps;

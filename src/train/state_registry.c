@@ -1,4 +1,4 @@
-#include "train/state_registry.h"
+#include "train/private.h"
 
 #include <string.h>
 
@@ -13,23 +13,10 @@ Registry *registry_of(TfoScope *scope) {
   return scope_ok(scope) ? scope_extension(scope, "train", sizeof(Registry), registry_free) : NULL;
 }
 
-TfoScope *home_scope(TfoScope *scope) {
-  if (!scope_ok(scope)) return NULL;
-  Root *root = scope->root;
-  TfoScope *home = tfo_scope_with_device(&root->scope, scope->device ? scope->device : "");
-  if (home && scope->graph == &root->graph && !root->context) home->colocated = scope->colocated;
-  return home;
-}
+TfoScope *home_scope(TfoScope *scope) { return scope_ok(scope) ? scope_placed_like(scope) : NULL; }
 
 TfoScope *passing_scope(TfoScope *home) {
   return tfo_eager_is_on(home) ? tfo_scope_sub(home, "passing") : home;
-}
-
-SpecText spec_text(TfoSpec spec) {
-  SpecText result;
-  snprintf(result.text, sizeof result.text, "%s%s", tfo_dtype_name(spec.dtype),
-           shape_text(spec.shape).text);
-  return result;
 }
 
 const char *state_key(TfoScope *scope, const char *name) {
@@ -38,7 +25,7 @@ const char *state_key(TfoScope *scope, const char *name) {
     scope_invalid(scope, "a variable needs a name, which is its key in checkpoints");
     return NULL;
   }
-  return scope_format(&scope->root->scope, "%s%s", scope->path ? scope->path : "", name);
+  return scope_format(scope_root(scope), "%s%s", scope_path(scope), name);
 }
 
 bool state_check_key(TfoScope *scope, const char *key) {
@@ -112,14 +99,9 @@ State *state_add(TfoScope *scope, const StateSource *source) {
   return state_add_at(tfo_eager_is_on(home) ? home : tfo_scope_sub(home, "state"), source);
 }
 
-const State *state_first(TfoScope *scope) {
-  const Registry *registry = registry_of(scope);
-  return registry ? registry->first : NULL;
-}
-
 bool trainee_add(TfoScope *scope, const Trainee *trainee) {
   Registry *registry = registry_of(scope);
-  TraineeLink *link = registry ? scope_alloc(&scope->root->scope, 1, sizeof *link) : NULL;
+  TraineeLink *link = registry ? scope_alloc(scope_root(scope), 1, sizeof *link) : NULL;
   if (!link) return false;
   *link = (TraineeLink){*trainee, registry->trainees};
   registry->trainees = link;

@@ -22,27 +22,23 @@ typedef struct StateSource {
   void *user; /* lasts as long as the root */
 } StateSource;
 
-typedef struct State {
-  StateSource source;
-  struct State *next;
-  struct Variable *variable; /* if it is one */
-  TfoScope *home;
-
-  /* In a graph. */
-  TfoOutputs values;
-  TfoOutputs feeds; /* placeholders, which `restore` writes */
-  TfoOp *restore;
-} State;
+typedef struct State State;
 
 /* Adds to the root's state, copying the lists. A key that is taken is an error. The callbacks build
  * outside any function body, on the device of `scope`. */
 State *state_add(TfoScope *scope, const StateSource *source);
 
-/* All state, variables included, in the order it was added. */
-const State *state_first(TfoScope *scope);
-
 /* The key for `name` in a scope, as for variables; it lasts as long as the root. */
 const char *state_key(TfoScope *scope, const char *name);
+
+/* Checks that a key is free. */
+bool state_check_key(TfoScope *scope, const char *key);
+
+/* A scope of the root's own graph and memory, on the device of `scope`, that waits for nothing. */
+TfoScope *home_scope(TfoScope *scope);
+
+/* Where to build what is needed only once. tfo_scope_free lets go of it in an eager root. */
+TfoScope *passing_scope(TfoScope *home);
 
 /* Parameters that are no variables, but train through tfo_optimizer_minimize when it is not given a
  * list of variables. They bring their own update rule, and their gradients are not clipped. */
@@ -60,19 +56,13 @@ typedef struct Trainee {
 
 bool trainee_add(TfoScope *scope, const Trainee *trainee);
 
-typedef struct Variable {
-  const char *key;
-  TfoOutput handle;
-  TfoSpec spec;
-  bool trainable;
-  TfoScope *home;     /* outside any function body, on its device */
-  const State *state; /* in a graph, state->values.data[0] reads it */
+typedef struct Variable Variable;
 
-  /* In a graph. An adopted variable has none of these. */
-  TfoOutput initial;
-  TfoOp *initializer;
-  TfoOutput is_initialized;
-} Variable;
+const char *variable_key(const Variable *variable);
+bool variable_is_trainable(const Variable *variable);
+
+/* In a graph, the list of the one value that reads it. */
+TfoOutputs variable_values(const Variable *variable);
 
 /* The variable behind a handle, seen through captures, or NULL. tfo_var_all lists the handles. */
 const Variable *variable_of(TfoOutput handle);

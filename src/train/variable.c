@@ -4,24 +4,19 @@
 #include "base/options.h"
 #include "graph/function.h"
 #include "graph/name.h"
+#include "graph/op.h"
 #include "guard/variable.h"
-#include "train/state_registry.h"
+#include "train/private.h"
 
-typedef struct HandleKey {
-  char text[24];
-} HandleKey;
-
-static HandleKey handle_key(TfoOutput handle) {
-  HandleKey key;
-  snprintf(key.text, sizeof key.text, "%" PRIx64, handle.op->id);
-  return key;
-}
+const char *variable_key(const Variable *variable) { return variable->key; }
+bool variable_is_trainable(const Variable *variable) { return variable->trainable; }
+TfoOutputs variable_values(const Variable *variable) { return variable->state->values; }
 
 const Variable *variable_of(TfoOutput handle) {
   if (!output_is_valid(handle)) return NULL;
   handle = function_origin(handle);
-  const Registry *registry = map_get(&handle.op->graph->root->extensions, "train");
-  return registry ? map_get(&registry->by_handle, handle_key(handle).text) : NULL;
+  const Registry *registry = scope_find_extension(op_scope(handle.op), "train");
+  return registry ? map_get_at(&registry->by_handle, handle.op, 0).pointer : NULL;
 }
 
 const Variable *variable_required(TfoScope *scope, TfoOutput handle, const char *call,
@@ -37,8 +32,8 @@ const Variable *variable_required(TfoScope *scope, TfoOutput handle, const char 
 }
 
 TfoScope *scope_beside(TfoScope *scope, const Variable *variable) {
-  const char *device = variable->home->device;
-  return device ? tfo_scope_with_device(scope, device) : scope;
+  const char *device = scope_device(variable->home);
+  return *device ? tfo_scope_with_device(scope, device) : scope;
 }
 
 static TfoOutputs read_state(TfoScope *scope, void *user) {
@@ -51,13 +46,11 @@ static TfoOp *write_state(TfoScope *scope, TfoOutputs values, void *user) {
   return tfo_assign_variable_op(scope, variable->handle, values.data[0]);
 }
 
-/* `home` becomes the variable's own. */
 static Variable *enrol(TfoScope *home, TfoOutput handle, const char *key, bool trainable) {
   Registry *registry = registry_of(home);
   Variable *variable = scope_alloc(home, 1, sizeof *variable);
   if (!registry || !variable) return NULL;
-  if (!tfo_eager_is_on(home)) home->prefix = scope_format(home, "%s/", tfo_op_name(handle.op));
-  const char *id = scope_format(home, "%s", handle_key(handle).text);
+  if (!tfo_eager_is_on(home)) home = scope_under_op(home, handle.op);
   if (!scope_check(home, map_reserve(&registry->by_handle, 1) ? NULL : error_no_memory()))
     return NULL;
 
@@ -71,7 +64,7 @@ static Variable *enrol(TfoScope *home, TfoOutput handle, const char *key, bool t
   variable->state = state;
   variable->spec = state->source.specs.data[0];
   variable->key = state->source.keys.data[0];
-  map_put(&registry->by_handle, id, variable);
+  map_put_at(&registry->by_handle, handle.op, 0, (MapValue){variable, 0});
   return variable;
 }
 
@@ -83,7 +76,7 @@ const Variable *variable_adopt(TfoScope *scope, TfoOutput handle, const char *ke
                   tfo_op_name(handle.op));
     return NULL;
   }
-  TfoScope *home = tfo_scope_with_device(&scope->root->scope, tfo_op_device(handle.op));
+  TfoScope *home = tfo_scope_with_device(scope_root(scope), tfo_op_device(handle.op));
   return enrol(home, handle, key, trainable);
 }
 
@@ -141,8 +134,8 @@ static const Variable *create(TfoScope *home, const char *key, TfoSpec spec, Tfo
   if (!variable) return NULL;
   variable->initial = initial;
   variable->initializer =
-      tfo_assign_variable_op(tfo_scope_with_op_name(home, "initialize"), handle, initial);
-  variable->is_initialized = tfo_var_is_initialized_op(home, handle);
+      tfo_assign_variable_op(tfo_scope_with_op_name(variable->home, "initialize"), handle, initial);
+  variable->is_initialized = tfo_var_is_initialized_op(variable->home, handle);
   return scope_ok(home) ? variable : NULL;
 }
 
@@ -196,7 +189,7 @@ TfoOutput tfo_var_from_with(TfoScope *scope, const char *name, TfoOutput initial
   if (!key || !scope_check_output(scope, initial, "tfo_var_from: the initial value"))
     return FAILED_OUTPUT;
   initial = function_origin(initial);
-  if (initial.op->graph != &scope->root->graph)
+  if (op_function(initial.op))
     scope_invalid(scope, "variable '%s': the initial value cannot come from a function body", key);
   if (chosen.scale != 1 || chosen.seed)
     scope_invalid(scope, "variable '%s': 'scale' and 'seed' are options of tfo_var_new", key);

@@ -1,5 +1,5 @@
 /* Reading, writing and finding variables. */
-#include "train/state_registry.h"
+#include "train/private.h"
 
 TfoOutput tfo_var_read(TfoScope *scope, TfoOutput variable) {
   const Variable *known = variable_required(scope, variable, "tfo_var_read", "'variable'");

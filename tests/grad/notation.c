@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "grad/trial.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 #include "support/support.h"
 #include "tensor/shape.h"

@@ -1,6 +1,7 @@
 /* Gradients of calls and branches. A call's backward ops are built in line, and those of a branch
  * in a branch on the same selector. */
 #include "grad/control/scratch_body.h"
+#include "graph/op.h"
 #include "tensor/shape.h"
 
 /* A call is a choice of one, with no selector. */
@@ -18,7 +19,7 @@ static bool differentiate(TfoScope *s, Choice *choice) {
   const Backward *b = choice->b;
   for (size_t i = 0; i < b->output_count; i++)
     if (backward_reached(b, i)) choice->seeds[i] = backward_dy(b, i);
-  int tape_end = b->op->output_count;
+  int tape_end = op_output_count(b->op);
   for (size_t k = 0; k < choice->functions.count; k++) {
     ScratchBody *scratch = &choice->scratches[k];
     if (!scratch_begin(scratch, s, b->op, choice->functions.data[k], choice->first_input, NULL))
@@ -73,13 +74,13 @@ static bool add_tape(TfoScope *s, const Choice *choice) {
   TfoFunction **functions = scope_alloc(s, count, sizeof(TfoFunction *));
   for (size_t k = 0; k < count && scope_ok(s); k++) functions[k] = taped_function(s, choice, k);
   if (!scope_ok(s)) return false;
-  TfoDTypes dtypes = functions[0]->result_dtypes;
+  TfoDTypes dtypes = tfo_function_result_dtypes(functions[0]);
   TfoAttr types = {"Tout", TFO_ATTR_DTYPES, .dtypes = dtypes};
   TfoAttr shapes = {"output_shapes", TFO_ATTR_SHAPES,
                     .shapes = op_shapes_padded(s, op, dtypes.count)};
   TfoAttr first = {"f", TFO_ATTR_FUNCTION, .function = functions[0]};
   if (!choice->first_input) return op_extend(s, op, TFO_ATTRS(types, first), TFO_NO_OUTPUTS);
-  if (def_attr_position(op->def, "branches") != NO_ATTR) {
+  if (def_attr_position(op_def(op), "branches") != NO_ATTR) {
     TfoAttr all = {"branches", TFO_ATTR_FUNCTIONS, .functions = {functions, count}};
     return op_extend(s, op, TFO_ATTRS(types, shapes, all), TFO_NO_OUTPUTS);
   }
@@ -94,7 +95,7 @@ static bool copy_backward(TfoScope *s, const Choice *choice, size_t index, Gradi
       choice->has_tape ? scope_alloc(s, scratch->taped.count, sizeof(TfoOutput)) : NULL;
   for (size_t i = 0; tape && i < scratch->taped.count; i++) {
     TfoOutput value = scratch->taped.data[i];
-    TfoOutput output = scratch->op->outputs[scratch_tape_position(scratch, value)];
+    TfoOutput output = op_output(scratch->op, scratch_tape_position(scratch, value));
     tape[i] = tape_unwrap(s, tfo_identity(s, output), value);
   }
   return scratch_copy_backward(scratch, s, choice->seeds, tape, gradients);
@@ -129,7 +130,7 @@ static void build_branch(TfoScope *s, TfoOutputs args, size_t index, void *user)
 /* If takes any tensor: a scalar is true unless zero or empty, and any other if it has elements. */
 static TfoOutput selector_of(TfoScope *s, const Backward *b) {
   TfoOutput selector = b->x[0];
-  bool is_case = def_attr_position(b->op->def, "branches") != NO_ATTR;
+  bool is_case = def_attr_position(op_def(b->op), "branches") != NO_ATTR;
   bool is_plain = tfo_output_dtype(selector) == TFO_BOOL && tfo_output_shape(selector).rank == 0;
   return is_case || is_plain ? selector : tfo_to_bool(s, selector);
 }
@@ -159,7 +160,7 @@ static void choice_grad(TfoScope *s, const Backward *b, TfoFunctions functions, 
   Gradient *gradients = scope_alloc(s, b->input_count, sizeof(Gradient));
   if (!choice.scratches || !choice.seeds || !gradients) return;
   if (differentiate(s, &choice)) {
-    bool is_complete = choice.scratches[functions.count - 1].tape_end == b->op->output_count;
+    bool is_complete = choice.scratches[functions.count - 1].tape_end == op_output_count(b->op);
     choice.has_tape = is_complete || (op_can_grow(b->op) && add_tape(s, &choice));
     TfoScope *after =
         choice.has_tape ? s : tfo_scope_with_control_inputs(s, op_controls_in(b->op, s));
@@ -177,7 +178,7 @@ static void call_grad(TfoScope *s, const Backward *b) {
 }
 
 static void direct_call_grad(TfoScope *s, const Backward *b) {
-  choice_grad(s, b, TFO_FUNCTIONS(map_get(&s->root->functions, b->op->def->type)), false);
+  choice_grad(s, b, TFO_FUNCTIONS(scope_find_function(s, tfo_op_type(b->op))), false);
 }
 
 static void if_grad(TfoScope *s, const Backward *b) {

@@ -2,6 +2,8 @@
  * The backward loop pops them, carries the gradients of the values that change, and sums those of
  * the values that stay. */
 #include "grad/control/scratch_body.h"
+#include "graph/function.h"
+#include "graph/op.h"
 #include "tensor/shape.h"
 
 typedef struct Loop {
@@ -31,12 +33,13 @@ static void survey(Loop *loop) {
     TfoOutput result = flow_source(scratch->results[i]);
     const TfoOp *op = result.op;
     scratch->varies[i] = !output_equal(result, scratch->parameters[i]);
-    if (op->input_count != 2 || !output_equal(flow_source(op->inputs[0]), scratch->parameters[i]))
+    if (op_input_count(op) != 2 ||
+        !output_equal(flow_source(op_input(op, 0)), scratch->parameters[i]))
       continue;
     TfoOutput initial = scratch->inputs.data[i];
     if (op_is(op, "TensorListPushBack") && op_is(initial.op, "EmptyTensorList"))
-      scratch_offer(scratch, op->inputs[1], (int)i);
-    if (op_is(op, "AddV2") && is_int32(op->inputs[1], 1) && is_int32(initial, 0))
+      scratch_offer(scratch, op_input(op, 1), (int)i);
+    if (op_is(op, "AddV2") && is_int32(op_input(op, 1), 1) && is_int32(initial, 0))
       loop->counter = (int)i;
   }
 }
@@ -134,14 +137,15 @@ static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVe
 /* The loop's condition, with the parameters of `body`. */
 static TfoFunction *taped_condition(TfoScope *s, const Loop *loop, const TfoFunction *body) {
   TfoFunction *old = tfo_op_attr(loop->b->op, "cond").function;
-  if (!old || old->result_dtypes.count != 1) scope_invalid(s, "its condition is not one value");
+  if (!old || tfo_function_result_dtypes(old).count != 1)
+    scope_invalid(s, "its condition is not one value");
   TfoFunction *condition = function_begin(s, "while_condition");
   if (!condition) return NULL;
-  for (size_t i = 0; i < body->parameters.count; i++)
-    function_parameter_like(condition, body->parameters.data[i]);
-  TfoOutputs args = {condition->parameters.data, loop->count};
+  for (size_t i = 0; i < function_parameters(body).count; i++)
+    function_parameter_like(condition, function_parameters(body).data[i]);
+  TfoOutputs args = {function_parameters(condition).data, loop->count};
   TfoOutput more;
-  if (!function_expand(condition->scope, old, args, &more)) return NULL;
+  if (!function_expand(function_scope(condition), old, args, &more)) return NULL;
   return function_finish(condition, TFO_OUTPUTS(more)) ? condition : NULL;
 }
 
@@ -156,15 +160,15 @@ static TfoShape *steady_shapes(TfoScope *s, const TfoOp *op, size_t count) {
 
 static TfoOp *add_tape(TfoScope *s, Loop *loop) {
   TfoOp *op = loop->b->op;
-  if (loop->counter >= 0 && loop->scratch.tape_end == op->output_count) return op;
+  if (loop->counter >= 0 && loop->scratch.tape_end == op_output_count(op)) return op;
   bool grows = op_can_grow(op);
   OutputVector initial = {0};
   TfoFunction *body = taped_body(grows ? op_home(op) : s, loop, !grows, &initial);
   TfoFunction *condition = body ? taped_condition(s, loop, body) : NULL;
   if (!condition) return NULL;
-  size_t count = body->parameter_dtypes.count;
+  size_t count = function_parameter_dtypes(body).count;
   TfoAttrs attrs =
-      TFO_ATTRS({"T", TFO_ATTR_DTYPES, .dtypes = body->parameter_dtypes},
+      TFO_ATTRS({"T", TFO_ATTR_DTYPES, .dtypes = function_parameter_dtypes(body)},
                 {"cond", TFO_ATTR_FUNCTION, .function = condition},
                 {"body", TFO_ATTR_FUNCTION, .function = body},
                 {"output_shapes", TFO_ATTR_SHAPES, .shapes = {steady_shapes(s, op, count), count}});
@@ -194,9 +198,9 @@ static TfoOutput join_rows(TfoScope *s, TfoOutput list, TfoDType dtype, TfoShape
 
 static void start_state(TfoScope *s, Loop *loop) {
   const ScratchBody *scratch = &loop->scratch;
-  carry(s, loop, loop->taped->outputs[loop->counter], (TfoShape){NULL, 0});
+  carry(s, loop, op_output(loop->taped, loop->counter), (TfoShape){NULL, 0});
   for (size_t i = 0; i < scratch->taped.count; i++)
-    carry(s, loop, loop->taped->outputs[scratch_tape_position(scratch, scratch->taped.data[i])],
+    carry(s, loop, op_output(loop->taped, scratch_tape_position(scratch, scratch->taped.data[i])),
           TFO_UNKNOWN_SHAPE);
   for (size_t i = 0; i < loop->count; i++) {
     Gradient gradient = scratch->gradients[i];

@@ -1,25 +1,29 @@
 #include "grad/control/scratch_body.h"
 
+#include "graph/function.h"
+#include "graph/op.h"
+
 static TfoOutput add_parameter(TfoFunction *body, TfoOutput input, const TfoShape *shape) {
   TfoDType dtype = tfo_output_dtype(input);
   if (!shape) /* A capture keeps a constant in sight, but the pass would see through it. */
     return dtype_carries_gradient(dtype) ? function_parameter_like(body, input)
                                          : function_capture(body, input);
   TfoOutput parameter = function_parameter(body, (TfoSpec){dtype, *shape});
-  output_copy_handle_data(body->scope, input, parameter);
+  output_copy_handle_data(function_scope(body), input, parameter);
   return parameter;
 }
 
 bool scratch_begin(ScratchBody *scratch, TfoScope *scope, TfoOp *op, TfoFunction *function,
                    size_t first_input, const TfoShape *shapes) {
-  size_t count = op->input_count - first_input;
-  *scratch = (ScratchBody){.home = scope, .op = op, .inputs = {op->inputs + first_input, count}};
-  scratch->result_count = scratch->tape_end = op->output_count;
-  if (!function || function->result_dtypes.count != scratch->result_count)
+  size_t count = op_input_count(op) - first_input;
+  *scratch = (ScratchBody){
+      .home = scope, .op = op, .inputs = {tfo_op_inputs(op).data + first_input, count}};
+  scratch->result_count = scratch->tape_end = op_output_count(op);
+  if (!function || tfo_function_result_dtypes(function).count != scratch->result_count)
     return scope_invalid(scope, "its function does not return a value for each output");
   TfoFunction *body = function_begin(scope, "sketch");
   if (!body) return false;
-  TfoScope *s = scratch->scope = body->scope;
+  TfoScope *s = scratch->scope = function_scope(body);
   scratch->parameters = scope_alloc(s, count, sizeof(TfoOutput));
   scratch->varies = scope_alloc(s, count, sizeof(bool));
   scratch->gradients = scope_alloc(s, count, sizeof(Gradient));
@@ -32,8 +36,8 @@ bool scratch_begin(ScratchBody *scratch, TfoScope *scope, TfoOp *op, TfoFunction
   }
   if (!function_expand(s, function, (TfoOutputs){scratch->parameters, count}, scratch->results))
     return false;
-  scratch->last_write = body->last_write;
-  scratch->first_backward_id = s->root->next_id;
+  scratch->last_write = function_last_write(body);
+  scratch->first_backward_id = scope_next_id(s);
   return true;
 }
 
@@ -46,7 +50,7 @@ void scratch_end(ScratchBody *scratch) {
 void scratch_seed(ScratchBody *scratch, size_t result, TfoOutput gradient) {
   TfoSpec spec = value_spec(scratch->scope, scratch->results[result]);
   spec.dtype = tfo_output_dtype(gradient);
-  scratch->seeds[result] = function_parameter(scratch->scope->graph->function, spec);
+  scratch->seeds[result] = function_parameter(scope_function(scratch->scope), spec);
 }
 
 bool scratch_differentiate(ScratchBody *scratch, const Backward *b, const bool *wanted) {
@@ -71,7 +75,7 @@ static TfoOutput steady_input(const ScratchBody *scratch, TfoOutput value) {
 
 /* Whether a backward op cannot have the value unless it is taped, or is a steady input. */
 static bool is_forward(const ScratchBody *scratch, TfoOutput value) {
-  return value.op->id < scratch->first_backward_id && !op_is(flow_source(value).op, "Const");
+  return op_id(value.op) < scratch->first_backward_id && !op_is(flow_source(value).op, "Const");
 }
 
 /* Ops that measure a value. Taping what they give lets the value itself go, which for a list also
@@ -89,7 +93,7 @@ static TfoOutput tape_key(TfoOutput value) {
   value = flow_source(value);
   int kind = measure_kind(value.op);
   if (kind < 0) return value;
-  TfoOutput measured = flow_source(value.op->inputs[0]);
+  TfoOutput measured = flow_source(op_input(value.op, 0));
   bool is_wide = tfo_output_dtype(value) == TFO_INT64;
   return (TfoOutput){measured.op, ~(measured.index * 16 + kind * 2 + is_wide)};
 }
@@ -115,8 +119,8 @@ static void need(ScratchBody *scratch, TfoOutput value) {
 }
 
 static bool measures_forward_value(const ScratchBody *scratch, const TfoOp *op) {
-  return measure_kind(op) >= 0 && is_forward(scratch, op->inputs[0]) &&
-         !steady_input(scratch, op->inputs[0]).op;
+  return measure_kind(op) >= 0 && is_forward(scratch, op_input(op, 0)) &&
+         !steady_input(scratch, op_input(op, 0)).op;
 }
 
 static TfoOp *backward_edge(TfoOp *op, int edge, void *user) {
@@ -124,7 +128,7 @@ static TfoOp *backward_edge(TfoOp *op, int edge, void *user) {
   TfoOutput value = edge_value(op, edge);
   if (!value.op) {
     TfoOp *control = edge_source(op, edge);
-    return control->id < scratch->first_backward_id ? NULL : control;
+    return op_id(control) < scratch->first_backward_id ? NULL : control;
   }
   if (!is_forward(scratch, value)) return value.op;
   if (!measures_forward_value(scratch, op)) need(scratch, value);
@@ -143,8 +147,8 @@ bool scratch_choose_tape(ScratchBody *scratch) {
   for (size_t i = 0; i < walk.ops.count; i++) {
     const TfoOp *op = walk.ops.data[i];
     if (!measures_forward_value(scratch, op)) continue;
-    bool is_at_hand = output_map_get(&scratch->representatives, tape_key(op->inputs[0])).op;
-    need(scratch, is_at_hand ? op->inputs[0] : op->outputs[0]);
+    bool is_at_hand = output_map_get(&scratch->representatives, tape_key(op_input(op, 0))).op;
+    need(scratch, is_at_hand ? op_input(op, 0) : op_output(op, 0));
   }
   walk_free(&walk);
   return scope_ok(scratch->scope);
@@ -157,7 +161,7 @@ static bool awaits_asserts(const Copier *copier, const TfoOp *control) {
 
 static bool awaits_backward_ops(const Copier *copier, const TfoOp *control) {
   const ScratchBody *scratch = copier->user;
-  return control->id >= scratch->first_backward_id;
+  return op_id(control) >= scratch->first_backward_id;
 }
 
 /* Forward ops that run again keep their checks, and no other side effect. */
@@ -168,13 +172,13 @@ static bool awaits_backward_ops_and_asserts(const Copier *copier, const TfoOp *c
 TfoFunction *scratch_copy_forward(ScratchBody *scratch, Copier *copier, bool repeat,
                                   OutputVector *results) {
   TfoFunction *function = function_begin(scratch->home, "forward");
-  copier_begin(copier, function ? function->scope : NULL);
+  copier_begin(copier, function ? function_scope(function) : NULL);
   if (!function) return NULL;
   for (size_t i = 0; i < scratch->inputs.count; i++) {
     TfoSpec spec = {tfo_output_dtype(scratch->parameters[i]),
                     tfo_output_shape(scratch->parameters[i])};
     TfoOutput parameter = function_parameter(function, spec);
-    output_copy_handle_data(function->scope, scratch->parameters[i], parameter);
+    output_copy_handle_data(function_scope(function), scratch->parameters[i], parameter);
     copier_bind(copier, scratch->parameters[i], parameter);
   }
   if (repeat) copier->awaits = awaits_asserts;
@@ -198,7 +202,7 @@ static void bind_tape(const ScratchBody *scratch, Copier *copier, const TfoOutpu
 static void bind_ends(const ScratchBody *scratch, Copier *copier) {
   for (size_t i = 0; i < scratch->result_count; i++)
     if (is_forward(scratch, scratch->results[i]))
-      copier_bind(copier, flow_source(scratch->results[i]), scratch->op->outputs[i]);
+      copier_bind(copier, flow_source(scratch->results[i]), op_output(scratch->op, i));
   for (size_t i = 0; i < scratch->inputs.count; i++)
     copier_bind(copier, scratch->parameters[i], scratch->inputs.data[i]);
 }
@@ -210,14 +214,14 @@ static void await_reads(const ScratchBody *scratch, Copier *copier, Gradient *gr
   size_t count = 0;
   for (size_t i = 0; reads && i < copier->walk.ops.count; i++) {
     TfoOp *op = copier->walk.ops.data[i];
-    if (op->id < scratch->first_backward_id && op->effect != EFFECT_NONE)
+    if (op_id(op) < scratch->first_backward_id && op_effect(op) != EFFECT_NONE)
       reads[count++] = copier_op(copier, op);
   }
   gradients_await(s, gradients, scratch->inputs.count, (TfoOps){reads, count});
 }
 
 void gradients_await(TfoScope *scope, Gradient *gradients, size_t count, TfoOps ops) {
-  if (!scope_ok(scope) || !scope->graph->engine || ops.count == 0) return;
+  if (!scope_ok(scope) || !scope_builds_nodes(scope) || ops.count == 0) return;
   TfoOp *all = tfo_no_op(scope, .control_inputs = ops);
   for (size_t i = 0; i < count; i++)
     if (gradients[i].values.op)

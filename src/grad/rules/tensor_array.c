@@ -5,6 +5,7 @@
 
 #include "flow/flow.h"
 #include "grad/reverse_pass.h"
+#include "graph/op.h"
 
 /* Builds an op of the same version as the forward one, and gives its first output. */
 static TfoOutput array_op(TfoScope *s, const Backward *b, const char *verb, TfoOutputs inputs,
@@ -25,14 +26,14 @@ static TfoOutput gradient_array(TfoScope *s, const Backward *b, TfoOutput flow) 
   size_t count = 0;
   for (size_t i = 0; after && i <= ys.count; i++) {
     TfoOp *op = i < ys.count ? ys.data[i].op : backward_dy(b, 0).op;
-    if (op && op->graph == s->graph) after[count++] = op;
+    if (op && op_is_in(op, s)) after[count++] = op;
   }
   const char *source = scope_format(s, "gradients_%" PRIu64, backward_serial(b));
   /* An array of gradients cannot have one of its own, so the first array has another. */
   TfoOutput handle = b->x[0];
   if (op_is(handle.op, "TensorArrayGradV3")) {
     source = scope_format(s, "%s/%s", source, tfo_op_attr(handle.op, "source").string);
-    handle = handle.op->inputs[0];
+    handle = op_input(handle.op, 0);
   }
   return array_op(tfo_scope_with_control_inputs(s, (TfoOps){after, count}), b, "Grad",
                   TFO_OUTPUTS(handle, flow),

@@ -1,6 +1,7 @@
 /* Gradients of ops that hand on a value, or rows of a variable. */
 #include "grad/reverse_pass.h"
 #include "grad/rules/indexing.h"
+#include "graph/op.h"
 
 static void hand_on(TfoScope *s, const Backward *b) {
   (void)s;
@@ -10,8 +11,7 @@ static void hand_on(TfoScope *s, const Backward *b) {
 /* A variable whose shape is not fixed may get it in the run that gathers from it. */
 static TfoScope *after_gather(TfoScope *s, const Backward *b) {
   bool is_fixed = shape_count(value_spec(s, b->x[0]).shape) >= 0;
-  return is_fixed || b->op->graph != s->graph ? s
-                                              : tfo_scope_with_control_inputs(s, TFO_OPS(b->op));
+  return is_fixed || !op_is_in(b->op, s) ? s : tfo_scope_with_control_inputs(s, TFO_OPS(b->op));
 }
 
 /* Gives the variable a row of dy for each of `indices`, whatever their shape. */

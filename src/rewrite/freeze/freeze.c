@@ -32,7 +32,7 @@ static TfoOp *unfed_edge(TfoOp *op, int edge, void *user) {
 }
 
 static bool must_stay(const Freezer *freezer, const TfoOp *op) {
-  if (op_has_trait(op, TRAIT_DATAFLOW) || op->def->has_refs) return true;
+  if (op_has_trait(op, TRAIT_DATAFLOW) || op_def(op)->has_refs) return true;
   TfoOutputs inputs = tfo_op_inputs(op);
   for (size_t i = 0; i < inputs.count; i++)
     if (tfo_output_is_ref(inputs.data[i]) &&
@@ -52,7 +52,7 @@ static TfoError *find_outside(Import *import, TfoOutputs inputs, TfoOutputs outp
   for (size_t i = 0; !error && i < outside.ops.count; i++) {
     TfoOp *op = outside.ops.data[i];
     map_put_at(&import->outside, op, 0, (MapValue){.index = true});
-    import->outside_writes |= op->effect == EFFECT_WRITES && !op_has_trait(op, TRAIT_VARIABLE);
+    import->outside_writes |= op_effect(op) == EFFECT_WRITES && !op_has_trait(op, TRAIT_VARIABLE);
   }
   walk_free(&all);
   walk_free(&outside);

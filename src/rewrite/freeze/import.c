@@ -30,7 +30,7 @@ static TfoError *refuse_dataflow(Import *import, const TfoOp *op) {
 static bool is_opaque(TfoDType dtype) { return dtype == TFO_RESOURCE || dtype == TFO_VARIANT; }
 
 static bool is_pure(const TfoOp *op) {
-  if (op->def->is_stateful || op->def->has_functions || strstr(tfo_op_type(op), "Random") ||
+  if (op_def(op)->is_stateful || op_def(op)->has_functions || strstr(tfo_op_type(op), "Random") ||
       strncmp(tfo_op_type(op), "Stateless", strlen("Stateless")) == 0 ||
       op_has_trait(op, TRAIT_READS_FILES | TRAIT_MATCHES_FILES))
     return false;
@@ -85,17 +85,17 @@ TfoError *import_copy(Import *import, TfoOp *op, FlatValue *const *inputs, FlatN
                       FlatValue **results) {
   FlatNode like = {.type = tfo_op_type(op),
                    .input_count = (int)tfo_op_inputs(op).count,
-                   .traits = op->def->traits,
+                   .traits = op_def(op)->traits,
                    .is_pure = is_pure(op),
-                   .reads = op->effect == EFFECT_READS,
-                   .writes = op->effect == EFFECT_WRITES};
+                   .reads = op_effect(op) == EFFECT_READS,
+                   .writes = op_effect(op) == EFFECT_WRITES};
   TRY(portable_attrs(import->builder->arena, op, &like.attrs));
   return add_node(import, op, like, inputs, node, results);
 }
 
 static TfoError *add_outside(Import *import, TfoOp *op, bool writes, FlatValue **results) {
   FlatNode like = {
-      .type = tfo_op_type(op), .traits = op->def->traits, .outside = op, .writes = writes};
+      .type = tfo_op_type(op), .traits = op_def(op)->traits, .outside = op, .writes = writes};
   FlatNode *node;
   return add_node(import, op, like, NULL, &node, results);
 }
@@ -196,7 +196,7 @@ static bool passes_on(const TfoOp *op) {
 
 static bool is_source(TfoOp *op) {
   TfoOutput first = {op, 0};
-  return !tfo_op_inputs(op).count && !op->def->has_functions &&
+  return !tfo_op_inputs(op).count && !op_def(op)->has_functions &&
          (tfo_output_is_ref(first) || tfo_output_dtype(first) == TFO_RESOURCE);
 }
 
@@ -215,7 +215,7 @@ static TfoError *import_op(Import *import, TfoOp *op, FlatValue *const *inputs,
     return error_new(TFO_UNIMPLEMENTED, "it needs '%s', which is no input", tfo_op_name(op));
   if (op_has_trait(op, TRAIT_SWITCH)) return import_switch(import, op, inputs, results);
   if (op_is(op, "Merge")) return import_merge(import, op, inputs, results);
-  if (op_has_trait(op, TRAIT_DATAFLOW) || op->def->has_refs) return refuse_dataflow(import, op);
+  if (op_has_trait(op, TRAIT_DATAFLOW) || op_def(op)->has_refs) return refuse_dataflow(import, op);
   if (passes_on(op)) {
     for (size_t i = 0; i < input_count; i++) results[i] = inputs[i];
     return NULL;

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <tfops/function.h>
 
+#include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "rewrite/copy.h"
@@ -9,7 +10,7 @@
 #include "rewrite/freeze/variables.h"
 
 static TfoOutputs parameters_of(const TfoFunction *records) {
-  return (TfoOutputs){records->parameters.data, records->parameters.count};
+  return (TfoOutputs){function_parameters(records).data, function_parameters(records).count};
 }
 
 static TfoError *expand(Import *import, const TfoFunction *records, FlatValue *const *arguments,
@@ -23,7 +24,8 @@ static TfoError *expand(Import *import, const TfoFunction *records, FlatValue *c
   for (size_t i = 0; i < parameters.count; i++)
     map_put_at(&bound, parameters.data[i].op, 0, (MapValue){.pointer = arguments[i]});
   import->depth++;
-  TfoError *error = import_ops(import, &bound, records->last_write, records->results, results);
+  TfoError *error =
+      import_ops(import, &bound, function_last_write(records), function_results(records), results);
   import->depth--;
   map_free(&bound);
   return error;
@@ -32,7 +34,7 @@ static TfoError *expand(Import *import, const TfoFunction *records, FlatValue *c
 /* Whether a loop's body gives back what it was given at this place. A handle is taken to come back,
  * which is checked later. */
 static bool is_invariant(const TfoFunction *body, size_t index) {
-  TfoOutput value = body->results.data[index];
+  TfoOutput value = function_results(body).data[index];
   if (tfo_output_dtype(value) == TFO_RESOURCE) return true;
   while (op_is(value.op, "Identity")) value = tfo_op_inputs(value.op).data[0];
   return output_equal(value, parameters_of(body).data[index]);
@@ -43,7 +45,7 @@ static TfoError *fill_body(Import *import, const TfoFunction *records, const Tfo
                            FlatValue *const *arguments) {
   Builder *builder = import->builder;
   size_t count = parameters_of(records).count;
-  TRY(builder_begin(builder, count, records->results.count));
+  TRY(builder_begin(builder, count, function_results(records).count));
   FlatValue **inside =
       arena_copy(builder->arena, (void *)builder->graph->inputs, count, sizeof(FlatValue *));
   if (!inside) return error_no_memory();
@@ -84,8 +86,8 @@ static bool fits(const TfoOp *op, const TfoFunction *records, bool is_condition)
   if (!records || !dtypes_match(parameters_of(records),
                                 (TfoOutputs){inputs.data + skipped, inputs.count - skipped}))
     return false;
-  return is_condition ? records->results.count == 1
-                      : dtypes_match(records->results, tfo_op_outputs(op));
+  return is_condition ? function_results(records).count == 1
+                      : dtypes_match(function_results(records), tfo_op_outputs(op));
 }
 
 /* The records of an op's functions, in the order of FlatNode.bodies. None if any does not fit. */

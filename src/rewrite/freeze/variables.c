@@ -7,6 +7,7 @@
 
 #include "base/vector.h"
 #include "engine/status.h"
+#include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "graph/walk.h"
@@ -60,8 +61,8 @@ static void mark(bool *flag) {
 }
 
 static TfoError *survey_body(Survey *survey, const TfoFunction *records, Summary *summary) {
-  TfoOutputs parameters = {records->parameters.data, records->parameters.count};
-  TfoOutputs results = records->results;
+  TfoOutputs parameters = {function_parameters(records).data, function_parameters(records).count};
+  TfoOutputs results = function_results(records);
   summary->written = arena_alloc(&survey->arena, parameters.count, sizeof(bool));
   summary->returned = arena_alloc(&survey->arena, results.count, sizeof(bool *));
   if (!summary->written || !summary->returned) return error_no_memory();
@@ -69,7 +70,7 @@ static TfoError *survey_body(Survey *survey, const TfoFunction *records, Summary
     if (tfo_output_dtype(parameters.data[i]) == TFO_RESOURCE)
       TRY(set_flag(survey, parameters.data[i], &summary->written[i]));
   Walk walk = {0};
-  scope_check(survey->scope, walk_from(&walk, records->last_write));
+  scope_check(survey->scope, walk_from(&walk, function_last_write(records)));
   for (size_t i = 0; i < results.count && scope_ok(survey->scope); i++)
     scope_check(survey->scope, walk_from(&walk, results.data[i].op));
   survey->depth++;
@@ -146,13 +147,13 @@ static TfoError *survey_variable(Survey *survey, TfoOp *op) {
 }
 
 static bool only_reads(const TfoOp *op, TfoOutput input) {
-  if (tfo_output_is_ref(input)) return !op->def->has_refs || op_is(op, "IsVariableInitialized");
+  if (tfo_output_is_ref(input)) return !op_def(op)->has_refs || op_is(op, "IsVariableInitialized");
   return op_has_trait(op, TRAIT_ONLY_READS);
 }
 
 static TfoError *survey_op(Survey *survey, TfoOp *op) {
   if (op_has_trait(op, TRAIT_VARIABLE)) return survey_variable(survey, op);
-  if (op->def->has_functions) TRY(survey_callees(survey, op));
+  if (op_def(op)->has_functions) TRY(survey_callees(survey, op));
   if (op_has_trait(op, TRAIT_CALL | TRAIT_BRANCH | TRAIT_LOOP)) return NULL;
   TfoOutputs inputs = tfo_op_inputs(op);
   for (size_t i = 0; i < inputs.count; i++) {

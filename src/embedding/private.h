@@ -1,6 +1,6 @@
 /* The inside of an embedding. */
-#ifndef EMBEDDING_EMBEDDING_H
-#define EMBEDDING_EMBEDDING_H
+#ifndef EMBEDDING_PRIVATE_H
+#define EMBEDDING_PRIVATE_H
 
 #include <tfops/constant.h>
 #include <tfops/eager.h>
@@ -32,7 +32,7 @@ typedef struct Lookup {
 } Lookup;
 
 struct TfoEmbedding {
-  Root *root;
+  TfoScope *root;
   int batch_size;
   EmbeddingTable *tables;
   size_t table_count;

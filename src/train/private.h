@@ -1,6 +1,6 @@
 /* What the files of this layer share. */
-#ifndef TRAIN_STATE_REGISTRY_H
-#define TRAIN_STATE_REGISTRY_H
+#ifndef TRAIN_PRIVATE_H
+#define TRAIN_PRIVATE_H
 
 #include <tfops/constant.h>
 #include <tfops/eager.h>
@@ -11,6 +11,32 @@
 #include "train/train.h"
 
 #define OPTIMIZER_STATE "optimizer_state/"
+
+struct State {
+  StateSource source;
+  struct State *next;
+  struct Variable *variable; /* if it is one */
+  TfoScope *home;
+
+  /* In a graph. */
+  TfoOutputs values;
+  TfoOutputs feeds; /* placeholders, which `restore` writes */
+  TfoOp *restore;
+};
+
+struct Variable {
+  const char *key;
+  TfoOutput handle;
+  TfoSpec spec;
+  bool trainable;
+  TfoScope *home;     /* outside any function body, on its device */
+  const State *state; /* in a graph, state->values.data[0] reads it */
+
+  /* In a graph. An adopted variable has none of these. */
+  TfoOutput initial;
+  TfoOp *initializer;
+  TfoOutput is_initialized;
+};
 
 typedef struct TraineeLink {
   Trainee trainee;
@@ -23,22 +49,13 @@ typedef struct Registry {
   State *last;
   size_t count;
   Map by_key;     /* of State */
-  Map by_handle;  /* of Variable, by the id of the handle's op */
+  Map by_handle;  /* of Variable, by the handle's op */
   Map optimizers; /* by name */
   TraineeLink *trainees;
 } Registry;
 
 /* NULL after an error on the scope. */
 Registry *registry_of(TfoScope *scope);
-
-/* A scope of the root's own graph and memory, on the device of `scope`, that waits for nothing. */
-TfoScope *home_scope(TfoScope *scope);
-
-/* Where to build what is needed only once. tfo_scope_free lets go of it in an eager root. */
-TfoScope *passing_scope(TfoScope *home);
-
-/* Checks that a key is free. */
-bool state_check_key(TfoScope *scope, const char *key);
 
 /* state_add, in a scope that is outside any function body already. */
 State *state_add_at(TfoScope *home, const StateSource *source);
@@ -57,12 +74,6 @@ TfoScope *scope_beside(TfoScope *scope, const Variable *variable);
 static inline bool spec_fits(TfoSpec a, TfoSpec b) {
   return a.dtype == b.dtype && shape_is_compatible(a.shape, b.shape);
 }
-
-/* "float[2,3]". Use as spec_text(spec).text within one call. */
-typedef struct SpecText {
-  char text[sizeof(ShapeText) + 16];
-} SpecText;
-SpecText spec_text(TfoSpec spec);
 
 TfoOutput initial_filled(TfoScope *scope, TfoSpec spec, double value);
 TfoOutput initial_value(TfoScope *scope, const char *key, TfoSpec spec, TfoInitializer initializer,

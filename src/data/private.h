@@ -1,0 +1,17 @@
+/* The inside of a dataset. */
+#ifndef DATA_PRIVATE_H
+#define DATA_PRIVATE_H
+
+#include "data/dataset.h"
+
+/* The three lists describe the same components, and live in the scope's memory. */
+struct TfoData {
+  TfoOutput handle;
+  TfoSpecs specs;
+  TfoDTypes dtypes;
+  TfoShapes shapes;
+  uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
+  bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
+};
+
+#endif

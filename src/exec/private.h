@@ -1,0 +1,63 @@
+/* The inside of a session, and of a run. */
+#ifndef EXEC_PRIVATE_H
+#define EXEC_PRIVATE_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <tfops/session.h>
+
+#include "engine/session_config.h"
+#include "exec/session.h"
+#include "graph/op.h"
+#include "graph/op_list.h"
+#include "graph/scope.h"
+
+struct TfoSession {
+  TfoScope *root;
+  TF_Session *engine;
+  TfoSessionOptions options;    /* with its own copies of `target` and `config` */
+  char name[SESSION_NAME_SIZE]; /* its session_metadata.name, unique in the process */
+  TfoDevices devices;
+  const char *executor; /* NULL for the default */
+  TfoSession *light;
+  _Atomic uint64_t known;   /* the engine's session has the ops with lower ids */
+  _Atomic uint64_t offered; /* and may have those with lower ids than this */
+  TfoSession *next_living;
+  pthread_mutex_t lock; /* guards extending, `light` and `arena` */
+  Arena arena;          /* freed after the engine's session */
+};
+
+/* A second session on the same graph, with the single-threaded executor and none of the first
+ * one's state. It is made on first use, and freed with the first. */
+TFO_MUST_USE TfoError *session_light(TfoSession *session, TfoSession **light);
+
+/* Makes the engine's session know the op with this id, and all before it. */
+TFO_MUST_USE TfoError *session_extend(TfoSession *session, uint64_t id);
+
+/* A run's feeds, fetches and targets, checked and in the engine's terms. */
+typedef struct CheckedRun {
+  TfoSession *session;
+  TF_Session *engine;
+  TfoOutputs feeds;
+  TfoSpec *feed_specs;
+  TF_Output *feed_nodes;
+  TF_Output *fetch_nodes;
+  const TF_Operation **target_nodes;
+  size_t fetch_count;
+  size_t target_count;
+  bool keeps_feeds;    /* the engine may hold on to what is fed */
+  bool copies_results; /* they may be a reference variable's memory */
+  TF_Buffer options;   /* a serialized RunOptions, or empty */
+
+  const void *split; /* or NULL: see split.h */
+} CheckedRun;
+
+/* Checks a run into the arena, and makes the engine's session ready for it. */
+TFO_MUST_USE TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds,
+                                 TfoOutputs fetches, TfoOps targets, CheckedRun *run);
+
+/* `inputs` has a tensor for each feed, and `results` a NULL for each fetch. */
+TFO_MUST_USE TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs,
+                                   TF_Buffer *metadata, TfoTensor **results);
+
+#endif
