@@ -120,6 +120,8 @@ typedef struct DenseStep {
   int64_t rows, depth, columns;
   int64_t input_stride, residual_stride; /* from row to row; the residual's may be 0 */
   Activation activation;
+  /* A single row reads the weights from their end, which an earlier step has left in the cache. */
+  int64_t is_backward;
 } DenseStep;
 
 /* How a window moves along one axis. Tap t of output o reads the input at

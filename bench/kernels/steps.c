@@ -65,7 +65,8 @@ static Activation activation_of(ActivationKind kind) {
 }
 
 static Step dense(int64_t rows, int64_t depth, int64_t columns, ActivationKind kind) {
-  return (Step){STEP_DENSE, .dense = {rows, depth, columns, depth, columns, activation_of(kind)}};
+  return (Step){STEP_DENSE,
+                .dense = {rows, depth, columns, depth, columns, activation_of(kind), 0}};
 }
 
 static WindowAxis window(int64_t size, int64_t taps, int64_t stride) {

@@ -17,6 +17,7 @@ typedef struct Multiplication {
   int64_t input_stride, residual_stride, output_stride;
   int64_t depth, columns, first_column;
   bool accumulates; /* adds to the output, in place of the bias */
+  bool is_backward; /* as in a DenseStep */
   const Activation *activation;
 } Multiplication;
 

@@ -100,14 +100,15 @@ SPECIALIZED void tile_of(int rows, int vectors, const Strip *strip, int64_t row,
   tile_finish(rows, vectors, strip, row, sums);
 }
 
-#define TILE_OF_HEIGHT(rows)                                                        \
-  case rows:                                                                        \
-    if (rows <= TILE_ROWS) tile_of(rows, panels *PANEL_VECTORS, strip, row, ahead); \
+#define TILE_OF_HEIGHT(rows)                                          \
+  case rows:                                                          \
+    if (rows <= TILE_ROWS) tile_of(rows, vectors, strip, row, ahead); \
     break
 
 SPECIALIZED void tile_across(int panels, const Strip *strip, int64_t row, int64_t height,
                              uintptr_t ahead) {
   if (panels > TILE_PANELS) return;
+  const int vectors = panels * PANEL_VECTORS;
   switch (height) {
     TILE_OF_HEIGHT(1);
     TILE_OF_HEIGHT(2);

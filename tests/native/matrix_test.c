@@ -20,6 +20,7 @@ static void dense_steps_equal_their_formula(void **state) {
     s->input_stride = s->depth + between(&t, 0, 2);
     s->residual_stride = one_in(&t, 3) ? 0 : s->columns + between(&t, 0, 2);
     s->activation = random_activation(&t);
+    s->is_backward = one_in(&t, 2);
     float *input = random_input(&t, (s->rows - 1) * s->input_stride + s->depth);
     float *weights = random_weights(&t, AT_WEIGHTS, 1, s->depth, s->columns);
     float *bias = optional_operand(&t, AT_BIAS, s->columns);
