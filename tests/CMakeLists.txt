@@ -24,6 +24,9 @@ function(tfops_test_program name)
                         $<IF:$<BOOL:${arg_INTERNAL}>,tfops_static,tfops> ${arg_LIBRARIES})
 endfunction()
 
+# These start first, so that none is left to run alone at the end.
+set(tfops_long_tests snapshot/fault_test grad/cases_test snapshot/step_test grad/programs_test)
+
 # The same, run by CTest as <folder>/<name>.
 function(tfops_test name)
   tfops_test_program(${ARGV})
@@ -31,6 +34,9 @@ function(tfops_test name)
   add_test(NAME ${folder}/${name} COMMAND ${folder}_${name})
   set_tests_properties(${folder}/${name} PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT
     "TF_CPP_MIN_LOG_LEVEL=2;LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.txt")
+  if(${folder}/${name} IN_LIST tfops_long_tests)
+    set_tests_properties(${folder}/${name} PROPERTIES COST 100)
+  endif()
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
