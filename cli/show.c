@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { DOT, OPS, TAG, LIBRARY };
+enum { DOT, OPS, TAG, LIBRARY, PLAN, SIGNATURE, SHAPE, BATCH };
 
 static bool exists(const char *path, const char *suffix) {
   char *whole;
@@ -103,6 +103,13 @@ static TfoError *show_graph_file(TfoScope *scope, const Invocation *invocation) 
 static TfoError *show(const Invocation *invocation) {
   const char *path = invocation->operands.data[0];
   TRY(cli_load_libraries(invocation->values[LIBRARY]));
+  PlanRequest plan = {path, invocation->values[TAG], option_value(invocation, SIGNATURE),
+                      invocation->values[SHAPE], option_value(invocation, BATCH)};
+  if (option_value(invocation, PLAN) && wants_ops(invocation))
+    return cli_error(TFO_INVALID_ARGUMENT, "--plan goes with neither --dot nor --ops");
+  if (option_value(invocation, PLAN)) return show_plan(&plan, invocation->json);
+  if (plan.signature || plan.shapes.count || plan.batch)
+    return cli_error(TFO_INVALID_ARGUMENT, "--signature, --shape and --batch need --plan");
   struct stat status = {0};
   int fault = stat(path, &status) == 0 ? 0 : errno;
   if (fault && !exists(path, ".index"))
@@ -136,8 +143,13 @@ const Command show_command = {
         {
             [DOT] = {"dot", NULL, "draw the graph for Graphviz, with name scopes as boxes", false},
             [OPS] = {"ops", NULL, "list a SavedModel's ops", false},
-            [TAG] = {"tag", "TAG", "a tag of the graph for --dot or --ops; repeat for each", true},
+            [TAG] = {"tag", "TAG", "a tag of the graph to look into; repeat for each", true},
             [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated", true},
+            [PLAN] = {"plan", NULL, "list the steps of the model when it is frozen", false},
+            [SIGNATURE] = {"signature", "KEY", "for --plan; by default serving_default", false},
+            [SHAPE] = {"shape", "KEY=SIZES", "for --plan: an input's sizes after the first", true},
+            [BATCH] = {"batch", "N", "for --plan: the first size where it is open; by default 1",
+                       false},
         },
     .run = show,
 };

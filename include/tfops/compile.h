@@ -6,19 +6,6 @@
 
 TFO_BEGIN_
 
-/* The sizes of an input after its first. If the signature fixes the first, it may be given too. */
-typedef struct TfoInputShape {
-  const char *key;
-  TfoShape shape;
-} TfoInputShape; /* frozen */
-
-typedef struct TfoInputShapes {
-  const TfoInputShape *data;
-  size_t count;
-} TfoInputShapes;
-
-#define TFO_INPUT_SHAPES(...) TFO_LIST_(TfoInputShapes, TfoInputShape, __VA_ARGS__)
-
 /* Start from TFO_COMPILE_DEFAULTS. */
 typedef struct TfoCompileOptions {
   int field_count TFO_INIT_(6);

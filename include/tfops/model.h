@@ -84,12 +84,25 @@ TFO_API TFO_MUST_USE TfoError *tfo_model_call(TfoModel *model, const char *signa
                                               TfoArguments inputs, TfoStrings outputs,
                                               TfoTensor **results);
 
+/* The sizes of an input after its first. If the signature fixes the first, it may be given too. */
+typedef struct TfoInputShape {
+  const char *key;
+  TfoShape shape;
+} TfoInputShape; /* frozen */
+
+typedef struct TfoInputShapes {
+  const TfoInputShape *data;
+  size_t count;
+} TfoInputShapes;
+
+#define TFO_INPUT_SHAPES(...) TFO_LIST_(TfoInputShapes, TfoInputShape, __VA_ARGS__)
+
 /* Writes how a frozen model runs a signature: the steps and workspace of each plan, and the ops
- * that stay on the engine, with the reason. The text is for people, and its form may change.
- * `shapes` is empty, or has one for each input in the order of their keys. A size that neither it
- * nor the signature gives is 1. */
+ * that stay on the engine, with the reason. The text is for people, and its form may change. An
+ * open first size is `batch`, and any other that `shapes` does not give is 1. */
 TFO_API TFO_MUST_USE TfoError *tfo_model_print_plan(TfoModel *model, const char *signature,
-                                                    TfoShapes shapes, FILE *file);
+                                                    int64_t batch, TfoInputShapes shapes,
+                                                    FILE *file);
 
 /* The signatures, and the ports of each, sorted by key. They belong to the model. */
 TFO_API TfoSignatures tfo_model_signatures(const TfoModel *model);

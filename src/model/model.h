@@ -73,6 +73,10 @@ TFO_MUST_USE TfoError *signature_output(const TfoSignature *signature, const cha
 TFO_MUST_USE TfoError *signature_check_inputs(const TfoSignature *signature,
                                               const TfoPort *const *given, size_t count);
 
+/* Gives each input's shape, with the sizes that `given` has for it. Others may stay open. */
+TFO_MUST_USE TfoError *signature_shapes(Arena *arena, const TfoSignature *signature,
+                                        TfoInputShapes given, TfoShape **shapes);
+
 /* The error for a value that does not fit an input. */
 GIVES_ERROR TfoError *signature_mismatch(const TfoSignature *signature, const TfoPort *port,
                                          TfoSpec given);

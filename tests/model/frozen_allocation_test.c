@@ -18,7 +18,7 @@ static TfoError *load_call_and_describe(void) {
   if (!error)
     error = tfo_model_call(model, NULL, TFO_ARGUMENTS({"x", input}), TFO_STRINGS("y"), &y);
   if (!error) assert_true(tensors_agree(y, expected));
-  if (!error) error = tfo_model_print_plan(model, NULL, (TfoShapes){0}, sink);
+  if (!error) error = tfo_model_print_plan(model, NULL, 1, (TfoInputShapes){0}, sink);
   fclose(sink);
   tfo_tensor_free(y);
   tfo_model_free(model);

@@ -108,7 +108,7 @@ void assert_plan(Pair pair, const char *present, const char *absent) {
   char *text;
   size_t size;
   FILE *file = open_memstream(&text, &size);
-  assert_ok(tfo_model_print_plan(pair.frozen, NULL, (TfoShapes){0}, file));
+  assert_ok(tfo_model_print_plan(pair.frozen, NULL, 1, (TfoInputShapes){0}, file));
   fclose(file);
   if (!strstr(text, present) || strstr(text, absent))
     fail_msg("expected '%s' and no '%s' in:\n%s", present, absent, text);

@@ -193,8 +193,7 @@ static void sizes_that_the_engine_refuses_get_its_error_each_time(void **state) 
                  "size-incompatible");
     assert_same_rows(pair, 2);
   }
-  assert_fails(tfo_model_print_plan(pair.frozen, NULL, (TfoShapes){0}, stdout),
-               TFO_INVALID_ARGUMENT, "needs a shape");
+  assert_plan(pair, "made when the run shows its sizes", "on the engine");
   pair_free(pair);
 }
 
@@ -233,6 +232,7 @@ static void there_is_no_graph_to_build_on_or_save(void **state) {
   assert_fails(tfo_model_save(model, path), code, "tfo_model_save: the model is frozen");
   assert_fails(tfo_model_export(tfo_model_session(model), path, tfo_model_signatures(model), NULL),
                TFO_INVALID_ARGUMENT, "NULL");
+  assert_fails(tfo_model_compile(model, path, "net", NULL), code, "frozen");
   assert_int_not_equal(access(path, F_OK), 0);
 
   const TfoSignature *signature;
@@ -248,16 +248,15 @@ static void a_plan_is_printed_only_for_shapes_that_fit(void **state) {
   TfoOutput x = rows(s);
   Pair pair = pair_of(s, x, dense(s, x), NULL);
   const TfoCode code = TFO_INVALID_ARGUMENT;
-  TfoShapes none = {0};
-  assert_fails(tfo_model_print_plan(NULL, NULL, none, stdout), code, "NULL");
-  assert_fails(tfo_model_print_plan(pair.frozen, NULL, none, NULL), code, "NULL");
-  assert_fails(tfo_model_print_plan(pair.frozen, "no", none, stdout), TFO_NOT_FOUND, "'no'");
-  assert_fails(tfo_model_print_plan(pair.plain, NULL, none, stdout), TFO_FAILED_PRECONDITION,
+  TfoInputShapes none = {0};
+  TfoInputShapes narrow = TFO_INPUT_SHAPES({"x", TFO_SHAPE(3)});
+  assert_fails(tfo_model_print_plan(NULL, NULL, 1, none, stdout), code, "NULL");
+  assert_fails(tfo_model_print_plan(pair.frozen, NULL, 1, none, NULL), code, "NULL");
+  assert_fails(tfo_model_print_plan(pair.frozen, NULL, 0, none, stdout), code, "at least 1");
+  assert_fails(tfo_model_print_plan(pair.frozen, NULL, 1, narrow, stdout), code, "contradicts");
+  assert_fails(tfo_model_print_plan(pair.frozen, "no", 1, none, stdout), TFO_NOT_FOUND, "'no'");
+  assert_fails(tfo_model_print_plan(pair.plain, NULL, 1, none, stdout), TFO_FAILED_PRECONDITION,
                "frozen");
-  assert_fails(tfo_model_print_plan(pair.frozen, NULL, TFO_SHAPES(TFO_SHAPE(1, 3)), stdout), code,
-               "must be float[?,20]");
-  assert_fails(tfo_model_print_plan(pair.frozen, NULL, TFO_SHAPES(TFO_SCALAR, TFO_SCALAR), stdout),
-               code, "2 shapes");
   pair_free(pair);
 }
 

@@ -1,7 +1,6 @@
 /* Telling how a frozen model runs a signature. */
 #include <stdlib.h>
 #include <string.h>
-#include <tfops/op.h>
 
 #include "model/frozen/private.h"
 #include "model/model.h"
@@ -139,37 +138,24 @@ static TfoError *write_stages(Description *description) {
   return NULL;
 }
 
-static TfoError *choose_shape(Arena *arena, const TfoSignature *signature, const TfoPort *port,
-                              TfoShape given, TfoShape *shape) {
-  TfoShape declared = tfo_output_shape(port->output);
-  TRY(error_prefix(shape_check(given), "%s: input '%s'", signature->key, port->key));
-  if (!shape_is_compatible(given, declared))
-    return signature_mismatch(signature, port, (TfoSpec){tfo_output_dtype(port->output), given});
-  if (given.rank < 0) given = declared;
-  if (given.rank < 0)
-    return error_invalid("%s: input '%s' has no known rank, so it needs a shape", signature->key,
-                         port->key);
-  int64_t *dims = arena_alloc(arena, given.rank, sizeof *dims);
+/* A shape of unknown rank stays so. */
+static TfoError *close_shape(Arena *arena, int64_t batch, TfoShape *shape) {
+  if (shape->rank < 0) return NULL;
+  int64_t *dims = arena_copy(arena, shape->dims, shape->rank, sizeof *dims);
   if (!dims) return error_no_memory();
-  for (int i = 0; i < given.rank; i++) {
-    dims[i] = given.dims[i] < 0 && declared.rank >= 0 ? declared.dims[i] : given.dims[i];
-    if (dims[i] < 0) dims[i] = 1;
-  }
-  *shape = (TfoShape){dims, given.rank};
-  return NULL;
+  for (int i = 0; i < shape->rank; i++)
+    if (dims[i] < 0) dims[i] = i ? 1 : batch;
+  shape->dims = dims;
+  return shape_check(*shape);
 }
 
 static TfoError *describe(Description *description, TfoModel *model, const TfoSignature *signature,
-                          TfoShapes given) {
+                          int64_t batch, TfoInputShapes given) {
   TfoPorts inputs = signature->inputs;
-  if (given.count && (given.count != inputs.count || !given.data))
-    return error_invalid("%s has %zu inputs, but there are %zu shapes", signature->key,
-                         inputs.count, given.data ? given.count : 0);
-  TfoShape *shapes = arena_alloc(&description->arena, inputs.count, sizeof *shapes);
-  if (!shapes) return error_no_memory();
+  TfoShape *shapes;
+  TRY(signature_shapes(&description->arena, signature, given, &shapes));
   for (size_t i = 0; i < inputs.count; i++)
-    TRY(choose_shape(&description->arena, signature, &inputs.data[i],
-                     given.count ? given.data[i] : TFO_UNKNOWN_SHAPE, &shapes[i]));
+    TRY(close_shape(&description->arena, batch, &shapes[i]));
   FrozenCall *call;
   pthread_mutex_lock(&model->lock);
   TfoError *error = frozen_call_split(model, inputs, signature->outputs, &call);
@@ -189,15 +175,16 @@ static TfoError *describe(Description *description, TfoModel *model, const TfoSi
   return error;
 }
 
-TfoError *tfo_model_print_plan(TfoModel *model, const char *signature, TfoShapes shapes,
-                               FILE *file) {
+TfoError *tfo_model_print_plan(TfoModel *model, const char *signature, int64_t batch,
+                               TfoInputShapes shapes, FILE *file) {
   const TfoSignature *chosen;
   TRY(tfo_model_signature(model, signature, &chosen));
   if (!file) return error_invalid("the file for the plan is NULL");
+  if (batch < 1) return error_invalid("the batch size must be at least 1");
   if (!model->frozen)
     return error_new(TFO_FAILED_PRECONDITION, "the model has no plans: load it with `frozen`");
   Description description = {.machine = &model->frozen->machine, .file = file};
-  TfoError *error = describe(&description, model, chosen, shapes);
+  TfoError *error = describe(&description, model, chosen, batch, shapes);
   arena_free(&description.arena);
   return error;
 }
