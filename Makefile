@@ -10,8 +10,8 @@ JOBS ?= $(shell nproc)
 WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps/bin:$$PATH" &&
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
-.PHONY: all configure product demo test test-interop test-models test-release test-engines \
-  test-package bench install package manifest clean
+.PHONY: all configure product demo test test-interop test-models test-release test-targets \
+  test-engines test-package bench install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -46,6 +46,12 @@ test-release: product
 test-models: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_MODELS="$$(realpath -m "$(MODELS)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/models $(if $(ONLY),-k '$(ONLY)')
+
+# One compiled model on aarch64, WebAssembly and Windows. The script names the Debian packages.
+test-targets: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target compile_every_step_driver
+	sh tests/compile/targets/run.sh "$(BUILD)/tests/compile/every_step_driver" \
+	  $(or $(ONLY),native clang aarch64 wasm windows)
 
 # The C tests against the library in Python's package, and against the oldest supported version.
 test-engines:

@@ -48,18 +48,23 @@ static bool add_name(Arena *arena, Token token, Definitions *names) {
   return name && vector_push_in(arena, names, name);
 }
 
+/* Outside all brackets. In `void (*Name)(int)`, `void` does not. */
+static bool ends_declarator(Token next) {
+  if (token_is(next, "(")) return !token_is(token_after(next), "*");
+  return next.length && (strchr("[{=,;", *next.start) || token_is(next, "__attribute__"));
+}
+
 bool definitions_add(Arena *arena, const char *text, Definitions *names) {
   int depth = 0;
   bool is_in_enum = false;
-  Token before = {text, 0}, token = token_after(before);
-  for (Token next; token.length; before = token, token = next) {
+  Token earlier = {text, 0}, before = earlier, token = token_after(before);
+  for (Token next; token.length; earlier = before, before = token, token = next) {
     next = token_after(token);
-    bool ends_declarator =
-        next.length && (strchr("([{=;", *next.start) || token_is(next, "__attribute__"));
-    bool starts_item = is_in_enum && depth == 1 && strchr("{,", *before.start);
-    if (is_name(token) && ((depth == 0 && ends_declarator) || starts_item) &&
-        !add_name(arena, token, names))
-      return false;
+    bool starts_item = is_in_enum && strchr("{,", *before.start);
+    bool names_pointer = token_is(earlier, "(") && token_is(before, "*");
+    bool is_defined =
+        depth == 0 ? ends_declarator(next) : depth == 1 && (starts_item || names_pointer);
+    if (is_defined && is_name(token) && !add_name(arena, token, names)) return false;
     depth += (strchr("([{", *token.start) != NULL) - (strchr(")]}", *token.start) != NULL);
     if (depth == 0 && (token_is(token, "enum") || *token.start == '}'))
       is_in_enum = *token.start != '}';

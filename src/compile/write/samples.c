@@ -104,21 +104,50 @@ static bool follows(const Copies *copies, const int64_t *values, int64_t *most) 
   return true;
 }
 
+/* Whether a value is integers that every copy knows, and as many in each. */
+static bool has_integers(const FlatValue *const *values, size_t count) {
+  if (values[0]->dtype != TFO_INT32 && values[0]->dtype != TFO_INT64) return false;
+  for (size_t copy = 0; copy < count; copy++)
+    if (!values[copy]->known || shape_count(values[copy]->shape) != shape_count(values[0]->shape))
+      return false;
+  return true;
+}
+
 static bool integers_follow(const Copies *copies, size_t node, int output, int64_t *most) {
-  const FlatValue *first = value_in(copies, 0, node, output);
-  if (!first->follows_batch || (first->dtype != TFO_INT32 && first->dtype != TFO_INT64))
-    return true;
-  for (size_t copy = 0; copy < copies->count; copy++) {
-    const FlatValue *value = value_in(copies, copy, node, output);
-    if (!value->known || shape_count(value->shape) != shape_count(first->shape)) return true;
-  }
-  for (size_t i = 0; i < tfo_tensor_count(first->known); i++) {
+  const FlatValue *value[MOST_COPIES] = {value_in(copies, 0, node, output)};
+  for (size_t copy = 1; copy < copies->count; copy++)
+    value[copy] = value_in(copies, copy, node, output);
+  if (!value[0]->follows_batch || !has_integers(value, copies->count)) return true;
+  for (size_t i = 0; i < tfo_tensor_count(value[0]->known); i++) {
     int64_t values[MOST_COPIES] = {0};
     for (size_t copy = 0; copy < copies->count; copy++)
-      values[copy] = tensor_int(value_in(copies, copy, node, output)->known, i);
+      values[copy] = tensor_int(value[copy]->known, i);
     if (!follows(copies, values, most)) return false;
   }
   return true;
+}
+
+/* A test such as batch == 32 looks constant in every copy, though it is not. */
+static bool is_met_between_copies(const Copies *copies, size_t at) {
+  const FlatNode *node = copies->graphs[0]->nodes[at];
+  if ((!flat_is(node, "Equal") && !flat_is(node, "NotEqual")) || node->outputs->follows_batch)
+    return false;
+  const FlatValue *sides[2][MOST_COPIES] = {{node->inputs[0]}, {node->inputs[1]}};
+  for (int side = 0; side < 2; side++) {
+    for (size_t copy = 1; copy < copies->count; copy++)
+      sides[side][copy] = copies->graphs[copy]->nodes[at]->inputs[side];
+    if (!has_integers(sides[side], copies->count)) return false;
+  }
+  size_t left = tfo_tensor_count(sides[0][0]->known), right = tfo_tensor_count(sides[1][0]->known);
+  for (size_t i = 0; left && right && (i < left || i < right); i++) {
+    int64_t gaps[MOST_COPIES] = {0};
+    for (size_t copy = 0; copy < copies->count; copy++)
+      gaps[copy] = (int64_t)((uint64_t)tensor_int(sides[0][copy]->known, i % left) -
+                             (uint64_t)tensor_int(sides[1][copy]->known, i % right));
+    for (size_t copy = 1; copy < copies->count; copy++)
+      if ((gaps[copy] < 0) != (gaps[0] < 0)) return true;
+  }
+  return false;
 }
 
 static bool is_read(const FlatGraph *graph, const FlatValue *value) {
@@ -155,7 +184,8 @@ static TfoError *check_copies(const Copies *copies, int64_t *most) {
       keep_small((Quadratic){{0, shape_count(graph->inputs[i]->shape)}}, most);
   for (size_t at = 0; at < graph->node_count; at++)
     for (int i = 0; i < graph->nodes[at]->output_count; i++)
-      if (!shape_follows(copies, at, i, most) || !integers_follow(copies, at, i, most))
+      if (!shape_follows(copies, at, i, most) || !integers_follow(copies, at, i, most) ||
+          is_met_between_copies(copies, at))
         return samples_misfit(graph->nodes[at]->name);
   return NULL;
 }

@@ -1,0 +1,113 @@
+/* How written C follows the batch size. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "written.h"
+
+static TfoOutput rows(TfoScope *s, TfoOutput x, int64_t begin, int64_t end, int64_t stride) {
+  return tfo_strided_slice(s, x, tfo_i32s(s, TFO_INTS(begin)), tfo_i32s(s, TFO_INTS(end)),
+                           tfo_i32s(s, TFO_INTS(stride)), .end_mask = end == 0);
+}
+
+static TfoOutput batch_size(TfoScope *s, TfoOutput x) {
+  return tfo_gather_v2(s, tfo_shape(s, x), tfo_i32(s, 0), tfo_i32(s, 0));
+}
+
+/* Its buffers have sizes of each degree, and at a batch of 1 some of its steps are empty. */
+static TfoOutput mixing_rows(TfoScope *s, TfoOutput x) {
+  TfoOutput zero = tfo_i32(s, 0);
+  TfoOutput centered = tfo_sub(s, x, tfo_mean(s, x, zero));
+  TfoOutput likeness = tfo_tanh(s, tfo_mat_mul(s, centered, x, .transpose_b = true));
+  TfoOutput steps = tfo_sub(s, rows(s, x, 1, 0, 1), rows(s, x, 0, -1, 1));
+  TfoOutput changes = tfo_mat_mul(s, steps, random_weights(s, TFO_SHAPE(3, 3)));
+  TfoOutput joined = tfo_concat_v2(
+      s, TFO_OUTPUTS(tfo_mat_mul(s, likeness, x), random_weights(s, TFO_SHAPE(50, 3)), changes),
+      zero);
+  return tfo_real_div(s, tfo_cumsum(s, joined, zero), tfo_cast(s, batch_size(s, x), TFO_FLOAT));
+}
+
+static void rows_of_a_batch_may_mix(void **state) {
+  (void)state;
+  Net net = net_build(model_of_formula(mixing_rows, TFO_SHAPE(-1, 3)), NULL);
+  static const int64_t batches[] = {1, 2, 3, 8, 33, 250};
+  for (size_t i = 0; i < sizeof batches / sizeof *batches; i++)
+    assert_net_equals_engine(&net, TFO_SHAPE(batches[i], 3), NULL, 1e-4);
+  assert_int_equal(net.workspace_bytes(0, 1), 0);     /* the result would not be empty */
+  assert_int_equal(net.workspace_bytes(50000, 1), 0); /* its square is no int32 */
+  net_free(&net);
+}
+
+static TfoOutput first_five(TfoScope *s, TfoOutput x) { return rows(s, x, 0, 5, 1); }
+static TfoOutput first_many(TfoScope *s, TfoOutput x) { return rows(s, x, 0, 100000, 1); }
+static TfoOutput every_other(TfoScope *s, TfoOutput x) { return rows(s, x, 0, 0, 2); }
+
+static TfoOutput sum_of_the_rest(TfoScope *s, TfoOutput x) {
+  return tfo_sum(s, rows(s, x, 1, 0, 1), tfo_i32(s, 0));
+}
+
+static TfoOutput negated_at_32(TfoScope *s, TfoOutput x) {
+  return tfo_select_v2(s, tfo_equal(s, batch_size(s, x), tfo_i32(s, 32)), tfo_neg(s, x), x);
+}
+
+static void sizes_that_follow_no_one_rule_are_refused(void **state) {
+  (void)state;
+  static const struct {
+    Formula formula;
+    const char *op;
+  } cases[] = {{first_five, "StridedSlice"},
+               {first_many, "StridedSlice"},
+               {every_other, "StridedSlice"},
+               {sum_of_the_rest, "Sum"},
+               {negated_at_32, "Equal"}};
+  for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+    TfoModel *model = model_of_formula(cases[i].formula, TFO_SHAPE(-1, 3));
+    const char *folder = scratch_path("refused");
+    assert_fails(tfo_model_compile(model, folder, "net", NULL), TFO_UNIMPLEMENTED, cases[i].op);
+    assert_fails(tfo_model_compile(model, folder, "net", NULL), TFO_UNIMPLEMENTED, "--batch");
+    assert_int_not_equal(access(folder, F_OK), 0);
+    tfo_model_free(model);
+  }
+}
+
+static void a_fixed_batch_is_the_only_one(void **state) {
+  (void)state;
+  TfoCompileOptions options = TFO_COMPILE_DEFAULTS;
+  options.batch = 7;
+  options.shapes = TFO_INPUT_SHAPES({"x", TFO_SHAPE(2)});
+  Net net = net_build(model_of_formula(every_other, TFO_SHAPE(-1, -1)), &options);
+  assert_net_equals_engine(&net, TFO_SHAPE(7, 2), NULL, 0);
+  float memory[64];
+  for (int64_t batch = 0; batch < 9; batch++)
+    if (batch != 7)
+      assert_int_equal(net.run(batch, memory, memory, memory, NULL, NULL), ERROR_BATCH);
+  net_free(&net);
+}
+
+static TfoOutput squeezed(TfoScope *s, TfoOutput x) { return tfo_squeeze(s, tfo_softmax(s, x)); }
+
+static void a_last_squeeze_may_take_a_batch_of_one_away(void **state) {
+  (void)state;
+  Net net = net_build(model_of_formula(squeezed, TFO_SHAPE(-1, 1, 4)), NULL);
+  assert_net_equals_engine(&net, TFO_SHAPE(1, 1, 4), NULL, 1e-6);
+  assert_net_equals_engine(&net, TFO_SHAPE(3, 1, 4), NULL, 1e-6);
+  net_free(&net);
+}
+
+static void with_no_open_size_the_batch_is_one(void **state) {
+  (void)state;
+  Net net = net_build(model_of_formula(squeezed, TFO_SHAPE(1, 4)), NULL);
+  assert_net_equals_engine(&net, TFO_SHAPE(1, 4), NULL, 1e-6);
+  assert_int_equal(net.workspace_bytes(0, 1) + net.workspace_bytes(2, 1), 0);
+  net_free(&net);
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(rows_of_a_batch_may_mix),
+      cmocka_unit_test(sizes_that_follow_no_one_rule_are_refused),
+      cmocka_unit_test(a_fixed_batch_is_the_only_one),
+      cmocka_unit_test(a_last_squeeze_may_take_a_batch_of_one_away),
+      cmocka_unit_test(with_no_open_size_the_batch_is_one),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL);
+}
