@@ -9,12 +9,12 @@
 #include <tfops/data_steps.h>
 #include <tfops/data_text.h>
 #include <tfops/ops.h>
-#include <zlib.h>
 
 #include "base/options.h"
 #include "graph/kernel_op.h"
+#include "io/byte_stream.h"
 
-enum { HEAD_BYTES = 1 << 16, BUFFER_BYTES = 1 << 18, GZIP_WINDOW = 16 + MAX_WBITS };
+enum { HEAD_BYTES = BLOCK_BYTES, BUFFER_BYTES = 1 << 18 };
 static const char byte_order_mark[] = "\xEF\xBB\xBF";
 
 static bool starts_with(TfoBytes text, const char *prefix) {
@@ -31,41 +31,29 @@ static TfoError *head_check(TfoBytes head) {
   return NULL;
 }
 
-typedef struct Buffers {
-  unsigned char stored[HEAD_BYTES]; /* as in the file */
-  unsigned char head[HEAD_BYTES];   /* the start of a gzip file's text */
-  unsigned char rest[HEAD_BYTES];
-} Buffers;
+typedef struct Inspection {
+  Stream stream;
+  uint8_t head[HEAD_BYTES]; /* the start of a gzip file's text */
+  uint8_t rest[HEAD_BYTES];
+} Inspection;
 
-/* Inflates every member of a gzip file, whose first bytes are `head`, and points that at the start
- * of the text. gzread would miss a cut that falls where one of its buffers fills. */
-static TfoError *inflate_whole(FILE *file, Buffers *buffers, TfoBytes *head) {
-  z_stream z = {.next_in = buffers->stored,
-                .avail_in = head->size,
-                .next_out = buffers->head,
-                .avail_out = HEAD_BYTES};
-  if (inflateInit2(&z, GZIP_WINDOW) != Z_OK) return error_no_memory();
-  bool head_is_full = false;
-  int code = Z_OK;
-  while (code == Z_OK || code == Z_STREAM_END) {
-    if (!z.avail_in) z.avail_in = fread(z.next_in = buffers->stored, 1, HEAD_BYTES, file);
-    if (code == Z_STREAM_END && !z.avail_in) break;
-    if (code == Z_STREAM_END) inflateReset(&z);
-    if (!z.avail_out) z.next_out = buffers->rest, z.avail_out = HEAD_BYTES, head_is_full = true;
-    code = inflate(&z, Z_NO_FLUSH);
-  }
-  *head = (TfoBytes){buffers->head, head_is_full ? HEAD_BYTES : HEAD_BYTES - z.avail_out};
-  inflateEnd(&z);
-  if (code == Z_MEM_ERROR) return error_no_memory();
-  if (code == Z_STREAM_END || ferror(file)) return NULL;
+/* Inflates a gzip file to its end, and points `head` at the start of the text. */
+static TfoError *inflate_whole(Inspection *file, TfoBytes *head) {
+  TRY(stream_inflate(&file->stream, WINDOW_GZIP));
+  *head = (TfoBytes){file->head, 0};
+  TfoError *error = stream_read(&file->stream, file->head, HEAD_BYTES, &head->size);
+  for (size_t count = head->size; !error && count == HEAD_BYTES;)
+    error = stream_read(&file->stream, file->rest, HEAD_BYTES, &count);
+  if (tfo_error_code(error) != TFO_DATA_LOSS) return error;
+  tfo_error_free(error);
   return error_new(TFO_DATA_LOSS, "the gzip data is damaged or cut short");
 }
 
-static TfoError *inspect_stream(FILE *file, Buffers *buffers, TfoTensor **outputs) {
-  TfoBytes head = {buffers->stored, fread(buffers->stored, 1, HEAD_BYTES, file)};
+static TfoError *inspect_stream(Inspection *file, TfoTensor **outputs) {
+  TfoBytes head;
+  TRY(stream_peek(&file->stream, &head));
   const char *compression = starts_with(head, "\x1F\x8B") ? "GZIP" : "";
-  if (*compression) TRY(inflate_whole(file, buffers, &head));
-  if (ferror(file)) return error_from_errno("cannot read the file");
+  if (*compression) TRY(inflate_whole(file, &head));
   TRY(head_check(head));
   int64_t marked_lines = starts_with(head, byte_order_mark);
   TRY(tfo_tensor_new(TFO_STRING, TFO_SCALAR, &compression, &outputs[0]));
@@ -77,12 +65,13 @@ static TfoError *inspect_file(const char *path, TfoTensor **outputs) {
   if (stat(path, &status) != 0) return error_from_errno("cannot open the file");
   if (!S_ISREG(status.st_mode))
     return error_invalid(S_ISDIR(status.st_mode) ? "is a folder" : "is not a regular file");
-  FILE *file = fopen(path, "rbe");
-  if (!file) return error_from_errno("cannot open the file");
-  Buffers *buffers = malloc(sizeof *buffers);
-  TfoError *error = buffers ? inspect_stream(file, buffers, outputs) : error_no_memory();
-  free(buffers);
-  fclose(file);
+  Inspection *file = calloc(1, sizeof *file);
+  if (!file) return error_no_memory();
+  file->stream.file = fopen(path, "rbe");
+  TfoError *error =
+      file->stream.file ? inspect_stream(file, outputs) : error_from_errno("cannot open the file");
+  stream_close(&file->stream);
+  free(file);
   return error;
 }
 

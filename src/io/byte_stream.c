@@ -36,7 +36,7 @@ static TfoError *inflate_some(Stream *stream) {
                                       : "the compressed data is damaged");
 }
 
-TfoError *stream_take(Stream *stream, void *bytes, size_t size, bool *ended) {
+TfoError *stream_read(Stream *stream, void *bytes, size_t size, size_t *count) {
   z_stream *zlib = &stream->zlib;
   zlib->next_out = bytes;
   zlib->avail_out = size;
@@ -48,8 +48,15 @@ TfoError *stream_take(Stream *stream, void *bytes, size_t size, bool *ended) {
     else
       copy_some(zlib);
   }
-  if (ended && (*ended = zlib->avail_out == size)) return NULL;
-  return zlib->avail_out ? damage("the file is cut short") : NULL;
+  *count = size - zlib->avail_out;
+  return NULL;
+}
+
+TfoError *stream_take(Stream *stream, void *bytes, size_t size, bool *ended) {
+  size_t count = 0;
+  TRY(stream_read(stream, bytes, size, &count));
+  if (ended && (*ended = !count)) return NULL;
+  return count < size ? damage("the file is cut short") : NULL;
 }
 
 TfoError *stream_peek(Stream *stream, TfoBytes *head) {

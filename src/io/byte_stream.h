@@ -25,6 +25,9 @@ typedef struct Stream {
 TFO_MUST_USE TfoError *stream_peek(Stream *stream, TfoBytes *head);
 TFO_MUST_USE TfoError *stream_inflate(Stream *stream, int window);
 
+/* Reads `size` bytes, which is less than 4 GiB, or fewer if the file ends. */
+TFO_MUST_USE TfoError *stream_read(Stream *stream, void *bytes, size_t size, size_t *count);
+
 /* Fills `bytes`, with less than 4 GiB. If `ended` is given, the file may end just before them. */
 TFO_MUST_USE TfoError *stream_take(Stream *stream, void *bytes, size_t size, bool *ended);
 
