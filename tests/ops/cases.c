@@ -6,6 +6,7 @@
 
 #include "generator/manifest.h"
 #include "graph/scope.h"
+#include "guard/guard.h"
 #include "values.h"
 
 static json_t *hints;
