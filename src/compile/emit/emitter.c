@@ -68,17 +68,8 @@ static void emit_term(Emitter *emitter, const Term *term) {
 }
 
 static bool is_transpose_of_rows(const Term *term) {
-  if (term->kind != TERM_VIEW || term->sizes.rank != term->args[0]->sizes.rank) return false;
   int last = term->sizes.rank - 1;
-  unsigned seen = 0;
-  for (int axis = 0; axis <= last; axis++) {
-    int64_t from = term->view->axis[axis];
-    if (from == REPEATED || seen >> from & 1 || term->view->step[axis] != 1 ||
-        term->sizes.at[axis] != term->args[0]->sizes.at[from])
-      return false;
-    seen |= 1U << from;
-  }
-  return last >= 0 && term->view->axis[last] == last;
+  return last >= 0 && term_transposes(term) && term->view->axis[last] == last;
 }
 
 void emit_terms(Emitter *emitter) {

@@ -1,5 +1,8 @@
 /* softmax(mask(scale * queries * keys)) * values, whose scores are then never stored whole. */
+#include <math.h>
+
 #include "compile/fuse/fuse.h"
+#include "compile/term/product.h"
 
 /* What a term is a multiple of, or the term itself. */
 static Term *unscaled(Term *term, float *scale) {
@@ -40,8 +43,31 @@ static Term *unmasked(Terms *terms, Term *term, AttentionStep *step, Term **mask
   return term->args[side];
 }
 
+/* Some libraries add a tiny number before a softmax, which no shift changes. */
+static void drop_shift(Term *softmax) {
+  Term *sum = softmax->args[AT_INPUT];
+  float shift;
+  if (term_is_map(sum, MAP_ADD) && sum->uses == 1 && term_is_float(sum->args[1], &shift) &&
+      fabsf(shift) < 1)
+    softmax->args[AT_INPUT] = sum->args[0];
+}
+
+/* The transpose of a product, as the product of the transposes; or NULL for any other view. */
+static Term *transposed_product(Terms *terms, const Term *view) {
+  Term *product = view->args[0];
+  int last = view->sizes.rank - 1;
+  if (!term_is_step(product, STEP_PRODUCT) || product->uses != 1 || !term_transposes(view))
+    return NULL;
+  for (int axis = 0; axis <= last; axis++)
+    if (view->view->axis[axis] != (axis < last - 1 ? axis : 2 * last - 1 - axis)) return NULL;
+  Term *left = term_move_axis(terms, product->args[AT_RIGHT], last, last - 1);
+  return term_product(terms, left, term_move_axis(terms, product->args[AT_INPUT], last, last - 1));
+}
+
 Term *fuse_attention(Terms *terms, Term *term, void *user) {
   (void)user;
+  if (term_is_step(term, STEP_SOFTMAX)) drop_shift(term);
+  if (term->kind == TERM_VIEW) return transposed_product(terms, term);
   if (!term_is_step(term, STEP_PRODUCT)) return NULL;
   Term *weights = term->args[AT_INPUT], *mask = NULL;
   if (!term_is_step(weights, STEP_SOFTMAX) || weights->uses != 1 ||

@@ -181,6 +181,19 @@ bool term_repeats(const Term *term) {
   return false;
 }
 
+bool term_transposes(const Term *term) {
+  if (term->kind != TERM_VIEW || term->sizes.rank != term->args[0]->sizes.rank) return false;
+  unsigned seen = 0;
+  for (int axis = 0; axis < term->sizes.rank; axis++) {
+    int64_t from = term->view->axis[axis];
+    if (from == REPEATED || seen >> from & 1 || term->view->step[axis] != 1 ||
+        term->sizes.at[axis] != term->args[0]->sizes.at[from])
+      return false;
+    seen |= 1U << from;
+  }
+  return true;
+}
+
 Term *term_concat(Terms *terms, Term *const *parts, int count, int axis) {
   Sizes sizes = parts[0]->sizes;
   sizes.at[axis] = 0;

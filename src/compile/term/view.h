@@ -36,6 +36,9 @@ static inline Term *term_unreshaped(Term *term) {
 /* Whether a view shows some element more than once. */
 bool term_repeats(const Term *term);
 
+/* Whether a term is a view that only puts its source's axes in another order. */
+bool term_transposes(const Term *term);
+
 Term *term_concat(Terms *terms, Term *const *parts, int count, int axis);
 
 /* `filling` is a filled term. */
