@@ -16,17 +16,19 @@ static TfoOutput at_least_one(TfoScope *s, TfoOutput x) {
 }
 
 static Value smooth(Game *game, Value x) {
-  static const char *const anywhere[] = {"Neg",  "Abs",      "Relu",     "Relu6", "LeakyRelu", "Elu",
-                                         "Selu", "Sigmoid",  "Softsign", "Tanh",  "Softplus",  "Erf",
-                                         "Erfc", "Sin",      "Cos",      "Atan",  "Asinh"};
-  static const char *const when_small[] = {"Exp", "Expm1", "Square", "Sinh", "Cosh", "Tan", "Asin", "Acos", "Atanh", "Log1p"};
+  static const char *const anywhere[] = {"Neg",  "Abs",     "Relu",     "Relu6", "LeakyRelu", "Elu",
+                                         "Selu", "Sigmoid", "Softsign", "Tanh",  "Softplus",  "Erf",
+                                         "Erfc", "Sin",     "Cos",      "Atan",  "Asinh"};
+  static const char *const when_small[] = {"Exp", "Expm1", "Square", "Sinh",  "Cosh",
+                                           "Tan", "Asin",  "Acos",   "Atanh", "Log1p"};
   static const char *const when_large[] = {"Log", "Sqrt", "Rsqrt", "Reciprocal"};
   TfoScope *s = game->scope;
   switch (pick(game, 0, 3)) {
     case 0:
       x.output = tfo_mul(s, tfo_tanh(s, x.output), tfo_f32(s, 0.75F));
       return (Value){apply(game, PICK_FROM(game, when_small), x.output), false};
-    case 1: return (Value){apply(game, PICK_FROM(game, when_large), at_least_one(s, x.output)), false};
+    case 1:
+      return (Value){apply(game, PICK_FROM(game, when_large), at_least_one(s, x.output)), false};
     default: return (Value){apply(game, PICK_FROM(game, anywhere), x.output), false};
   }
 }
@@ -39,8 +41,11 @@ static Value binary(Game *game, Value x) {
   Value other = companion(game, x);
   TfoOutput a = x.output, b = other.output;
   switch (pick(game, 0, 4)) {
-    case 0: return (Value){apply_to_two(game, PICK_FROM(game, by_small), tfo_tanh(s, b), tfo_atan(s, a)), false};
-    case 1: return (Value){apply_to_two(game, PICK_FROM(game, by_large), a, at_least_one(s, b)), false};
+    case 0:
+      return (Value){apply_to_two(game, PICK_FROM(game, by_small), tfo_tanh(s, b), tfo_atan(s, a)),
+                     false};
+    case 1:
+      return (Value){apply_to_two(game, PICK_FROM(game, by_large), a, at_least_one(s, b)), false};
     case 2: return (Value){tfo_pow(s, at_least_one(s, a), tfo_tanh(s, b)), false};
     default: {
       bool swaps = coin(game);
@@ -61,13 +66,15 @@ static Value chain(Game *game, Value x) {
 
 static Value jump(Game *game, Value x) {
   static const char *const roundings[] = {"Floor", "Ceil", "Round", "Sign"};
-  static const char *const comparisons[] = {"Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual"};
+  static const char *const comparisons[] = {"Less",         "LessEqual", "Greater",
+                                            "GreaterEqual", "Equal",     "NotEqual"};
   static const char *const logic[] = {"LogicalAnd", "LogicalOr", "Equal"};
   static const char *const kinds[] = {"IsNan", "IsInf", "IsFinite"};
   TfoScope *s = game->scope;
   Value other = companion(game, x);
   if (!x.is_exact || !other.is_exact) return smooth(game, x);
-  if (pick(game, 0, 2) == 0) return (Value){apply(game, PICK_FROM(game, roundings), x.output), true};
+  if (pick(game, 0, 2) == 0)
+    return (Value){apply(game, PICK_FROM(game, roundings), x.output), true};
   TfoOutput test = apply_to_two(game, PICK_FROM(game, comparisons), x.output, other.output);
   TfoOutput kind = tfo_logical_not(s, apply(game, PICK_FROM(game, kinds), x.output));
   if (coin(game)) test = apply_to_two(game, PICK_FROM(game, logic), test, kind);
@@ -92,7 +99,8 @@ static Value integers(Game *game, Value x) {
 static Value reduce(Game *game, Value x) {
   TfoScope *s = game->scope;
   int32_t first = pick_axis(game, x.output), second = pick_axis(game, x.output);
-  TfoOutput axes = first == second ? tfo_i32(s, first) : tfo_i32s(s, TFO_INTS(first, second - rank_of(x.output)));
+  TfoOutput axes = first == second ? tfo_i32(s, first)
+                                   : tfo_i32s(s, TFO_INTS(first, second - rank_of(x.output)));
   bool keeps = rank_of(x.output) < 4 || coin(game);
   switch (pick(game, game->has_specials ? 2 : 0, 4)) {
     case 0: return (Value){tfo_max(s, x.output, axes, .keep_dims = keeps), x.is_exact};
@@ -114,8 +122,10 @@ static Value scan(Game *game, Value x) {
   TfoScope *s = game->scope;
   TfoOutput axis = tfo_i32(s, pick_axis(game, x.output));
   bool is_exclusive = coin(game), is_reversed = coin(game);
-  TfoOutput y = coin(game) ? tfo_cumsum(s, x.output, axis, .exclusive = is_exclusive, .reverse = is_reversed)
-                           : tfo_cumprod(s, tfo_tanh(s, x.output), axis, .exclusive = is_exclusive, .reverse = is_reversed);
+  TfoOutput y =
+      coin(game) ? tfo_cumsum(s, x.output, axis, .exclusive = is_exclusive, .reverse = is_reversed)
+                 : tfo_cumprod(s, tfo_tanh(s, x.output), axis, .exclusive = is_exclusive,
+                               .reverse = is_reversed);
   return (Value){tfo_asinh(s, y), false};
 }
 
@@ -124,14 +134,20 @@ static Value choose(Game *game, Value x) {
   if (!x.is_exact || game->has_specials) return reduce(game, x);
   int32_t axis = pick_axis(game, x.output);
   if (coin(game)) {
-    TfoOutput place = coin(game) ? tfo_arg_max(s, x.output, tfo_i32(s, axis))
-                                 : tfo_arg_min(s, x.output, tfo_i32(s, axis), .output_type = TFO_INT32);
-    return (Value){tfo_one_hot(s, place, tfo_i32(s, 5), tfo_f32(s, 2), tfo_f32(s, -1), .axis = axis), true};
+    TfoOutput place = coin(game)
+                          ? tfo_arg_max(s, x.output, tfo_i32(s, axis))
+                          : tfo_arg_min(s, x.output, tfo_i32(s, axis), .output_type = TFO_INT32);
+    return (Value){
+        tfo_one_hot(s, place, tfo_i32(s, 5), tfo_f32(s, 2), tfo_f32(s, -1), .axis = axis), true};
   }
-  TfoTopKV2Outputs top = tfo_top_k_v2(s, x.output, tfo_i32(s, (int32_t)pick(game, 1, size_of(x.output, -1))));
+  TfoTopKV2Outputs top =
+      tfo_top_k_v2(s, x.output, tfo_i32(s, (int32_t)pick(game, 1, size_of(x.output, -1))));
   TfoOutput places = tfo_mul(s, tfo_cast(s, top.indices, TFO_FLOAT), tfo_f32(s, 1.0F / 128));
-  return (Value){coin(game) ? top.values : coin(game) ? places : tfo_add_v2(s, top.values, places), true};
+  return (Value){coin(game)   ? top.values
+                 : coin(game) ? places
+                              : tfo_add_v2(s, top.values, places),
+                 true};
 }
 
-const Move arithmetic_moves[] = {smooth, smooth, binary, binary,           chain, jump,
-                                 integers, reduce, across_the_batch, scan,  choose, NULL};
+const Move arithmetic_moves[] = {smooth,   smooth, binary,           binary, chain,  jump,
+                                 integers, reduce, across_the_batch, scan,   choose, NULL};

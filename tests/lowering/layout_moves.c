@@ -32,11 +32,13 @@ static Value strided_slice(Game *game, Value x) {
   int64_t open_begins = 1, open_ends = 1, items = 0, new_axes = 0, ellipses = 0;
   int count = 1, rank = rank_of(x.output), left = rank;
   for (int axis = 1; axis < rank && pick(game, 0, 5); count++) {
-    int64_t size = size_of(x.output, axis), first = pick(game, 0, size - 1), kind = pick(game, 0, 9);
+    int64_t size = size_of(x.output, axis), first = pick(game, 0, size - 1),
+            kind = pick(game, 0, 9);
     int64_t bit = (int64_t)1 << count;
     steps[count] = kind == 2 ? 1 : pick(game, 1, 3) * (coin(game) ? 1 : -1);
     begins[count] = coin(game) ? first : first - size;
-    ends[count] = steps[count] > 0 ? pick(game, first + 1, size + 2) : pick(game, -2, first - 1) - size;
+    ends[count] =
+        steps[count] > 0 ? pick(game, first + 1, size + 2) : pick(game, -2, first - 1) - size;
     if (kind == 0 && !new_axes && rank < 5) {
       new_axes = bit;
     } else if (kind == 1 && !ellipses) {
@@ -73,7 +75,8 @@ static Value pad(Game *game, Value x) {
   }
   TfoOutput paddings = tfo_constant(s, TFO_INT32, TFO_SHAPE(rank, 2), pairs);
   if (kind == 0) return moved(x, tfo_pad(s, x.output, paddings));
-  if (kind > 2) return moved(x, tfo_mirror_pad(s, x.output, paddings, kind == 3 ? "REFLECT" : "SYMMETRIC"));
+  if (kind > 2)
+    return moved(x, tfo_mirror_pad(s, x.output, paddings, kind == 3 ? "REFLECT" : "SYMMETRIC"));
   TfoOutput flat = tfo_reshape(s, x.output, tfo_i32s(s, TFO_INTS(-1)));
   TfoOutput filling = kind == 1 ? tfo_f32(s, 1.5F) : tfo_gather(s, flat, tfo_i32(s, 0));
   return moved(x, tfo_pad_v2(s, x.output, paddings, filling));
@@ -83,7 +86,8 @@ static Value split_and_join(Game *game, Value x) {
   TfoScope *s = game->scope;
   int32_t axis = pick_axis(game, x.output);
   int64_t first = pick(game, 0, size_of(x.output, axis));
-  TfoOutputs parts = tfo_split_v(s, x.output, tfo_i64s(s, TFO_INTS(first, -1)), tfo_i32(s, axis), 2);
+  TfoOutputs parts =
+      tfo_split_v(s, x.output, tfo_i64s(s, TFO_INTS(first, -1)), tfo_i32(s, axis), 2);
   TfoOutput negated = tfo_neg(s, tfo_at(parts, 0));
   return moved(x, tfo_concat_v2(s, TFO_OUTPUTS(tfo_at(parts, 1), negated, x.output),
                                 tfo_i32(s, axis - rank_of(x.output))));
@@ -132,7 +136,8 @@ static Value index_by_row(Game *game, Value x) {
   TfoScope *s = game->scope;
   TfoOutput y = with_rank(game, x.output, 3);
   TfoOutput rows = tfo_range(s, tfo_i32(s, 0), batch_size(s, y), tfo_i32(s, 1));
-  TfoOutput places = tfo_floor_mod(s, tfo_add_v2(s, rows, tfo_i32(s, 3)), tfo_i32(s, (int32_t)size_of(y, 1)));
+  TfoOutput places =
+      tfo_floor_mod(s, tfo_add_v2(s, rows, tfo_i32(s, 3)), tfo_i32(s, (int32_t)size_of(y, 1)));
   switch (pick(game, 0, 2)) {
     case 0: return moved(x, tfo_reverse_sequence(s, y, places, 1));
     case 1: y = tfo_gather_v2(s, y, places, tfo_i32(s, 1), .batch_dims = 1); break;
@@ -151,7 +156,8 @@ static Value blocks(Game *game, Value x) {
   TfoOutput block = tfo_i32s(s, TFO_INTS(2, 3));
   y = tfo_space_to_batch_nd(s, y, block, tfo_constant(s, TFO_INT32, TFO_SHAPE(2, 2), pairs));
   y = tfo_reverse_v2(s, y, tfo_i32s(s, TFO_INTS(1)));
-  return moved(x, tfo_batch_to_space_nd(s, y, block, tfo_constant(s, TFO_INT32, TFO_SHAPE(2, 2), crops)));
+  return moved(
+      x, tfo_batch_to_space_nd(s, y, block, tfo_constant(s, TFO_INT32, TFO_SHAPE(2, 2), crops)));
 }
 
 static Value patches(Game *game, Value x) {
@@ -167,6 +173,10 @@ static Value band(Game *game, Value x) {
   return moved(x, tfo_matrix_band_part(s, y, below, tfo_i64(s, pick(game, -1, 1))));
 }
 
-const Move layout_moves[] = {reshape, transpose, strided_slice,   pad,    split_and_join,
-                             unpack_and_pack, tile, reverse_or_roll, gather, index_by_row,
-                             blocks,  patches,   band, NULL};
+const Move layout_moves[] = {reshape,        transpose,
+                             strided_slice,  pad,
+                             split_and_join, unpack_and_pack,
+                             tile,           reverse_or_roll,
+                             gather,         index_by_row,
+                             blocks,         patches,
+                             band,           NULL};

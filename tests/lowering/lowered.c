@@ -2,10 +2,12 @@
 
 #include <stdlib.h>
 
+#include "random_graph.h"
+
 Lowered lowered_begin(TfoScope *scope, TfoOutput x, TfoOutput y) {
   Lowered lowered = {.store = weight_store_new()};
   assert_scope_ok(scope);
-  assert_ok(tfo_session_new(scope, NULL, &lowered.session));
+  lowered.session = plain_session(scope);
   assert_ok(freezer_new(scope, lowered.session, TFO_OUTPUTS(y), &lowered.freezer));
   assert_ok(freeze(lowered.freezer, TFO_OUTPUTS(x), TFO_OUTPUTS(y), &lowered.frozen));
   return lowered;
@@ -21,7 +23,8 @@ TfoError *lowered_plan(Lowered *lowered, TfoShape shape) {
   return error;
 }
 
-TfoError *lowered_run(const Lowered *lowered, const KernelSet *set, const TfoTensor *input, TfoTensor **result) {
+TfoError *lowered_run(const Lowered *lowered, const KernelSet *set, const TfoTensor *input,
+                      TfoTensor **result) {
   const Plan *plan = lowered->plan;
   assert_ok(tfo_tensor_zeros(plan->outputs[0].dtype, plan->outputs[0].shape, result));
   size_t bytes = tfo_tensor_count(*result) * tfo_dtype_size(plan->outputs[0].dtype);

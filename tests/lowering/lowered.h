@@ -20,8 +20,10 @@ Lowered lowered_begin(TfoScope *scope, TfoOutput x, TfoOutput y);
 /* Replaces the plan with one for that shape. */
 TfoError *lowered_plan(Lowered *lowered, TfoShape shape);
 
-/* Runs the plan in memory of just the sizes that it asks for. The result is the caller's to free. */
-TfoError *lowered_run(const Lowered *lowered, const KernelSet *set, const TfoTensor *input, TfoTensor **result);
+/* Runs the plan in memory of just the sizes that it asks for. The result is the caller's to free.
+ */
+TfoError *lowered_run(const Lowered *lowered, const KernelSet *set, const TfoTensor *input,
+                      TfoTensor **result);
 
 void lowered_end(Lowered *lowered);
 

@@ -56,7 +56,8 @@ Value companion(Game *game, Value x) {
   TfoScope *s = game->scope;
   for (int tries = 0; tries < 2; tries++) {
     Value earlier = game->values[pick(game, 0, game->count - 1)];
-    if (has_same_shape(earlier.output, x.output) && earlier.output.op != x.output.op) return earlier;
+    if (has_same_shape(earlier.output, x.output) && earlier.output.op != x.output.op)
+      return earlier;
   }
   int rank = rank_of(x.output);
   int64_t sizes[8] = {0}, starts[8] = {0};
@@ -80,7 +81,8 @@ static Move pick_move(Game *game) {
 
 static Value first_value(Game *game, TfoOutput input) {
   TfoScope *s = game->scope;
-  int64_t height = pick(game, 1, 12), width = pick(game, 1, 12), most = RANDOM_INPUT_WIDTH / (height * width);
+  int64_t height = pick(game, 1, 12), width = pick(game, 1, 12),
+          most = RANDOM_INPUT_WIDTH / (height * width);
   int64_t channels = pick(game, 1, most < 40 ? most : 40);
   TfoOutput part = tfo_slice(s, input, tfo_i32s(s, TFO_INTS(0, 0)),
                              tfo_i32s(s, TFO_INTS(-1, height * width * channels)));
@@ -120,12 +122,23 @@ TfoTensor *random_batch(uint64_t seed, int64_t batch, bool has_specials) {
   return tensor;
 }
 
+TfoSession *plain_session(TfoScope *scope) {
+  /* graph_options { rewrite_options { disable_meta_optimizer: true } } */
+  static const uint8_t config[] = {0x52, 5, 0x52, 3, 0x98, 1, 1};
+  TfoSessionOptions options = TFO_SESSION_DEFAULTS;
+  options.config = (TfoBytes){config, sizeof config};
+  TfoSession *session;
+  assert_ok(tfo_session_new(scope, &options, &session));
+  return session;
+}
+
 int64_t first_difference(const TfoTensor *expected, const float *found) {
   const float *values = tfo_tensor_data(expected);
   for (size_t i = 0; i < tfo_tensor_count(expected); i++) {
-    bool is_same = isnan(values[i])   ? isnan(found[i])
-                   : isinf(values[i]) ? found[i] == values[i]
-                                      : fabsf(found[i] - values[i]) <= 5e-4F * (1 + fabsf(values[i]));
+    bool is_same = isnan(values[i]) ? isnan(found[i])
+                   : isinf(values[i])
+                       ? found[i] == values[i]
+                       : fabsf(found[i] - values[i]) <= 5e-4F * (1 + fabsf(values[i]));
     if (!is_same) return (int64_t)i;
   }
   return -1;

@@ -13,8 +13,13 @@ TfoOutput random_placeholder(TfoScope *scope);
 TfoTensor *random_batch(uint64_t seed, int64_t batch, bool has_specials);
 
 /* Builds on the placeholder, and gives a vector of several of the graph's values end to end. For
- * inputs that have specials, it leaves out the ops where the engine's own kernels disagree on them. */
+ * inputs that have specials, it leaves out the ops where the engine's own kernels disagree on them.
+ */
 TfoOutput random_graph(TfoScope *scope, TfoOutput input, uint64_t seed, bool has_specials);
+
+/* A session that runs each op as it is. The engine's optimizer fuses some that it then cannot run.
+ */
+TfoSession *plain_session(TfoScope *scope);
 
 /* The first position where results differ by more than rounding, or -1. A NaN matches only a NaN,
  * and an infinity only itself. */

@@ -39,7 +39,8 @@ static bool passes(uint64_t seed, bool has_specials) {
   TfoOutput x = random_placeholder(s), y = random_graph(s, x, seed, has_specials);
   Lowered lowered = lowered_begin(s, x, y);
   TfoTensor *input = random_batch(seed, 1 + (int64_t)(seed % 3), has_specials), *expected;
-  assert_ok(tfo_session_run(lowered.session, TFO_FEEDS({x, input}), TFO_OUTPUTS(y), TFO_NO_OPS, &expected));
+  assert_ok(tfo_session_run(lowered.session, TFO_FEEDS({x, input}), TFO_OUTPUTS(y), TFO_NO_OPS,
+                            &expected));
   bool is_equal = equals_the_engine(&lowered, input, expected);
   if (!is_equal) fprintf(stderr, "seed %" PRIu64 " differs\n\n", seed);
   tfo_tensor_free(input);
@@ -64,6 +65,8 @@ static void nan_and_infinity_pass_through_as_in_the_engine(void **state) {
 }
 
 int main(int argc, char **argv) {
+  /* oneDNN's softmax, unlike the engine's own, gives numbers for a row that has a NaN. */
+  setenv("TF_ENABLE_ONEDNN_OPTS", "0", 0);
   if (argc == 3) {
     first_seed = strtoull(argv[1], NULL, 10);
     seed_count = strtoull(argv[2], NULL, 10);
