@@ -6,7 +6,7 @@ static FlatGraph *specialized;
 
 static TfoError *lower(void) {
   WeightStore *store = weight_store_new();
-  if (!store) return tfo_error_new(TFO_RESOURCE_EXHAUSTED, "no store");
+  if (!store) return tfo_error_new(TFO_RESOURCE_EXHAUSTED, "out of memory");
   Plan *plan;
   TfoError *error = plan_lower(specialized, store, &plan);
   assert_true(error ? plan == NULL : plan->step_count > 0);

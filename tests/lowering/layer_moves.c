@@ -234,7 +234,7 @@ static Value attention(Game *game, Value x) {
     case 0: scores = tfo_add_v2(s, mask, scores); break;
     case 1: scores = tfo_sub(s, scores, mask); break;
     case 2:
-      scores = tfo_select_v2(s, tfo_less(s, mask, tfo_f32(s, 1)), scores, tfo_f32(s, -1e9F));
+      scores = tfo_select_v2(s, tfo_less(s, mask, tfo_f32(s, 1)), scores, tfo_f32(s, -100));
       break;
     default: scores = tfo_add_v2(s, scores, tfo_f32(s, 1e-9F));
   }

@@ -168,6 +168,8 @@ static Term *resize(const Lowering *op) {
   Term *x = op->variant == NEAREST ? op->x[0] : term_cast(op->terms, op->x[0], ELEMENT_FLOAT);
   const int64_t *size = op_exactly(op, op_ints(op, 1), 2);
   if (x->sizes.rank != 4) terms_refuse(op->terms, "its input does not have four axes");
+  /* The engine hands such an image on as it is, so its infinities do not become NaNs. */
+  if (op->variant == LINEAR && size[0] == x->sizes.at[1] && size[1] == x->sizes.at[2]) return x;
   for (int index = 2; index > 0; index--)
     x = methods[op->variant](op, x, (Axis){index, x->sizes.at[index], size[index - 1]});
   return x;
