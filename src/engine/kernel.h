@@ -54,6 +54,6 @@ typedef struct KernelTensors {
   void (*release)(TfoTensor *tensor);
 } KernelTensors;
 
-void kernel_use_tensors(const KernelTensors *tensors);
+void kernel_use_tensors(const KernelTensors *hook);
 
 #endif

@@ -29,6 +29,6 @@ typedef struct Splitter {
 } Splitter;
 
 /* For a constructor to call. */
-void splitter_register(const Splitter *splitter);
+void splitter_register(const Splitter *hook);
 
 #endif

@@ -79,7 +79,7 @@ typedef struct Guards {
   TfoError *(*check_graph_def)(const Pb__GraphDef *graph);
 } Guards;
 
-void guards_register(const Guards *guards);
+void guards_register(const Guards *hook);
 const Guards *guards_registered(void);
 
 #endif

@@ -14,7 +14,7 @@ typedef enum GraphFlag {
 unsigned graph_flags(const TfoScope *scope);
 
 /* A hook, for a constructor to set: the flags that a new stateful op raises. */
-void graph_flags_register(unsigned (*flags_of_op)(const TfoOp *op));
+void graph_flags_register(unsigned (*hook)(const TfoOp *op));
 
 size_t graph_op_count(const TfoScope *scope);
 
