@@ -260,6 +260,42 @@ static Value recurrent(Game *game, Value x) {
   return rounded(tfo_pack(s, ((TfoOutputs){states, length}), .axis = 1));
 }
 
+static Value fused_cell(Game *game, Value x) {
+  TfoScope *s = game->scope;
+  TfoOutput y = with_rank(game, x.output, 3), swap = tfo_i32s(s, TFO_INTS(1, 0, 2));
+  int64_t length = size_of(y, 1), depth = size_of(y, 2), units = pick(game, 1, 20),
+          kind = pick(game, 0, 3);
+  if (length > 13 || game->has_specials) return x;
+  TfoOutput times = tfo_transpose(s, y, swap), first = tfo_gather(s, times, tfo_i32(s, 0));
+  TfoOutput h = tfo_tanh(s, dense_of(game, first, units)), state = dense_of(game, first, units);
+  int64_t gates = (kind ? 4 : 2) * units;
+  TfoOutput w = weights(game, y, TFO_SHAPE(depth + units, gates), depth + units);
+  TfoOutput b = random_constant(game, TFO_SHAPE(gates), 1), rows[3];
+  for (int i = 0; i < 3; i++) rows[i] = random_constant(game, TFO_SHAPE(units), 1);
+  if (kind == 0) {
+    TfoOutput fresh = weights(game, y, TFO_SHAPE(depth + units, units), depth + units);
+    return rounded(tfo_at(tfo_op_outputs(tfo_gru_block_cell(s, first, h, w, fresh, b, rows[0]).op),
+                          pick(game, 0, 3)));
+  }
+  bool peeps = coin(game);
+  float clip = coin(game) ? 0.5F : 0;
+  if (kind == 1) {
+    TfoOp *cell = tfo_lstm_block_cell(s, first, state, h, w, rows[0], rows[1], rows[2], b,
+                                      .cell_clip = clip, .use_peephole = peeps)
+                      .op;
+    return rounded(tfo_at(tfo_op_outputs(cell), pick(game, 0, 6)));
+  }
+  TfoOutput most = tfo_i64(s, pick(game, 1, length));
+  y = kind == 2 ? tfo_block_lstm(s, most, times, state, h, w, rows[0], rows[1], rows[2], b,
+                                 .use_peephole = peeps)
+                      .h
+                : tfo_block_lstm_v2(s, most, times, state, h, w, rows[0], rows[1], rows[2], b,
+                                    .cell_clip = clip)
+                      .cs;
+  return rounded(tfo_transpose(s, y, swap));
+}
+
 const Move layer_moves[] = {
-    dense, einsum,  convolution, convolution, depthwise, transposed_convolution, pool, resize,
-    norm,  softmax, attention,   recurrent,   NULL};
+    dense,      einsum, convolution, convolution, depthwise, transposed_convolution,
+    pool,       resize, norm,        softmax,     attention, recurrent,
+    fused_cell, NULL};
