@@ -10,3 +10,5 @@ add_test(NAME compile/every_step_test COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/ta
          $<TARGET_FILE:compile_every_step_driver> native clang-warnings)
 set_tests_properties(compile/every_step_test PROPERTIES ENVIRONMENT
   "CC=${CMAKE_C_COMPILER};LSAN_OPTIONS=suppressions=${PROJECT_SOURCE_DIR}/tests/support/leaks.txt")
+
+add_subdirectory(lowering)

@@ -1,6 +1,6 @@
 /* Seeded graphs of the ops that have steps, on odd sizes. */
-#ifndef TESTS_LOWERING_RANDOM_GRAPH_H
-#define TESTS_LOWERING_RANDOM_GRAPH_H
+#ifndef TESTS_COMPILE_LOWERING_RANDOM_GRAPH_H
+#define TESTS_COMPILE_LOWERING_RANDOM_GRAPH_H
 
 #include "support/support.h"
 

@@ -1,6 +1,6 @@
 /* A graph with one input and one output, frozen and lowered by hand. */
-#ifndef TESTS_LOWERING_LOWERED_H
-#define TESTS_LOWERING_LOWERED_H
+#ifndef TESTS_COMPILE_LOWERING_LOWERED_H
+#define TESTS_COMPILE_LOWERING_LOWERED_H
 
 #include "compile/plan.h"
 #include "rewrite/freeze/freeze.h"
