@@ -13,11 +13,13 @@ enum {
   BLOCK_FLOATS = 49152, /* of a product's input, which is read once for each strip of weights */
   BLOCK_ROWS = 240,
   WINDOW_FLOATS = BLOCK_FLOATS + BLOCK_ROWS * 2 * LINE_FLOATS, /* a block with padded rows */
-  BLOCK_COLUMNS = 192,  /* of a right side that is packed as it is needed */
-  ATTENTION_ROWS = 48,  /* queries whose scores are held at once */
-  BAND_PIXELS = 224,    /* of a bottleneck's input */
-  BAND_CHANNELS = 192,  /* that a bottleneck projects at once */
-  WINOGRAD_POINTS = 36, /* for a patch of 4 x 4 outputs */
+  CACHED_FLOATS = 65536, /* of weights that every thread can hold */
+  CELL_ROWS = 48,        /* of an LSTM whose gates are held at once */
+  BLOCK_COLUMNS = 192,   /* of a right side that is packed as it is needed */
+  ATTENTION_ROWS = 48,   /* queries whose scores are held at once */
+  BAND_PIXELS = 224,     /* of a bottleneck's input */
+  BAND_CHANNELS = 192,   /* that a bottleneck projects at once */
+  WINOGRAD_POINTS = 36,  /* for a patch of 4 x 4 outputs */
   WINOGRAD_CHANNELS = 64,
   WINOGRAD_FILTERS = 32
 };

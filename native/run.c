@@ -4,7 +4,7 @@
 #include "native/denormals.h"
 
 /* Handing a part to another thread costs about as much as this many multiply-adds. */
-enum { WORK_OF_A_PART = 1 << 17 };
+enum { WORK_OF_A_PART = 1 << 16 };
 
 /* What moving one element through a simple loop costs, in multiply-adds of a matrix product. */
 enum { WORK_OF_AN_ELEMENT = 8 };
@@ -27,10 +27,18 @@ static double bottleneck_work(const BottleneckStep *s) {
                     s->channels + s->filters + 2 * s->y.taps * s->x.taps);
 }
 
+static double map_work(const MapStep *s) {
+  int64_t each = 0;
+  for (int64_t i = 0; i < s->instruction_count; i++)
+    each += s->instructions[i].op >= MAP_ACTIVATE ? 2 * WORK_OF_AN_ELEMENT : 3;
+  return product_of(s->sizes, s->rank) * (double)each;
+}
+
 /* An estimate, in multiply-adds. Reading a weight counts as a few of them. */
 static double step_work(const Step *s) {
   switch (s->kind) {
-    case STEP_DENSE: return PRODUCT_OF(s->dense.rows + 3, s->dense.depth, s->dense.columns);
+    case STEP_DENSE:
+    case STEP_LSTM_CELL: return PRODUCT_OF(s->dense.rows + 3, s->dense.depth, s->dense.columns);
     case STEP_CONV:
     case STEP_DEPTHWISE:
     case STEP_TRANSPOSED_CONV:
@@ -46,14 +54,13 @@ static double step_work(const Step *s) {
                         s->attention.size + s->attention.value_size + 16);
     case STEP_SOFTMAX:
       return PRODUCT_OF(s->softmax.rows, s->softmax.columns, 2, WORK_OF_AN_ELEMENT);
-    case STEP_NORM: return PRODUCT_OF(s->norm.rows, s->norm.columns, WORK_OF_AN_ELEMENT);
+    case STEP_NORM: return PRODUCT_OF(s->norm.rows, s->norm.columns, 2, WORK_OF_AN_ELEMENT);
     case STEP_POOL:
       return window_work(s->pool.images, &s->pool.y, &s->pool.x) * PRODUCT_OF(s->pool.channels, 3);
     case STEP_RESAMPLE:
       return PRODUCT_OF(s->resample.outer, s->resample.output, s->resample.inner,
                         WORK_OF_AN_ELEMENT);
-    case STEP_MAP:
-      return product_of(s->map.sizes, s->map.rank) * PRODUCT_OF(s->map.instruction_count, 2);
+    case STEP_MAP: return map_work(&s->map);
     case STEP_REDUCE:
     case STEP_SCAN: return PRODUCT_OF(s->reduce.outer, s->reduce.middle, s->reduce.inner, 4);
     case STEP_TOP_K: return PRODUCT_OF(s->top_k.rows, s->top_k.columns, 4, WORK_OF_AN_ELEMENT);

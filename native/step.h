@@ -27,6 +27,7 @@ typedef enum StepKind {
   STEP_SCAN,
   STEP_TOP_K,
   STEP_GATHER,
+  STEP_LSTM_CELL,
   STEP_KIND_COUNT
 } StepKind;
 
@@ -86,7 +87,8 @@ enum {
   AT_KEYS = AT_WEIGHTS,  /* of attention, whose input is the queries */
   AT_VALUES = AT_BIAS,
   AT_MASK = AT_RESIDUAL,
-  AT_INDICES = AT_BIAS /* read by a gather and a resampling, and written by a top-k */
+  AT_STATE = AT_EXPAND_WEIGHTS, /* of an LSTM cell */
+  AT_INDICES = AT_BIAS          /* read by a gather and a resampling, and written by a top-k */
 };
 
 /* Each passes a NaN on. */
@@ -120,9 +122,11 @@ typedef struct DenseStep {
   int64_t rows, depth, columns;
   int64_t input_stride, residual_stride; /* from row to row; the residual's may be 0 */
   Activation activation;
-  /* A single row reads the weights from their end, which an earlier step has left in the cache. */
-  int64_t is_backward;
 } DenseStep;
+
+/* STEP_LSTM_CELL has a DenseStep with no activation. Each row of its result is four gates of
+ * `units` columns: i, f, g and o. With the state[rows, units] before, the output[2, rows, units]
+ * holds c = sigmoid(f) * state + sigmoid(i) * tanh(g), and then sigmoid(o) * tanh(c). */
 
 /* How a window moves along one axis. Tap t of output o reads the input at
  * o * stride + t * dilation - padding, which is a zero if that lies outside. */

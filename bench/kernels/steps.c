@@ -65,8 +65,7 @@ static Activation activation_of(ActivationKind kind) {
 }
 
 static Step dense(int64_t rows, int64_t depth, int64_t columns, ActivationKind kind) {
-  return (Step){STEP_DENSE,
-                .dense = {rows, depth, columns, depth, columns, activation_of(kind), 0}};
+  return (Step){STEP_DENSE, .dense = {rows, depth, columns, depth, columns, activation_of(kind)}};
 }
 
 static WindowAxis window(int64_t size, int64_t taps, int64_t stride) {

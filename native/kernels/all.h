@@ -8,6 +8,7 @@
 #include "native/kernels/dense.h"
 #include "native/kernels/depthwise.h"
 #include "native/kernels/gather.h"
+#include "native/kernels/lstm_cell.h"
 #include "native/kernels/map.h"
 #include "native/kernels/norm.h"
 #include "native/kernels/pool.h"
@@ -37,6 +38,7 @@
     [STEP_SCAN] = run_scan,                       \
     [STEP_TOP_K] = run_top_k,                     \
     [STEP_GATHER] = run_gather,                   \
+    [STEP_LSTM_CELL] = run_lstm_cell,             \
   }
 /* clang-format on */
 

@@ -16,7 +16,8 @@ static StepStatus run_conv(const Task *task) {
   } else if (suits_winograd(conv)) {
     convolve_winograd(task);
   } else {
-    Share share = share_of_matrix(pixels, conv->filters / conv->groups, 2, task->part, task->parts);
+    Share share = share_of_product(pixels, conv->y.taps * conv->x.taps * conv->channels,
+                                   conv->filters / conv->groups, task);
     /* All groups take a block of pixels in turn, while it is in cache. */
     int64_t size = conv->groups > 1 ? BLOCK_ROWS : pixels;
     for (int64_t i = share.rows.first; i < share.rows.end && !is_empty(share); i += size)

@@ -14,25 +14,40 @@ SPECIALIZED void finish_row(const Multiplication *m, int64_t column, int64_t lan
   store_up_to(m->output + column, lanes, sum);
 }
 
-/* Up to ROW_STREAMS panels. Where there are fewer, the last is repeated. */
-static inline void row_times_panels(const Multiplication *m, int64_t column, int64_t count) {
-  int64_t k = m->is_backward ? m->depth - 1 : 0, step = m->is_backward ? -1 : 1;
+typedef struct Streams {
   const float *panels[ROW_STREAMS];
-  Vector sums[ROW_STREAMS * PANEL_VECTORS], ends[ROW_STREAMS * PANEL_VECTORS];
+  Vector sums[ROW_STREAMS * PANEL_VECTORS];
+} Streams;
+
+/* For panels that are `apart` columns from each other. Where there are few, the last is repeated.
+ */
+SPECIALIZED void streams_start(Streams *s, const Multiplication *m, int64_t column, int64_t count,
+                               int64_t apart) {
   UNROLLED for (int p = 0; p < ROW_STREAMS; p++) {
-    panels[p] = m->weights + (column + smaller(p, count - 1) * PANEL_COLUMNS) * m->depth;
+    s->panels[p] = m->weights + (column + smaller(p, count - 1) * apart) * m->depth;
   }
-  UNROLLED for (int v = 0; v < ROW_STREAMS * PANEL_VECTORS; v++) sums[v] = splat(0);
-  for (int64_t left = m->depth; left > 0; left--, k += step) {
-    Vector input = splat(m->input[k]);
+  UNROLLED for (int v = 0; v < ROW_STREAMS * PANEL_VECTORS; v++) s->sums[v] = splat(0);
+}
+
+SPECIALIZED void streams_add(Streams *s, const float *input, Range depths) {
+  for (int64_t k = depths.first; k < depths.end; k++) {
+    Vector left = splat(input[k]);
     UNROLLED for (int v = 0; v < ROW_STREAMS * PANEL_VECTORS; v++) {
-      const float *weights = panels[v / PANEL_VECTORS] + k * PANEL_COLUMNS;
-      sums[v] = multiply_add(input, load(weights + v % PANEL_VECTORS * LANES), sums[v]);
+      const float *weights = s->panels[v / PANEL_VECTORS] + k * PANEL_COLUMNS;
+      s->sums[v] = multiply_add(left, load(weights + v % PANEL_VECTORS * LANES), s->sums[v]);
     }
   }
-  UNROLLED for (int v = 0; v < ROW_STREAMS * PANEL_VECTORS; v++) ends[v] = sums[v];
-  for (int64_t v = 0; v < count * PANEL_VECTORS; v++)
-    finish_row(m, column + v * LANES, LANES, ends[v]);
+}
+
+SPECIALIZED void streams_finish(const Streams *s, const Multiplication *m, int64_t column,
+                                int64_t count, int64_t apart) {
+  Vector sums[ROW_STREAMS * PANEL_VECTORS];
+  UNROLLED for (int v = 0; v < ROW_STREAMS * PANEL_VECTORS; v++) sums[v] = s->sums[v];
+  for (int64_t p = 0; p < count; p++) {
+    UNROLLED for (int v = 0; v < PANEL_VECTORS; v++) {
+      finish_row(m, column + p * apart + v * LANES, LANES, sums[p * PANEL_VECTORS + v]);
+    }
+  }
 }
 
 /* Some lanes of the last panel, which has `width` columns. The depths take turns at several chains
@@ -55,10 +70,12 @@ SPECIALIZED Vector row_times_lanes(const Multiplication *m, const float *weights
 
 SEPARATE void multiply_row(const Multiplication *m, Range columns) {
   int64_t panels = (columns.end - columns.first) / PANEL_COLUMNS;
-  for (int64_t done = 0; done < panels; done += ROW_STREAMS) {
-    int64_t count = smaller(panels - done, ROW_STREAMS);
-    int64_t first = m->is_backward ? panels - done - count : done;
-    row_times_panels(m, columns.first + first * PANEL_COLUMNS, count);
+  for (int64_t p = 0; p < panels; p += ROW_STREAMS) {
+    int64_t first = columns.first + p * PANEL_COLUMNS, count = smaller(panels - p, ROW_STREAMS);
+    Streams streams;
+    streams_start(&streams, m, first, count, PANEL_COLUMNS);
+    streams_add(&streams, m->input, (Range){0, m->depth});
+    streams_finish(&streams, m, first, count, PANEL_COLUMNS);
   }
   int64_t column = columns.first + panels * PANEL_COLUMNS, width = columns.end - column;
   for (int64_t i = 0; i < width; i += LANES)
@@ -71,7 +88,7 @@ SEPARATE void multiply_row(const Multiplication *m, Range columns) {
 
 /* This task's part of a product of so many rows. */
 static inline void multiply_part(const Multiplication *m, int64_t rows, const Task *task) {
-  Share share = share_of_matrix(rows, m->columns, 1, task->part, task->parts);
+  Share share = share_of_product(rows, m->depth, m->columns, task);
   if (is_empty(share)) return;
   if (rows == 1)
     multiply_row(m, share.columns);
@@ -79,21 +96,24 @@ static inline void multiply_part(const Multiplication *m, int64_t rows, const Ta
     multiply(m, share.rows, share.columns);
 }
 
-static StepStatus run_dense(const Task *task) {
+static inline Multiplication dense_product(const Task *task) {
   const DenseStep *step = &task->step->dense;
-  Multiplication m = {.input = task->memory[AT_INPUT],
-                      .weights = task->memory[AT_WEIGHTS],
-                      .bias = task->memory[AT_BIAS],
-                      .residual = task->memory[AT_RESIDUAL],
-                      .output = task->memory[AT_OUTPUT],
-                      .input_stride = step->input_stride,
-                      .residual_stride = step->residual_stride,
-                      .output_stride = step->columns,
-                      .depth = step->depth,
-                      .columns = step->columns,
-                      .is_backward = step->is_backward,
-                      .activation = &step->activation};
-  multiply_part(&m, step->rows, task);
+  return (Multiplication){.input = task->memory[AT_INPUT],
+                          .weights = task->memory[AT_WEIGHTS],
+                          .bias = task->memory[AT_BIAS],
+                          .residual = task->memory[AT_RESIDUAL],
+                          .output = task->memory[AT_OUTPUT],
+                          .input_stride = step->input_stride,
+                          .residual_stride = step->residual_stride,
+                          .output_stride = step->columns,
+                          .depth = step->depth,
+                          .columns = step->columns,
+                          .activation = &step->activation};
+}
+
+static StepStatus run_dense(const Task *task) {
+  Multiplication m = dense_product(task);
+  multiply_part(&m, task->step->dense.rows, task);
   return STEP_OK;
 }
 

@@ -17,7 +17,6 @@ typedef struct Multiplication {
   int64_t input_stride, residual_stride, output_stride;
   int64_t depth, columns, first_column;
   bool accumulates; /* adds to the output, in place of the bias */
-  bool is_backward; /* as in a DenseStep */
   const Activation *activation;
 } Multiplication;
 
@@ -43,6 +42,16 @@ static inline Share share_of_matrix(int64_t rows, int64_t columns, int64_t row_c
   return (Share){
       share_of(rows, part / best, parts / best),
       {smaller(mine.first * PANEL_COLUMNS, columns), smaller(mine.end * PANEL_COLUMNS, columns)}};
+}
+
+/* A part that takes whole rows mostly finds them in its own cache, from the step before. It reads
+ * all the weights, so it needs enough rows for that to pay. */
+static inline Share share_of_product(int64_t rows, int64_t depth, int64_t columns,
+                                     const Task *task) {
+  int64_t enough = depth * columns <= CACHED_FLOATS ? 8 : 32;
+  if (rows >= enough * task->parts)
+    return (Share){share_of(rows, task->part, task->parts), {0, columns}};
+  return share_of_matrix(rows, columns, 2, task->part, task->parts);
 }
 
 static inline bool is_empty(Share share) {

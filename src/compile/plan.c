@@ -27,22 +27,6 @@ static PlanPort *ports_of(Terms *terms, OwnedPlan *owned, FlatValue *const *valu
   return ports;
 }
 
-/* A recurrent layer reads the same weights every few steps, and finds their last part in cache. */
-static void alternate_directions(Plan *plan) {
-  enum { LOOK_BACK = 16 };
-  for (size_t i = 1; i < plan->step_count; i++) {
-    PlanStep *step = &plan->steps[i];
-    for (size_t j = i > LOOK_BACK ? i - LOOK_BACK : 0; j < i && step->step.kind == STEP_DENSE;
-         j++) {
-      const PlanStep *earlier = &plan->steps[j];
-      Place weights = step->places[AT_WEIGHTS], others = earlier->places[AT_WEIGHTS];
-      if (earlier->step.kind == STEP_DENSE && weights.space == others.space &&
-          weights.index == others.index)
-        step->step.dense.is_backward = !earlier->step.dense.is_backward;
-    }
-  }
-}
-
 static void fill_plan(const Emitter *emitter, const FlatGraph *graph, OwnedPlan *owned) {
   Terms *terms = emitter->terms;
   Plan *plan = &owned->plan;
@@ -64,7 +48,6 @@ static void fill_plan(const Emitter *emitter, const FlatGraph *graph, OwnedPlan 
     int64_t scratch = step_scratch_bytes(&step->step);
     if (scratch > plan->scratch_bytes) plan->scratch_bytes = scratch;
   }
-  alternate_directions(plan);
   terms_check(terms, plan_place_buffers(plan->buffers, plan->buffer_count, &plan->buffer_bytes));
 }
 

@@ -19,7 +19,8 @@ const char *step_kind_name(StepKind kind) {
                                                      [STEP_REDUCE] = "reduce",
                                                      [STEP_SCAN] = "scan",
                                                      [STEP_TOP_K] = "top_k",
-                                                     [STEP_GATHER] = "gather"};
+                                                     [STEP_GATHER] = "gather",
+                                                     [STEP_LSTM_CELL] = "lstm_cell"};
   return names[kind];
 }
 
@@ -64,7 +65,7 @@ static void write_weighted(FILE *file, const PlanStep *step) {
   const DenseStep *dense = &step->step.dense;
   const ConvStep *conv = &step->step.conv;
   const BottleneckStep *block = &step->step.bottleneck;
-  if (step->step.kind == STEP_DENSE) {
+  if (step->step.kind == STEP_DENSE || step->step.kind == STEP_LSTM_CELL) {
     WRITE_SIZES(file, " ", dense->rows, dense->depth);
     WRITE_SIZES(file, " by ", dense->depth, dense->columns);
     write_epilogue(file, step, dense->activation);

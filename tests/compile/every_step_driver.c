@@ -34,6 +34,15 @@ static TfoOutput see(TfoScope *s, TfoOutput image) {
   return tfo_resize_bilinear(s, x, tfo_i32s(s, TFO_INTS(7, 3)));
 }
 
+/* An LSTM's time step, for rows of WIDTH floats that are its state too. */
+static TfoOutput remember(TfoScope *s, TfoOutput x) {
+  TfoOutput z = tfo_mat_mul(s, x, scaled_weights(s, TFO_SHAPE(WIDTH, 4 * WIDTH)));
+  const TfoOutput *gates = tfo_split(s, tfo_i32(s, 1), z, 4).data;
+  TfoOutput state = tfo_add_v2(s, tfo_mul(s, tfo_sigmoid(s, gates[1]), x),
+                               tfo_mul(s, tfo_sigmoid(s, gates[0]), tfo_tanh(s, gates[2])));
+  return tfo_mul(s, tfo_sigmoid(s, gates[3]), tfo_tanh(s, state));
+}
+
 static TfoOutput read_words(TfoScope *s, TfoOutput ids) {
   TfoOutput last = tfo_i32(s, -1);
   TfoOutput x = tfo_gather_v2(s, random_weights(s, TFO_SHAPE(WORDS, WIDTH)), ids, tfo_i32(s, 0));
@@ -44,7 +53,7 @@ static TfoOutput read_words(TfoScope *s, TfoOutput ids) {
   TfoOutput scores = tfo_batch_mat_mul_v2(s, x, keys, .adj_y = true);
   x = tfo_batch_mat_mul_v2(s, tfo_softmax(s, scores), x);
   x = tfo_sin(s, tfo_erf(s, tfo_batch_mat_mul_v2(s, x, keys, .adj_x = true)));
-  return tfo_softmax(s, tfo_cumsum(s, tfo_sum(s, x, last), last));
+  return tfo_softmax(s, tfo_cumsum(s, remember(s, tfo_sum(s, x, last)), last));
 }
 
 static TfoModel *every_step_model(void) {

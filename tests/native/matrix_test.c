@@ -1,4 +1,4 @@
-/* Dense steps, products and attention. */
+/* Dense steps, LSTM cells, products and attention. */
 #include <stdlib.h>
 
 #include "trial.h"
@@ -9,6 +9,27 @@ static int64_t random_size(Trial *t, int axis, int64_t large) {
   return between(t, 1, one_in(t, 3) ? 3 : 70);
 }
 
+/* Completes a step whose sizes and activation are set, and expects its product. */
+static double *random_dense(Trial *t) {
+  DenseStep *s = &t->step.dense;
+  s->input_stride = s->depth + between(t, 0, 2);
+  s->residual_stride = one_in(t, 3) ? 0 : s->columns + between(t, 0, 2);
+  float *input = random_input(t, (s->rows - 1) * s->input_stride + s->depth);
+  float *weights = random_weights(t, AT_WEIGHTS, 1, s->depth, s->columns);
+  float *bias = optional_operand(t, AT_BIAS, s->columns);
+  float *added = optional_operand(t, AT_RESIDUAL, (s->rows - 1) * s->residual_stride + s->columns);
+  double *expected = expect(t, s->rows * s->columns);
+  for (int64_t r = 0; r < s->rows; r++)
+    for (int64_t c = 0; c < s->columns; c++) {
+      double sum = (bias ? bias[c] : 0.0) + (added ? added[r * s->residual_stride + c] : 0.0);
+      for (int64_t k = 0; k < s->depth; k++)
+        sum += (double)input[r * s->input_stride + k] * weights[k * s->columns + c];
+      expected[r * s->columns + c] = activate(&s->activation, sum);
+    }
+  free(weights);
+  return expected;
+}
+
 static void dense_steps_equal_their_formula(void **state) {
   (void)state;
   for (int seed = 0; seed < 240; seed++) {
@@ -17,24 +38,31 @@ static void dense_steps_equal_their_formula(void **state) {
     s->rows = random_size(&t, 0, 600);
     s->depth = random_size(&t, 1, 900);
     s->columns = random_size(&t, 2, 400);
-    s->input_stride = s->depth + between(&t, 0, 2);
-    s->residual_stride = one_in(&t, 3) ? 0 : s->columns + between(&t, 0, 2);
     s->activation = random_activation(&t);
-    s->is_backward = one_in(&t, 2);
-    float *input = random_input(&t, (s->rows - 1) * s->input_stride + s->depth);
-    float *weights = random_weights(&t, AT_WEIGHTS, 1, s->depth, s->columns);
-    float *bias = optional_operand(&t, AT_BIAS, s->columns);
-    float *added =
-        optional_operand(&t, AT_RESIDUAL, (s->rows - 1) * s->residual_stride + s->columns);
-    double *expected = expect(&t, s->rows * s->columns);
-    for (int64_t r = 0; r < s->rows; r++)
-      for (int64_t c = 0; c < s->columns; c++) {
-        double sum = (bias ? bias[c] : 0.0) + (added ? added[r * s->residual_stride + c] : 0.0);
-        for (int64_t k = 0; k < s->depth; k++)
-          sum += (double)input[r * s->input_stride + k] * weights[k * s->columns + c];
-        *expected++ = activate(&s->activation, sum);
-      }
-    free(weights);
+    random_dense(&t);
+    trial_check(&t, 1e-5);
+  }
+}
+
+static double sigmoid(double x) { return 1 / (1 + exp(-x)); }
+
+static void lstm_cells_give_their_state_and_their_output(void **state) {
+  (void)state;
+  for (int seed = 0; seed < 80; seed++) {
+    Trial t = trial_of(STEP_LSTM_CELL, seed);
+    DenseStep *s = &t.step.dense;
+    int64_t units = one_in(&t, 2) ? PANEL_COLUMNS * between(&t, 1, 4) : between(&t, 1, 40);
+    s->rows = one_in(&t, 2) ? 1 : random_size(&t, 0, 120);
+    s->depth = between(&t, 1, 40);
+    s->columns = 4 * units;
+    double *gates = random_dense(&t), *expected = expect(&t, 2 * s->rows * units);
+    const float *before = random_operand(&t, AT_STATE, s->rows * units, 2);
+    for (int64_t i = 0; i < s->rows * units; i++) {
+      const double *gate = gates + i / units * s->columns + i % units;
+      expected[i] = sigmoid(gate[units]) * before[i] + sigmoid(gate[0]) * tanh(gate[2 * units]);
+      expected[s->rows * units + i] = sigmoid(gate[3 * units]) * tanh(expected[i]);
+    }
+    free(gates);
     trial_check(&t, 1e-5);
   }
 }
@@ -181,6 +209,7 @@ static void attention_equals_its_formula_with_any_mask(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(dense_steps_equal_their_formula),
+                                     cmocka_unit_test(lstm_cells_give_their_state_and_their_output),
                                      cmocka_unit_test(products_follow_any_strides),
                                      cmocka_unit_test(attention_equals_its_formula_with_any_mask)};
   return cmocka_run_group_tests(tests, NULL, NULL);

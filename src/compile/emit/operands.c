@@ -40,6 +40,11 @@ static void dense(Operands *operands) {
   weights_and_bias(operands, AT_WEIGHTS, AT_BIAS, step->columns, 1);
 }
 
+static void lstm_cell(Operands *operands) {
+  dense(operands);
+  row_major(operands, AT_STATE);
+}
+
 static void convolution(Operands *operands) {
   const ConvStep *step = &operands->step.conv;
   row_major(operands, AT_INPUT);
@@ -145,7 +150,8 @@ void emit_step_term(Emitter *emitter, const Term *term) {
                                                                [STEP_REDUCE] = all_row_major,
                                                                [STEP_SCAN] = all_row_major,
                                                                [STEP_TOP_K] = top_k,
-                                                               [STEP_GATHER] = gather};
+                                                               [STEP_GATHER] = gather,
+                                                               [STEP_LSTM_CELL] = lstm_cell};
   Operands operands = {.emitter = emitter, .term = term, .step = term->step->step};
   by_kind[operands.step.kind](&operands);
   if (operands.layouts[AT_OUTPUT].space == SPACE_NONE)

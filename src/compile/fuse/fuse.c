@@ -10,6 +10,7 @@ static const Pattern patterns[] = {
     {fuse_norm, NULL},      {fuse_activation, NULL},
     {fuse_attention, NULL}, {fuse_sequence, sequences_find},
     {fuse_epilogue, NULL},  {fuse_bottleneck, NULL},
+    {fuse_lstm_cell, NULL},
 };
 
 void terms_fuse(Terms *terms) {

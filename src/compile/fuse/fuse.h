@@ -15,6 +15,7 @@ Term *fuse_attention(Terms *terms, Term *term, void *user);
 Term *fuse_sequence(Terms *terms, Term *term, void *sequences);
 Term *fuse_epilogue(Terms *terms, Term *term, void *user);
 Term *fuse_bottleneck(Terms *terms, Term *term, void *user);
+Term *fuse_lstm_cell(Terms *terms, Term *term, void *user);
 
 /* What fuse_sequence has to know of the whole graph beforehand. */
 void *sequences_find(Terms *terms);
