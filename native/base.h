@@ -10,11 +10,12 @@
 #include <stdint.h>
 #include <string.h>
 
-#if defined(__x86_64__)
+/* Written C may ask for the portable set alone. */
+#if defined(__x86_64__) && !defined(NATIVE_PORTABLE)
 #define NATIVE_X86
 #include <cpuid.h>
 #include <immintrin.h>
-#elif defined(__aarch64__)
+#elif defined(__aarch64__) && !defined(NATIVE_PORTABLE)
 #define NATIVE_NEON
 #include <arm_neon.h>
 #endif

@@ -136,12 +136,16 @@ static int64_t word_of(const Step *step, int index) {
 
 #define WORD_OF(field) ((int)(offsetof(Step, field) / sizeof(int64_t)))
 
-/* A map is far larger than any other kind, but uses only its first instructions. */
+/* Each run clears these words, which matters to the smallest models. */
 static int read_words(const Step *step) {
-  _Static_assert(sizeof(AttentionStep) < 64 * sizeof(int64_t), "the largest of the others");
-  if (step->kind != STEP_MAP) return 64;
-  return WORD_OF(map.instructions) +
-         (int)(step->map.instruction_count * sizeof(MapInstruction) / sizeof(int64_t));
+  enum { MOST_BYTES = 512 }; /* of any kind but a map */
+  _Static_assert(WORD_OF(attention) * 8 + sizeof(AttentionStep) <= MOST_BYTES, "the largest");
+  size_t bytes = MOST_BYTES;
+  if (step->kind == STEP_DENSE) bytes = offsetof(Step, dense) + sizeof step->dense;
+  if (step->kind == STEP_SOFTMAX) bytes = offsetof(Step, softmax) + sizeof step->softmax;
+  if (step->kind == STEP_MAP)
+    bytes = offsetof(Step, map.instructions) + step->map.instruction_count * sizeof(MapInstruction);
+  return (int)(bytes / sizeof(int64_t));
 }
 
 static bool writes_nothing_at_one(const Fitting *fitting, Place output) {
