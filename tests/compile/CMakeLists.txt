@@ -4,6 +4,7 @@ set_source_files_properties(written.c PROPERTIES COMPILE_DEFINITIONS
 foreach(name written_batch_test written_call_test written_refusal_test)
   tfops_test(${name} SOURCES written.c LIBRARIES ${CMAKE_DL_LIBS})
 endforeach()
+tfops_test(written_allocation_test STARVED SOURCES written.c LIBRARIES ${CMAKE_DL_LIBS})
 
 tfops_test_program(every_step_driver SOURCES written.c LIBRARIES ${CMAKE_DL_LIBS})
 add_test(NAME compile/every_step_test COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/targets/run.sh"

@@ -49,16 +49,35 @@ static TfoOutput negated_at_32(TfoScope *s, TfoOutput x) {
   return tfo_select_v2(s, tfo_equal(s, batch_size(s, x), tfo_i32(s, 32)), tfo_neg(s, x), x);
 }
 
+static void doubling(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_mul(s, args.data[0], tfo_f32(s, 2))));
+}
+
+static void tripling(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_mul(s, args.data[0], tfo_f32(s, 3))));
+}
+
+static TfoOutput branch_at_32(TfoScope *s, TfoOutput x) {
+  TfoOutput condition = tfo_equal(s, batch_size(s, x), tfo_i32(s, 32));
+  return tfo_flow_cond(s, condition, TFO_OUTPUTS(x), doubling, tripling, NULL).data[0];
+}
+
+static TfoOutput branch_below_500(TfoScope *s, TfoOutput x) {
+  TfoOutput condition = tfo_less(s, batch_size(s, x), tfo_i32(s, 500));
+  return tfo_flow_cond(s, condition, TFO_OUTPUTS(x), doubling, tripling, NULL).data[0];
+}
+
 static void sizes_that_follow_no_one_rule_are_refused(void **state) {
   (void)state;
   static const struct {
     Formula formula;
     const char *op;
-  } cases[] = {{first_five, "StridedSlice"},
-               {first_many, "StridedSlice"},
-               {every_other, "StridedSlice"},
-               {sum_of_the_rest, "Sum"},
-               {negated_at_32, "Equal"}};
+  } cases[] = {{first_five, "StridedSlice"},  {first_many, "StridedSlice"},
+               {every_other, "StridedSlice"}, {sum_of_the_rest, "Sum"},
+               {negated_at_32, "Equal"},      {branch_at_32, "Equal"},
+               {branch_below_500, "Less"}};
   for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
     TfoModel *model = model_of_formula(cases[i].formula, TFO_SHAPE(-1, 3));
     const char *folder = scratch_path("refused");

@@ -182,11 +182,16 @@ static TfoError *check_copies(const Copies *copies, int64_t *most) {
   for (size_t i = 0; i < graph->input_count; i++)
     if (shape_has_batch(copies->shapes[i]))
       keep_small((Quadratic){{0, shape_count(graph->inputs[i]->shape)}}, most);
-  for (size_t at = 0; at < graph->node_count; at++)
-    for (int i = 0; i < graph->nodes[at]->output_count; i++)
-      if (!shape_follows(copies, at, i, most) || !integers_follow(copies, at, i, most) ||
+  for (size_t at = 0; at < graph->node_count; at++) {
+    const FlatNode *node = graph->nodes[at];
+    for (int i = 0; i < node->output_count; i++) {
+      if ((node->outputs[i].chose_branch && node->outputs[i].follows_batch) ||
           is_met_between_copies(copies, at))
-        return samples_misfit(graph->nodes[at]->name);
+        return advise(error_invalid("%s: it tests the batch size", node->name));
+      if (!shape_follows(copies, at, i, most) || !integers_follow(copies, at, i, most))
+        return samples_misfit(node->name);
+    }
+  }
   return NULL;
 }
 

@@ -92,7 +92,8 @@ TfoError *builder_finish(Builder *builder) {
   for (size_t at = count; at--;) {
     FlatNode *node = nodes[at];
     bool stays = node->writes;
-    for (int i = 0; i < node->output_count; i++) stays |= is_needed[node->outputs[i].id];
+    for (int i = 0; i < node->output_count; i++)
+      stays |= is_needed[node->outputs[i].id] || node->outputs[i].chose_branch;
     if (!stays) continue;
     for (int i = 0; i < node->input_count; i++) is_needed[node->inputs[i]->id] = true;
     nodes[--first] = node;

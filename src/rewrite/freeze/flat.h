@@ -20,6 +20,7 @@ typedef struct FlatValue {
   const TfoTensor *known; /* its value, or NULL */
   bool is_lasting;        /* `known` is the frozen graph's, and the same object at every size */
   bool follows_batch;     /* see flat_mark_batch */
+  bool chose_branch;      /* so it stays in a specialized graph, though nothing reads it */
   bool is_computable;     /* it is known, or in a specialized graph flat_compute can make it so */
   const TfoTensor *holds; /* for the handle of a variable that nothing writes, its value */
   const struct FlatList *list; /* while a graph is specialized, the items of a tensor list */

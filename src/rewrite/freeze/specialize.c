@@ -173,6 +173,7 @@ static TfoError *expand(Specializer *specializer, const FlatNode *node, FlatValu
   if (node->traits & TRAIT_CALL) return copy_graph(specializer, node->bodies[0], inputs, results);
   int64_t number;
   TRY(specialize_number(&specializer->builder, node, "the branch to take", inputs[0], &number));
+  inputs[0]->chose_branch = true;
   const FlatGraph *branch = node->bodies[branch_taken(node->type, node->body_count, number)];
   return copy_graph(specializer, branch, inputs + 1, results);
 }
