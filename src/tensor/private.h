@@ -7,7 +7,8 @@
 enum { TENSOR_INLINE_RANK = 6 };
 
 struct TfoTensor {
-  TF_Tensor *engine; /* NULL for unaligned wrapped memory */
+  TF_Tensor *engine; /* NULL for unaligned wrapped memory, and until a `block` is lent */
+  void *block;       /* from tensor_reserve; it passes to `engine` when that is made */
   void *data;
   size_t count;
   int64_t *dims;

@@ -1,6 +1,7 @@
 #include "tensor/tensor.h"
 
 #include <inttypes.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tensorflow/c/eager/c_api.h>
@@ -55,9 +56,17 @@ static TfoTensor *struct_new(TfoDType dtype, int rank) {
   return NULL;
 }
 
+static void release_memory(TfoTensor *tensor) {
+  if (tensor->engine)
+    TF_DeleteTensor(tensor->engine);
+  else
+    free(tensor->block);
+  tensor->block = NULL;
+}
+
 void tfo_tensor_free(TfoTensor *tensor) {
   if (!tensor) return;
-  TF_DeleteTensor(tensor->engine);
+  release_memory(tensor);
   if (tensor->dims != tensor->inline_dims) free(tensor->dims);
 #ifndef __SANITIZE_ADDRESS__
   Spares *spare = spares_of_thread();
@@ -133,6 +142,41 @@ TfoError *tensor_allocate(TfoDType dtype, TfoShape shape, TfoTensor **tensor) {
   return tensor_adopt(engine, tensor);
 }
 
+TfoError *tensor_reserve(TfoDType dtype, TfoShape shape, TfoTensor **tensor) {
+  *tensor = NULL;
+  size_t bytes = 0;
+  TRY(measure(dtype, shape, &bytes));
+  if (!bytes) return tensor_allocate(dtype, shape, tensor);
+  char *block = malloc(bytes + ALIGNMENT);
+  TfoTensor *made = *tensor = block ? struct_new(dtype, shape.rank) : NULL;
+  if (!made) {
+    free(block);
+    return error_new(TFO_RESOURCE_EXHAUSTED, "out of memory for a %s%s tensor",
+                     tfo_dtype_name(dtype), shape_text(shape).text);
+  }
+  made->count = 1;
+  for (int i = 0; i < shape.rank; i++) {
+    made->dims[i] = shape.dims[i];
+    made->count *= shape.dims[i];
+  }
+  made->block = block;
+  made->data = block + -(uintptr_t)block % ALIGNMENT;
+  return NULL;
+}
+
+/* Several threads may lend one tensor at once. */
+static TF_Tensor *engine_of(const TfoTensor *tensor) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  if (!tensor->block) return tensor->engine;
+  pthread_mutex_lock(&lock);
+  if (!tensor->engine)
+    ((TfoTensor *)tensor)->engine =
+        TF_NewTensor((TF_DataType)tensor->dtype, tensor->dims, tensor->rank, tensor->data,
+                     byte_size(tensor), free_block, tensor->block);
+  pthread_mutex_unlock(&lock);
+  return tensor->engine;
+}
+
 /* TF_TString_Copy would write through NULL if its own allocation failed. */
 static TfoError *store_string(TF_TString *cell, TfoBytes value) {
   if (!value.data && value.size) return error_invalid("a string of %zu bytes is NULL", value.size);
@@ -183,14 +227,14 @@ TfoError *tensor_detach(TfoTensor *tensor) {
   if (!tensor->count || !cell_size(tensor->dtype)) return NULL;
   TF_Tensor *copy = NULL;
   TRY(duplicate(tensor, &copy));
-  TF_DeleteTensor(tensor->engine);
+  release_memory(tensor);
   tensor->engine = copy;
   tensor->data = TF_TensorData(copy);
   return NULL;
 }
 
 TfoError *tensor_lend(const TfoTensor *tensor, bool keep, TF_Tensor **view) {
-  *view = tensor->engine;
+  *view = engine_of(tensor);
   if (!tensor->exposed) return NULL;
   TRY(check_bools(tensor));
   return keep || !tensor->engine ? duplicate(tensor, view) : NULL;
@@ -323,7 +367,7 @@ TfoError *tfo_tensor_copy(const TfoTensor *source, TfoTensor **tensor) {
   TRY(begin(tensor));
   if (!source) return error_invalid("the tensor to copy is NULL");
   TF_Tensor *copy = NULL;
-  TRY(source->exposed ? tensor_lend(source, true, &copy) : share(source->engine, &copy));
+  TRY(source->exposed ? tensor_lend(source, true, &copy) : share(engine_of(source), &copy));
   return tensor_adopt(copy, tensor);
 }
 
@@ -393,7 +437,7 @@ int64_t tensor_int(const TfoTensor *tensor, size_t index) {
   }
 }
 
-TF_Tensor *tfo_engine_tensor(const TfoTensor *tensor) { return tensor ? tensor->engine : NULL; }
+TF_Tensor *tfo_engine_tensor(const TfoTensor *tensor) { return tensor ? engine_of(tensor) : NULL; }
 
 TfoError *tfo_engine_adopt_tensor(TF_Tensor *source, TfoTensor **tensor) {
   if (source && tensor) return tensor_adopt(source, tensor);

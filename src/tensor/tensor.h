@@ -15,6 +15,10 @@ TFO_MUST_USE TfoError *tensor_adopt(TF_Tensor *source, TfoTensor **tensor);
 /* A frozen tensor of zeros, whose data the caller fills in before anything else sees it. */
 TFO_MUST_USE TfoError *tensor_allocate(TfoDType dtype, TfoShape shape, TfoTensor **tensor);
 
+/* The same for numbers or bools, every one of which the caller fills in. It is quicker, since the
+ * engine hears of the tensor only if it is lent. */
+TFO_MUST_USE TfoError *tensor_reserve(TfoDType dtype, TfoShape shape, TfoTensor **tensor);
+
 /* The engine's view of a tensor. If the engine may `keep` it, exposed memory is copied first. */
 TFO_MUST_USE TfoError *tensor_lend(const TfoTensor *tensor, bool keep, TF_Tensor **view);
 void tensor_end_loan(const TfoTensor *tensor, TF_Tensor *view);

@@ -42,6 +42,26 @@ static void wrapped_memory_of_any_alignment_is_read_anew(void **state) {
   pair_free(pair);
 }
 
+static void a_result_is_a_tensor_like_any_other(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(2));
+  Pair pair = pair_of(s, x, tfo_square(s, x), NULL);
+  TfoArguments inputs = TFO_ARGUMENTS({"x", FLOATS(TFO_SHAPE(2), 2, 3)});
+  TfoTensor *copied = call_one(pair.frozen, NULL, inputs, "y");
+  TfoTensor *fed = call_one(pair.frozen, NULL, inputs, "y");
+  TfoTensor *written = call_one(pair.frozen, NULL, inputs, "y");
+  assert_tensor(call_one(pair.plain, NULL, TFO_ARGUMENTS({"x", fed}), "y"), "float[2] [16, 81]");
+  pair_free(pair);
+  TfoTensor *copy;
+  assert_ok(tfo_tensor_copy(copied, &copy));
+  *(float *)tfo_tensor_mutable_data(copied) = 1;
+  *(float *)tfo_tensor_mutable_data(written) = 0;
+  assert_tensor(copied, "float[2] [1, 9]");
+  assert_tensor(copy, "float[2] [4, 9]");
+  assert_tensor(written, "float[2] [0, 9]");
+  assert_tensor(fed, "float[2] [4, 9]");
+}
+
 static void inputs_and_constants_may_be_outputs(void **state) {
   TfoScope *s = *state;
   TfoOutput x = rows(s);
@@ -386,6 +406,7 @@ int main(void) {
       cmocka_unit_test(every_signature_of_the_sample_runs),
       graph_test(a_network_is_one_plan_at_every_size),
       graph_test(wrapped_memory_of_any_alignment_is_read_anew),
+      graph_test(a_result_is_a_tensor_like_any_other),
       graph_test(inputs_and_constants_may_be_outputs),
       graph_test(text_is_split_on_the_engine_and_the_rest_is_planned),
       graph_test(an_op_with_no_step_lies_between_two_plans),

@@ -200,11 +200,10 @@ static TfoError *lay_out(Seat *seat, const TfoTensor *const *inputs, TfoTensor *
     if (!seat->memory)
       return error_new(TFO_RESOURCE_EXHAUSTED, "out of memory for a workspace of %zu bytes", bytes);
   }
-  for (size_t i = 0; i < plan->input_count; i++)
-    seat->memory[i] = (void *)tfo_tensor_data(inputs[i]);
+  for (size_t i = 0; i < plan->input_count; i++) seat->memory[i] = tensor_contents(inputs[i]);
   for (size_t i = 0; i < plan->output_count; i++) {
-    TRY(tensor_allocate(plan->outputs[i].dtype, plan->outputs[i].shape, &results[i]));
-    seat->memory[plan->input_count + i] = (void *)tfo_tensor_data(results[i]);
+    TRY(tensor_reserve(plan->outputs[i].dtype, plan->outputs[i].shape, &results[i]));
+    seat->memory[plan->input_count + i] = tensor_contents(results[i]);
   }
   return NULL;
 }
