@@ -110,6 +110,25 @@ static void run_keeps_the_sign_of_16_bit_floats(void **state) {
                  "--input", "b=[8, -8]");
 }
 
+static void run_takes_frozen(void **state) {
+  (void)state;
+  assert_command(0, "y: float[1,2] [[31.5, 41.5]]\n", "run", model, "--frozen", "--input",
+                 "x=[[1, 10]]");
+  assert_command(1, "has no input 'z'; it has: x", "run", model, "--frozen", "--input", "z=1");
+}
+
+static void show_lists_a_plan_and_what_stays_on_the_engine(void **state) {
+  (void)state;
+  assert_command(0, "plan from float[1,2] to ", "show", model, "--plan");
+  assert_command(0, "dense 5x2 by 2x2", "show", model, "--plan", "--batch", "5", "--shape", "x=2");
+  assert_command(0, "{\"plan\": [\"signature: serving_default", "show", model, "--plan", "--json");
+  assert_command(0, "\n  LookupTableFindV2 (", "show", model, "--plan", "--signature", "words");
+  assert_command(1, "contradicts", "show", model, "--plan", "--shape", "x=3");
+  assert_command(1, "at least 1, not '0'", "show", model, "--plan", "--batch", "0");
+  assert_command(1, "need --plan", "show", model, "--shape", "x=2");
+  assert_command(1, "neither --dot nor --ops", "show", model, "--plan", "--dot");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(help_and_version_go_to_stdout),
@@ -117,6 +136,8 @@ int main(void) {
       graph_test(show_lists_models_graphs_and_checkpoints),
       cmocka_unit_test(run_prints_or_writes_the_outputs),
       cmocka_unit_test(run_refuses_bad_inputs),
+      cmocka_unit_test(run_takes_frozen),
+      cmocka_unit_test(show_lists_a_plan_and_what_stays_on_the_engine),
       graph_test(run_keeps_the_sign_of_16_bit_floats),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
