@@ -302,19 +302,25 @@ static void call_twice_if_true(TfoScope *s, TfoOutputs args, void *function) {
   tfo_function_return(s, tfo_flow_cond(s, tfo_bool(s, true), args, call_twice, negate, function));
 }
 
-static void calls_that_explode_are_refused(void **state) {
-  TfoScope *s = *state;
+static void assert_calls_refused(TfoScope *s, int levels, const char *why) {
   TfoSpecs one = TFO_SPECS({TFO_FLOAT, TFO_UNKNOWN_SHAPE});
   Frozen frozen = {0};
   assert_ok(tfo_session_new(s, NULL, &frozen.session));
   TfoFunction *f = tfo_function(s, "f", one, negate, NULL);
-  for (int i = 0; i < 25; i++) f = tfo_function(s, "f", one, call_twice_if_true, f);
+  for (int i = 0; i < levels; i++) f = tfo_function(s, "f", one, call_twice_if_true, f);
   TfoOutput x = floats(s);
   TfoOutputs y = tfo_function_call(s, f, TFO_OUTPUTS(x));
   assert_ok(freezer_new(s, frozen.session, y, &frozen.freezer));
-  assert_fails(freeze(frozen.freezer, TFO_OUTPUTS(x), y, &frozen.graph), TFO_UNIMPLEMENTED,
-               "expand to more");
+  assert_fails(freeze(frozen.freezer, TFO_OUTPUTS(x), y, &frozen.graph), TFO_UNIMPLEMENTED, why);
   thaw(frozen);
+}
+
+static void calls_that_explode_are_refused(void **state) {
+  assert_calls_refused(*state, 25, "expand to more");
+}
+
+static void calls_that_nest_too_deeply_are_refused(void **state) {
+  assert_calls_refused(*state, 40, "nested more than 64 deep");
 }
 
 static void an_assert_stays_only_where_it_may_fail(void **state) {
@@ -404,6 +410,7 @@ int main(void) {
       graph_test(a_loop_of_unknown_length_is_refused),
       graph_test(an_endless_loop_is_refused),
       graph_test(calls_that_explode_are_refused),
+      graph_test(calls_that_nest_too_deeply_are_refused),
       graph_test(an_assert_stays_only_where_it_may_fail),
       graph_test(a_large_fill_is_computed_only_when_asked),
       graph_test(shapes_that_do_not_fit_are_the_engines_error),

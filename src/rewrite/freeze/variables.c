@@ -5,7 +5,9 @@
 #include <tfops/function.h>
 #include <tfops/ops.h>
 
+#include "base/message.h"
 #include "base/vector.h"
+#include "config.pb-c.h"
 #include "engine/status.h"
 #include "graph/function.h"
 #include "graph/op.h"
@@ -13,6 +15,10 @@
 #include "graph/walk.h"
 #include "rewrite/imported_body.h"
 #include "tensor/tensor.h"
+
+/* In place of the session's deadline, which is meant for calls and must not decide what is frozen.
+ */
+enum { READ_TIMEOUT_MS = 600000 };
 
 /* What a function does with the handles that it is given. */
 typedef struct Summary {
@@ -227,9 +233,15 @@ static TfoError *fetch(TfoScope *scope, TfoSession *session, const Variables *va
   if (!variables->count) return NULL;
   TF_Session *engine = tfo_engine_session(session);
   if (!engine) return error_no_memory();
+  Pb__RunOptions patient = PB__RUN_OPTIONS__INIT;
+  patient.has_timeout_in_ms = true;
+  patient.timeout_in_ms = READ_TIMEOUT_MS;
+  TfoBytes options;
+  TRY(message_append((TfoBytes){NULL, 0}, &patient.base, &options));
   TF_Status *status = status_clear();
-  TF_SessionRun(engine, NULL, NULL, NULL, 0, fetches, values, (int)variables->count, NULL, 0, NULL,
-                status);
+  TF_SessionRun(engine, &(TF_Buffer){options.data, options.size, NULL}, NULL, NULL, 0, fetches,
+                values, (int)variables->count, NULL, 0, NULL, status);
+  tfo_bytes_free(&options);
   TfoError *error = status_error(status);
   for (size_t i = 0; i < variables->count; i++) {
     if (error)
