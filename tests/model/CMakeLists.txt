@@ -11,3 +11,6 @@ tfops_test_program(tune_driver)
 
 tfops_test(frozen_test SOURCES frozen_pair.c sample.c)
 tfops_test(frozen_allocation_test STARVED SOURCES frozen_pair.c sample.c)
+
+# It fills the options by position, as the release had them.
+target_compile_options(model_misuse_test PRIVATE -Wno-missing-field-initializers)
