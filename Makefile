@@ -43,7 +43,7 @@ test-release: product
 	  "$$oracle/bin/python" -m pytest -q tests/release $(if $(ONLY),-k '$(ONLY)')
 
 # Whole networks, frozen and compiled. It downloads three, and keeps its exports in MODELS.
-test-models: all
+test-models: product
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_MODELS="$$(realpath -m "$(MODELS)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/models $(if $(ONLY),-k '$(ONLY)')
 

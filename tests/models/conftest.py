@@ -1,0 +1,3 @@
+from interop.conftest import build, run
+
+__all__ = ["build", "run"]
