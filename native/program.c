@@ -115,7 +115,7 @@ int program_execute(const Program *program, int64_t batch, void **bases, void *c
   StepStatus status = execute_steps(program, batch, bases, threads);
   denormals_restore(mode);
   for (size_t i = program->input_count; i < program->port_count; i++)
-    if (bases[BASE_PORTS + i] != ports[i])
+    if (ports[i] && bases[BASE_PORTS + i] != ports[i])
       memcpy(ports[i], bases[BASE_PORTS + i], port_bytes(&program->ports[i], batch));
   return (int)status;
 }

@@ -113,7 +113,7 @@ SEPARATE int map_whole_vectors(int64_t op, const float *a, const float *b, const
  * which keeps the code small. */
 SEPARATE void map_last_vector(int64_t op, int arity, const float *const *arguments, float *to,
                               int64_t first, int64_t count) {
-  float lanes[4][LANES];
+  float lanes[4][LANES] = {{0}};
   for (int i = 0; i < arity; i++) store(lanes[i], load_part(arguments[i] + first, count - first));
   map_whole_vectors(op, lanes[0], lanes[1], lanes[2], lanes[3], LANES);
   store_part(to + first, count - first, load(lanes[3]));
