@@ -1,16 +1,11 @@
 # The arithmetic, which knows nothing of TensorFlow.
 add_library(tfops_embedding_math STATIC math/bags.c math/compute.c math/fault.c math/path.c
-            math/path_portable.c math/table.c)
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_sources(tfops_embedding_math PRIVATE math/path_avx2.c math/path_avx512.c)
-  set_source_files_properties(math/path_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
-  set_source_files_properties(math/path_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512f)
-endif()
+            math/path_avx2.c math/path_avx512.c math/path_portable.c math/table.c)
 # A fused multiply-add would round differently from path to path. Sums stay in registers only if
 # their loops are unrolled, which -O2 does not do.
 target_compile_options(tfops_embedding_math PRIVATE -ffp-contract=off -fno-math-errno
                        $<$<NOT:$<CONFIG:Debug>>:-O3>)
-target_include_directories(tfops_embedding_math PUBLIC .)
+target_include_directories(tfops_embedding_math PUBLIC . PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(tfops_embedding_math PUBLIC tfops_pool m)
 
 # The kernels. Linking more of TensorFlow than the framework would abort Python. The engine keeps

@@ -36,49 +36,61 @@ static inline const float *input_row(const Slide *s, int64_t y) {
          (place < s->ring_rows ? place : place - s->ring_rows) * s->x->input * s->input_stride;
 }
 
-/* A square window on its way along a row. Each input is loaded once, and added to the sums of all
- * the outputs that it belongs to: sums[0] is the last of those. */
-typedef struct Window {
-  Vector sums[MOST_TAPS];
+/* The rows that a window is on, and how far each moves from pixel to pixel. */
+typedef struct WindowRows {
   const float *inputs[MOST_TAPS];
   int64_t steps[MOST_TAPS];
-} Window;
+} WindowRows;
 
-SPECIALIZED void add_column(int taps, int stride, int phase, const Vector *weights, Window *w) {
-  UNROLLED_FOR (y, taps, MOST_TAPS) {
-    Vector input = load(w->inputs[y]);
-    w->inputs[y] += w->steps[y];
-    UNROLLED_FOR (x, taps, MOST_TAPS) {
-      if (x % stride == phase)
-        w->sums[x / stride] = multiply_add(input, weights[y * taps + x], w->sums[x / stride]);
-    }
+/* A row outside the image stays on one vector of zeros. */
+SPECIALIZED void find_row(const Slide *s, int64_t y, int tap, int64_t channel, WindowRows *rows) {
+  static const float outside[LANES] = {0};
+  const float *row = input_row(s, y * s->y->stride + tap * s->y->dilation - s->y->padding);
+  rows->inputs[tap] = row ? row + channel : outside;
+  rows->steps[tap] = row ? s->input_stride : 0;
+}
+
+SPECIALIZED void add_input(int taps, int stride, int phase, const Vector *weights, WindowRows *rows,
+                           int y, Vector *sums) {
+  Vector input = load(rows->inputs[y]);
+  rows->inputs[y] += rows->steps[y];
+  UNROLLED_FOR (x, taps, MOST_TAPS) {
+    if (x % stride == phase)
+      sums[x / stride] = multiply_add(input, weights[y * taps + x], sums[x / stride]);
   }
 }
 
+/* Each input is loaded once, and added to the sums of all the outputs that it belongs to. The last
+ * of those is sums[0]. */
 SPECIALIZED void slide_row(int taps, int stride, const Slide *s, const Vector *weights, Vector bias,
-                           Window *w, float *to) {
+                           WindowRows *rows, float *to) {
   const int open = (taps + stride - 1) / stride;
-  Vector lower = splat(s->lower), upper = splat(s->upper);
+  Vector sums[MOST_TAPS], lower = splat(s->lower), upper = splat(s->upper);
   uint64_t width = s->x->input, column = -s->x->padding;
   int64_t count = s->x->output, to_stride = s->output_stride;
-  UNROLLED_FOR (i, open, MOST_TAPS) w->sums[i] = bias;
+  UNROLLED_FOR (i, open, MOST_TAPS) sums[i] = bias;
   for (int64_t x = 1 - open; x < count; x++) {
     UNROLLED_FOR (phase, stride, 2) {
-      if (USUALLY(column++ < width)) add_column(taps, stride, phase, weights, w);
+      if (!USUALLY(column++ < width)) continue;
+      UNROLLED_FOR (y, taps, MOST_TAPS) add_input(taps, stride, phase, weights, rows, y, sums);
     }
     Vector passed = bias;
     UNROLLED_FOR (i, open, MOST_TAPS) {
-      Vector sum = w->sums[i];
-      w->sums[i] = passed;
+      Vector sum = sums[i];
+      sums[i] = passed;
       passed = sum;
     }
     if (USUALLY(x >= 0)) store(to + x * to_stride, clamp(passed, lower, upper));
   }
 }
 
-/* One vector of channels. */
+SEPARATE void find_rows(const Slide *s, int64_t y, int64_t channel, WindowRows *rows) {
+  for (int tap = 0; tap < s->y->taps; tap++) find_row(s, y, tap, channel, rows);
+}
+
+/* One vector of channels. Only the weights of 3 x 3 fit in registers, and only its rows are so
+ * short in time that finding them must be quick. */
 SPECIALIZED void slide_square(int taps, int stride, const Slide *s, int64_t channel) {
-  static const float outside[LANES] = {0};
   Vector weights[MOST_TAPS * MOST_TAPS];
   const float *from = s->weights + channel;
   if (taps == 3) {
@@ -89,13 +101,14 @@ SPECIALIZED void slide_square(int taps, int stride, const Slide *s, int64_t chan
   Vector bias = s->bias ? load(s->bias + channel) : splat(0);
   float *to = s->output + channel;
   for (int64_t y = s->rows.first; y < s->rows.end; y++, to += s->x->output * s->output_stride) {
-    Window w;
-    UNROLLED_FOR (i, taps, MOST_TAPS) {
-      const float *row = input_row(s, y * s->y->stride + i * s->y->dilation - s->y->padding);
-      w.inputs[i] = row ? row + channel : outside;
-      w.steps[i] = row ? s->input_stride : 0;
+    WindowRows rows, found;
+    if (taps == 3) {
+      UNROLLED for (int tap = 0; tap < 3; tap++) find_row(s, y, tap, channel, &rows);
+    } else {
+      find_rows(s, y, channel, &found);
+      rows = found;
     }
-    slide_row(taps, stride, s, weights, bias, &w, to);
+    slide_row(taps, stride, s, weights, bias, &rows, to);
   }
 }
 

@@ -2,17 +2,29 @@
  * sets/end.h. */
 #include "native/base.h"
 
-#ifdef __clang__
+/* Written C defines NATIVE_SMALL_PORTABLE where few CPUs will need this set. */
+#if defined(__clang__) && defined(NATIVE_SMALL_PORTABLE)
+#pragma clang attribute push(__attribute__((minsize)), apply_to = function)
+#elif defined(__clang__)
 #pragma clang attribute push
 #else
 #pragma GCC push_options
+#ifdef NATIVE_SMALL_PORTABLE
+#pragma GCC optimize("Os")
+#endif
 #endif
 
 enum { LANES = 4, TILE_ROWS = 2, TILE_VECTORS = 4, TILE_STEPS = 2, BLOCK_DEPTH = 384 };
 typedef float Vector __attribute__((vector_size(16)));
 typedef uint32_t LaneBits __attribute__((vector_size(16)));
 
-SEPARATE Vector load_part(const void *from, int64_t count) {
+#ifdef NATIVE_SMALL_PORTABLE
+#define PARTIAL SEPARATE
+#else
+#define PARTIAL SPECIALIZED
+#endif
+
+PARTIAL Vector load_part(const void *from, int64_t count) {
   float lanes[LANES] = {0};
   if (count & 2) memcpy(lanes, from, 8);
   float last = 0;
@@ -20,7 +32,7 @@ SEPARATE Vector load_part(const void *from, int64_t count) {
   return count & 2 ? (Vector){lanes[0], lanes[1], last, 0} : (Vector){last, 0, 0, 0};
 }
 
-SEPARATE void store_part(void *to, int64_t count, Vector value) {
+PARTIAL void store_part(void *to, int64_t count, Vector value) {
   float last = count & 2 ? value[2] : value[0];
   if (count & 2) memcpy(to, &value, 8);
   if (count & 1) memcpy((char *)to + 4 * (count - 1), &last, 4);

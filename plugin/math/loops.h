@@ -24,13 +24,13 @@ static size_t look_ahead(size_t lead, size_t floats_per_id) {
 typedef struct Block {
   size_t column;
   int vectors;
-  size_t lanes;
+  int64_t lanes;
 } Block;
 
 /* The second-level cache can wait for many more lines at once than the first. */
 enum { INTO_L2 = 2 };
 
-SPECIALIZED void prefetch(const float *start, Block block) {
+SPECIALIZED void prefetch_block(const float *start, Block block) {
   for (int i = 0; i < block.vectors * LANES; i += LINE_FLOATS)
     __builtin_prefetch(start + i, 0, INTO_L2);
   if (block.lanes < LANES) __builtin_prefetch(start + block.lanes - 1, 0, INTO_L2);
@@ -53,15 +53,15 @@ SPECIALIZED size_t combine_block(const Bag *bag, Block block, bool weighted) {
   Vector sums[LOOKUP_VECTORS];
   for (int v = 0; v < block.vectors; v++) sums[v] = splat(0);
   for (size_t i = 0; i < bag->count; i++) {
-    prefetch(table + bag->ids[i + bag->ahead] * bag->width, block);
+    prefetch_block(table + bag->ids[i + bag->ahead] * bag->width, block);
     const float *row = table + bag->ids[i] * bag->width;
     for (int v = 0; v < block.vectors; v++) {
-      Vector value = load(row + v * LANES, block.lanes);
+      Vector value = load_up_to(row + v * LANES, block.lanes);
       sums[v] += weighted ? value * bag->weights[i] : value;
     }
   }
   for (int v = 0; v < block.vectors; v++)
-    store(bag->output + block.column + v * LANES, block.lanes, sums[v] * bag->scale);
+    store_up_to(bag->output + block.column + v * LANES, block.lanes, sums[v] * bag->scale);
   return block.column + block.vectors * block.lanes;
 }
 
@@ -114,11 +114,11 @@ SPECIALIZED size_t step_block(const Run *run, Block block, bool plain) {
   for (const Hit *hit = run->hits; hit < run->hits + run->count; hit++) {
     size_t later = hit[run->ahead].id * table->width + block.column;
     for (int plane = 0; plane < (plain ? 1 : run->planes); plane++)
-      prefetch(table->planes[plane] + later, block);
-    prefetch(run->gradients[hit[run->ahead / 2].bag] + block.column, block);
+      prefetch_block(table->planes[plane] + later, block);
+    prefetch_block(run->gradients[hit[run->ahead / 2].bag] + block.column, block);
     const float *gradient = run->gradients[hit->bag] + block.column;
     for (int v = 0; v < block.vectors; v++)
-      sums[v] += load(gradient + v * LANES, block.lanes) * hit->weight;
+      sums[v] += load_up_to(gradient + v * LANES, block.lanes) * hit->weight;
   }
   Cell cell = {table->planes, run->hits->id * table->width + block.column, block.lanes};
   for (int v = 0; v < block.vectors; v++, cell.at += LANES) {

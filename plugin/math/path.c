@@ -1,12 +1,11 @@
 #include "math/path.h"
 
-#include <string.h>
+#include "native/cpu.h"
 
 const Path *path_find(const char *name) {
   const Path *paths[] = {
-#ifdef __x86_64__
-      __builtin_cpu_supports("avx512f") ? &avx512_path : NULL,
-      __builtin_cpu_supports("avx2") ? &avx2_path : NULL,
+#ifdef NATIVE_X86
+      cpu_level() >= CPU_AVX512 ? &avx512_path : NULL, cpu_level() >= CPU_AVX2 ? &avx2_path : NULL,
 #endif
       &portable_path};
   for (size_t i = 0; i < sizeof paths / sizeof paths[0]; i++)

@@ -1,20 +1,12 @@
-#include <immintrin.h>
+#include "math/path.h"
+#include "native/base.h"
 
-enum { LANES = 16 };
-typedef float Vector __attribute__((vector_size(LANES * sizeof(float))));
+#ifdef NATIVE_X86
+#include "native/sets/avx512.h"
 
-static inline __mmask16 first_lanes(size_t count) { return (__mmask16)((1U << count) - 1); }
-
-static inline Vector load_part(const float *from, size_t count) {
-  return _mm512_maskz_loadu_ps(first_lanes(count), from);
-}
-
-static inline void store_part(float *to, size_t count, Vector value) {
-  _mm512_mask_storeu_ps(to, first_lanes(count), value);
-}
-
-static inline Vector root(Vector value) { return _mm512_sqrt_ps(value); }
-
+/* In this order. */
 #include "math/loops.h"
+#include "native/sets/end.h"
 
 const Path avx512_path = {"avx512", lookup, update};
+#endif

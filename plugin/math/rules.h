@@ -8,15 +8,15 @@
 typedef struct Cell {
   float *const *planes;
   size_t at;
-  size_t lanes;
+  int64_t lanes;
 } Cell;
 
 SPECIALIZED Vector get(Cell cell, int plane) {
-  return load(cell.planes[plane] + cell.at, cell.lanes);
+  return load_up_to(cell.planes[plane] + cell.at, cell.lanes);
 }
 
 SPECIALIZED Vector put(Cell cell, int plane, Vector value) {
-  store(cell.planes[plane] + cell.at, cell.lanes, value);
+  store_up_to(cell.planes[plane] + cell.at, cell.lanes, value);
   return value;
 }
 

@@ -1,50 +1,23 @@
-/* Arithmetic on a path's vectors. The path first defines Vector, its LANES, root(), and load_part()
- * and store_part() for 1 to LANES - 1 floats. */
+/* What the optimizers add to the arithmetic of native/, for the set that comes before this. They
+ * never call multiply_add, which rounds differently from set to set. */
 #ifndef MATH_VECTOR_H
 #define MATH_VECTOR_H
 
-#include <math.h>
-#include <string.h>
-
 #include "math/table.h"
+#include "native/kernels/vector.h"
 
-/* For functions whose constant arguments must shape their code. */
-#define SPECIALIZED static inline __attribute__((always_inline))
-
-typedef int32_t Mask __attribute__((vector_size(sizeof(Vector))));
-
-SPECIALIZED Vector load(const float *from, size_t count) {
-  if (count < LANES) return load_part(from, count);
-  Vector value;
-  memcpy(&value, from, sizeof value);
-  return value;
-}
-
-SPECIALIZED void store(float *to, size_t count, Vector value) {
-  if (count < LANES)
-    store_part(to, count, value);
-  else
-    memcpy(to, &value, sizeof value);
-}
-
-static inline Vector splat(float value) { return value - (Vector){0}; }
-
-static inline Vector choose(Mask mask, Vector yes, Vector no) {
-  return (Vector)((mask & (Mask)yes) | (~mask & (Mask)no));
-}
-
-/* A NaN stays one. */
-static inline Vector clamp(Vector value, Vector lower, Vector upper) {
+/* A NaN stays one. Unlike clamp, this takes any bounds, even a NaN or the wrong way round. */
+static inline Vector bounded(Vector value, Vector lower, Vector upper) {
   return choose(value < lower, lower, choose(value > upper, upper, value));
 }
 
 static inline Vector clip(Vector value, const Limits *limits) {
-  return limits->set ? clamp(value, splat(limits->lower), splat(limits->upper)) : value;
+  return limits->set ? bounded(value, splat(limits->lower), splat(limits->upper)) : value;
 }
 
 /* Moves each lane toward zero by `amount`, and no further. */
 static inline Vector shrink(Vector value, Vector amount) {
-  return value - clamp(value, -amount, amount);
+  return value - bounded(value, -amount, amount);
 }
 
 static inline Vector power_of(Vector base, float power) {

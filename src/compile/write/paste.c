@@ -138,10 +138,12 @@ TfoError *paste_native(Arena *arena, const Fitted *fitted, const char *cap, FILE
   TRY(need(&paste, "native/base.h", true));
   for (size_t i = 0; i < COUNT_OF(last_files); i++) TRY(need(&paste, last_files[i], false));
   for (size_t i = 0; i < fitted->step_count; i++) TRY(need_kernel(&paste, fitted->steps[i].kind));
-  fprintf(file,
-          "#ifdef %s_PORTABLE\n#define NATIVE_PORTABLE\n#endif\n"
-          "#ifdef %s_AVX2\n#define avx512_kernels avx2_kernels\n#endif\n\n",
-          cap, cap);
+  fprintf(
+      file,
+      "#ifdef %s_PORTABLE\n#define NATIVE_PORTABLE\n"
+      "#elif defined(__x86_64__) || defined(__aarch64__)\n#define NATIVE_SMALL_PORTABLE\n#endif\n"
+      "#ifdef %s_AVX2\n#define avx512_kernels avx2_kernels\n#endif\n\n",
+      cap, cap);
   for (size_t i = 0; i < paste.once.count; i++) write_file(paste.once.data[i], file);
   TRY(write_sets(&paste, file));
   for (size_t i = 0; i < COUNT_OF(last_files); i++) {
