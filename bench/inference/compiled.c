@@ -12,19 +12,20 @@ static float *output;
 static struct {
   void (*task)(void *argument, int part);
   void *argument;
-  int parts;
-  atomic_uint number; /* goes up when the fields above are set */
+  atomic_int unclaimed; /* is set after the fields above */
   _Alignas(64) atomic_int unfinished;
 } job;
 
-static void *help(void *unused) {
-  static atomic_int started;
-  int thread = ++started;
-  for (unsigned done = 0;; done++) {
-    while (job.number == done) continue;
-    if (thread < job.parts) job.task(job.argument, thread);
+static void do_unclaimed_parts(void) {
+  for (int part = job.unclaimed; part > 0; part = job.unclaimed) {
+    if (!atomic_compare_exchange_weak(&job.unclaimed, &part, part - 1)) continue;
+    job.task(job.argument, part);
     job.unfinished--;
   }
+}
+
+static void *help(void *unused) {
+  for (;;) do_unclaimed_parts();
   return unused;
 }
 
@@ -32,10 +33,10 @@ void pool_each(void *user, void (*task)(void *argument, int part), void *argumen
   (void)user;
   job.task = task;
   job.argument = argument;
-  job.parts = parts;
-  job.unfinished = workload.threads - 1;
-  job.number++;
+  job.unfinished = parts - 1;
+  job.unclaimed = parts - 1;
   task(argument, 0);
+  do_unclaimed_parts();
   while (job.unfinished) continue;
 }
 

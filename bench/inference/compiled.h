@@ -10,7 +10,7 @@ extern const size_t input_bytes[], output_count;
 size_t workspace_bytes(int batch, int threads);
 int run_net(int batch, void *const *inputs, float *output, void *workspace, int threads);
 
-/* Gives part 0 to the caller, and each other part to the thread of that number. */
+/* The caller does part 0, and then any part that no other thread has begun. */
 void pool_each(void *user, void (*task)(void *argument, int part), void *argument, int parts);
 
 #endif
