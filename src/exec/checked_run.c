@@ -10,7 +10,7 @@
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
-enum { TENSORS_ON_STACK = 128 };
+enum { TENSORS_ON_STACK = 128, FEW_FEEDS = 16 };
 
 static const Splitter *splitter;
 
@@ -52,15 +52,64 @@ static TfoError *check_targets(const TfoSession *session, TfoOps targets, uint64
   return NULL;
 }
 
-static TfoError *add_fetch(CheckedRun *run, TfoOutput fetch) {
+static void note_writer(CheckedRun *run, TfoOp *op) {
+  if (!op_needs_write(op)) return;
+  run->keeps_feeds = true;
+  run->writers[run->writer_count++] = op;
+}
+
+static TfoError *note_echo(Arena *arena, CheckedRun *run, size_t fetch, size_t feed) {
+  if (!run->echoes) run->echoes = arena_alloc(arena, run->fetch_count, sizeof *run->echoes);
+  if (!run->echoes) return error_no_memory();
+  run->echoes[fetch] = 1 + feed;
+  run->echo_count++;
+  return NULL;
+}
+
+static TfoError *find_echoes(Arena *arena, CheckedRun *run, TfoOutputs fetches) {
+  TfoOutputs feeds = run->feeds;
+  Map fed = {0};
+  if (feeds.count > FEW_FEEDS && fetches.count > FEW_FEEDS) {
+    if (!map_reserve(&fed, feeds.count)) return error_no_memory();
+    for (size_t i = 0; i < feeds.count; i++)
+      map_put_at(&fed, feeds.data[i].op, feeds.data[i].index, (MapValue){run, (int)i});
+  }
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < fetches.count; i++) {
+    TfoOutput fetch = fetches.data[i];
+    if (fed.count && !map_get_at(&fed, fetch.op, fetch.index).pointer) continue;
+    size_t feed = fed.count ? (size_t)map_get_at(&fed, fetch.op, fetch.index).index
+                            : outputs_find(feeds, fetch);
+    if (feed < feeds.count) error = note_echo(arena, run, i, feed);
+  }
+  map_free(&fed);
+  return error;
+}
+
+static TfoError *add_fetch(CheckedRun *run, TfoOutput fetch, size_t position) {
   if (tfo_output_dtype(fetch) == TFO_VARIANT) {
     if (op_has_trait(fetch.op, TRAIT_MAKES_DATASET))
       return error_invalid("'%s' is a dataset, which cannot be fetched: read it with an iterator",
                            tfo_op_name(fetch.op));
     run->keeps_feeds = true; /* a variant may hold them */
   }
-  run->keeps_feeds |= op_needs_write(fetch.op);
-  run->fetch_nodes[run->fetch_count++] = output_node(fetch);
+  note_writer(run, fetch.op);
+  run->fetch_nodes[position] = output_node(fetch);
+  return NULL;
+}
+
+/* Leaves in `fetches` those that the engine computes. */
+static TfoError *add_fetches(Arena *arena, CheckedRun *run, TfoOutputs *fetches) {
+  run->fetch_count = fetches->count;
+  TRY(find_echoes(arena, run, *fetches));
+  if (run->echoes) {
+    TfoOutput *computed = arena_alloc(arena, fetches->count, sizeof *computed);
+    if (!computed) return error_no_memory();
+    for (size_t i = 0, count = 0; i < fetches->count; i++)
+      if (!run->echoes[i]) computed[count++] = fetches->data[i];
+    *fetches = (TfoOutputs){computed, fetches->count - run->echo_count};
+  }
+  for (size_t i = 0; i < fetches->count; i++) TRY(add_fetch(run, fetches->data[i], i));
   return NULL;
 }
 
@@ -81,10 +130,11 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
       .feed_nodes = arena_alloc(arena, feeds.count, sizeof(TF_Output)),
       .fetch_nodes = arena_alloc(arena, fetches.count, sizeof(TF_Output)),
       .target_nodes = arena_alloc(arena, targets.count, sizeof(TF_Operation *)),
+      .writers = arena_alloc(arena, fetches.count + targets.count, sizeof(TfoOp *)),
       .copies_results = flags & GRAPH_HAS_REFS,
   };
   if (!run->feeds.data || !run->feed_specs || !run->feed_nodes || !run->fetch_nodes ||
-      !run->target_nodes)
+      !run->target_nodes || !run->writers)
     return error_no_memory();
   for (size_t i = 0; i < feeds.count; i++) {
     TfoOutput feed = feeds.data[i];
@@ -95,9 +145,9 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
           "'%s' is a resource handle, which cannot be fed: use the op that makes it",
           tfo_op_name(feed.op));
   }
-  for (size_t i = 0; i < fetches.count; i++) TRY(add_fetch(run, fetches.data[i]));
+  TRY(add_fetches(arena, run, &fetches));
   for (size_t i = 0; i < targets.count; i++) {
-    run->keeps_feeds |= op_needs_write(targets.data[i]);
+    note_writer(run, targets.data[i]);
     run->target_nodes[run->target_count++] = op_node(targets.data[i]);
   }
   if (flags & GRAPH_MAY_NEED_SPLIT)
@@ -128,11 +178,16 @@ static bool is_borrowed(const CheckedRun *run, const TfoTensor *const *inputs,
 static TfoError *take_results(const CheckedRun *run, const TfoTensor *const *inputs,
                               TF_Tensor **values, TfoError *error, TfoTensor **results) {
   for (size_t i = 0; i < run->fetch_count; i++) {
-    if (error) {
-      TF_DeleteTensor(values[i]);
+    if (run->echoes && run->echoes[i]) {
+      if (!error) error = tfo_tensor_copy(inputs[run->echoes[i] - 1], &results[i]);
       continue;
     }
-    error = tensor_adopt(values[i], &results[i]);
+    TF_Tensor *value = *values++;
+    if (error) {
+      TF_DeleteTensor(value);
+      continue;
+    }
+    error = tensor_adopt(value, &results[i]);
     if (!error && is_borrowed(run, inputs, results[i])) error = tensor_detach(results[i]);
   }
   for (size_t i = 0; error && i < run->fetch_count; i++) {
@@ -144,21 +199,30 @@ static TfoError *take_results(const CheckedRun *run, const TfoTensor *const *inp
 
 static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *inputs,
                             TF_Tensor **views, TF_Buffer *metadata, TfoTensor **results) {
-  if (!run->fetch_count && !run->target_count) return NULL;
+  size_t count = run->fetch_count - run->echo_count;
   TF_Tensor **values = views + run->feeds.count;
-  for (size_t i = 0; i < run->fetch_count; i++) values[i] = NULL;
+  for (size_t i = 0; i < count; i++) values[i] = NULL;
+  if (!count && !run->target_count) return take_results(run, inputs, values, NULL, results);
   TF_Status *status = status_clear();
   const TF_Buffer *options = run->options.length ? &run->options : NULL;
   if (run->split)
-    splitter->run(
-        run->split,
-        &(WholeRun){run->engine, run->session->name, options, run->feeds.count, run->fetch_count},
-        views, values, metadata, status);
+    splitter->run(run->split,
+                  &(WholeRun){run->engine, run->session->name, options, run->feeds.count, count},
+                  views, values, metadata, status);
   else
     TF_SessionRun(run->engine, options, run->feed_nodes, views, (int)run->feeds.count,
-                  run->fetch_nodes, values, (int)run->fetch_count, run->target_nodes,
-                  (int)run->target_count, metadata, status);
+                  run->fetch_nodes, values, (int)count, run->target_nodes, (int)run->target_count,
+                  metadata, status);
   return take_results(run, inputs, values, status_error(status), results);
+}
+
+static TfoError *run_through_gate(const CheckedRun *run, const TfoTensor *const *inputs,
+                                  TF_Tensor **views, TF_Buffer *metadata, TfoTensor **results) {
+  Passage passage = {.run = run};
+  if (run->writer_count) gate_enter(&run->session->gate, &passage);
+  TfoError *error = run_engine(run, inputs, views, metadata, results);
+  if (run->writer_count) gate_leave(&run->session->gate, &passage);
+  return error;
 }
 
 TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs, TF_Buffer *metadata,
@@ -172,7 +236,7 @@ TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs, TF_
   TfoError *error = NULL;
   while (lent < run->feeds.count && !(error = lend_input(run, lent, inputs[lent], &views[lent])))
     lent++;
-  if (!error) error = run_engine(run, inputs, views, metadata, results);
+  if (!error) error = run_through_gate(run, inputs, views, metadata, results);
   for (size_t i = 0; i < lent; i++) tensor_end_loan(inputs[i], views[i]);
   if (views != few) free(views);
   return error;

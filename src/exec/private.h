@@ -8,6 +8,7 @@
 
 #include "engine/session_config.h"
 #include "exec/session.h"
+#include "exec/step_gate.h"
 #include "graph/op.h"
 #include "graph/op_list.h"
 #include "graph/scope.h"
@@ -23,6 +24,7 @@ struct TfoSession {
   _Atomic uint64_t known;   /* the engine's session has the ops with lower ids */
   _Atomic uint64_t offered; /* and may have those with lower ids than this */
   TfoSession *next_living;
+  StepGate gate;
   pthread_mutex_t lock; /* guards extending, `light` and `arena` */
   Arena arena;          /* freed after the engine's session */
 };
@@ -45,6 +47,10 @@ typedef struct CheckedRun {
   const TF_Operation **target_nodes;
   size_t fetch_count;
   size_t target_count;
+  size_t *echoes;    /* for each fetch, 1 + the position of its feed, or 0; NULL if none is fed */
+  size_t echo_count; /* the engine refuses these, so `fetch_nodes` lacks them */
+  TfoOp **writers;   /* the fetches and targets that need a write */
+  size_t writer_count;
   bool keeps_feeds;    /* the engine may hold on to what is fed */
   bool copies_results; /* they may be a reference variable's memory */
   TF_Buffer options;   /* a serialized RunOptions, or empty */

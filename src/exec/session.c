@@ -99,6 +99,7 @@ bool op_is_in_session(const TfoOp *op) {
 }
 
 TfoScope *session_scope(const TfoSession *session) { return session->root; }
+bool session_is_remote(const TfoSession *session) { return session->options.target; }
 
 /* An explicit extension also stops the engine from extending before each run, so ops that it has
  * taken stay runnable whatever is added to the graph later. */
@@ -185,6 +186,7 @@ static TfoError *session_new(TfoScope *root, const TfoSessionOptions *options, c
   made->executor = executor;
   enlist(made);
   pthread_mutex_init(&made->lock, NULL);
+  gate_init(&made->gate);
   TfoError *error = keep_options(made, options);
   if ((graph_flags(root) & GRAPH_NEEDS_SOFT_PLACEMENT) && !made->options.target)
     made->options.soft_placement = true;
@@ -230,6 +232,7 @@ void tfo_session_free(TfoSession *session) {
   delist(session);
   arena_free(&session->arena);
   pthread_mutex_destroy(&session->lock);
+  gate_destroy(&session->gate);
   free(session);
 }
 

@@ -35,6 +35,19 @@ const TraitRow trait_rows[] = {
     {"VariableV2", .traits = TRAIT_ONLY_READS | TRAIT_VARIABLE},
     {"_TfopsPlan", .traits = TRAIT_ONLY_READS},
 
+    /* Waiting. */
+    {"*Accumulator*", .traits = TRAIT_WAITS},
+    {"*Iterator*", .traits = TRAIT_WAITS},
+    {"*Queue*", .traits = TRAIT_WAITS},
+    {"*[Ss]tage*", .traits = TRAIT_WAITS},
+    {"*MapPeek", .traits = TRAIT_WAITS},
+    {"Barrier*", .traits = TRAIT_WAITS},
+    {"Collective*", .traits = TRAIT_WAITS},
+    {"MutexLock", .traits = TRAIT_WAITS},
+    {"Reader*", .traits = TRAIT_WAITS},
+    {"Recv*", .traits = TRAIT_WAITS},
+    {"ReduceDataset", .traits = TRAIT_WAITS},
+
     /* Random numbers. An op's own generator is not state that others see. */
     {"*TruncatedNormal", .traits = TRAIT_ONLY_READS},
     {"Multinomial", .traits = TRAIT_ONLY_READS},

@@ -13,6 +13,7 @@ typedef enum Trait {
   TRAIT_NEVER_BLOCKS = 1 << 1, /* does not wait for another op, even if it writes */
   TRAIT_REPEATABLE = 1 << 2,   /* can run twice, with one result while no state changes */
   TRAIT_VARIABLE = 1 << 3,     /* is a variable, or its handle */
+  TRAIT_WAITS = 1 << 24,       /* may wait for input or for another run, and changes no variable */
 
   /* Ops that run functions, and do just what those do. */
   TRAIT_CALL = 1 << 4,

@@ -2,6 +2,7 @@
  * before any of them is packed. */
 #include <string.h>
 #include <tfops/graph.h>
+#include <tfops/ops.h>
 
 #include "model/export.h"
 
@@ -38,12 +39,26 @@ static Pb__TensorInfo *tensor_info(TfoScope *s, const char *name, TfoSpec spec) 
   return info;
 }
 
-static Pb__TensorInfo *dense_info(const Export *job, TfoOutput value) {
-  return tensor_info(job->target, export_tensor_name(job, value),
+/* The engine refuses to fetch what it is fed, so an output that is one of `fed` gets an op. */
+static char *port_tensor_name(const Export *job, TfoOutput value, TfoPorts fed) {
+  TfoScope *s = job->target;
+  char *name = export_tensor_name(job, value);
+  for (size_t i = 0; name && i < fed.count; i++) {
+    if (!output_equal(fed.data[i].output, value)) continue;
+    TfoScope *named = tfo_scope_with_op_name(s, scope_format(s, "%s_echo", job->prefix));
+    TfoOutput echo = tfo_identity(named, tfo_scope_find(s, name));
+    return echo.op ? scope_format(s, "%s:0", tfo_op_name(echo.op)) : NULL;
+  }
+  return name;
+}
+
+static Pb__TensorInfo *dense_info(const Export *job, TfoOutput value, TfoPorts fed) {
+  return tensor_info(job->target, port_tensor_name(job, value, fed),
                      (TfoSpec){tfo_output_dtype(value), tfo_output_shape(value)});
 }
 
-static Pb__TensorInfo *sparse_info(const Export *job, const TfoPort *ports, const size_t *parts) {
+static Pb__TensorInfo *sparse_info(const Export *job, const TfoPort *ports, const size_t *parts,
+                                   TfoPorts fed) {
   TfoShape sizes = tfo_output_shape(ports[parts[SPARSE_SHAPE]].output);
   bool has_rank = sizes.rank == 1 && sizes.dims[0] >= 0 && sizes.dims[0] <= TFO_MAX_RANK;
   int64_t dims[TFO_MAX_RANK];
@@ -53,9 +68,9 @@ static Pb__TensorInfo *sparse_info(const Export *job, const TfoPort *ports, cons
   Pb__TensorInfo *info = tensor_info(job->target, NULL, spec);
   Pb__TensorInfo__Sparse *sparse = message_new(job->target, &pb__tensor_info__sparse__descriptor);
   if (!sparse) return NULL;
-  sparse->indices = export_tensor_name(job, ports[parts[SPARSE_INDICES]].output);
-  sparse->values = export_tensor_name(job, ports[parts[SPARSE_VALUES]].output);
-  sparse->dense_shape = export_tensor_name(job, ports[parts[SPARSE_SHAPE]].output);
+  sparse->indices = port_tensor_name(job, ports[parts[SPARSE_INDICES]].output, fed);
+  sparse->values = port_tensor_name(job, ports[parts[SPARSE_VALUES]].output, fed);
+  sparse->dense_shape = port_tensor_name(job, ports[parts[SPARSE_SHAPE]].output, fed);
   info->sparse = sparse;
   return info;
 }
@@ -77,7 +92,8 @@ static const char *sparse_key(TfoScope *s, TfoPorts ports, size_t index) {
   return key;
 }
 
-static Pb__PortEntry **port_entries(const Export *job, TfoPorts ports, size_t *count) {
+static Pb__PortEntry **port_entries(const Export *job, TfoPorts ports, TfoPorts fed,
+                                    size_t *count) {
   TfoScope *s = job->target;
   Pb__PortEntry **entries = scope_alloc(s, ports.count, sizeof *entries);
   bool *is_part = scope_alloc(s, ports.count, sizeof *is_part);
@@ -85,12 +101,13 @@ static Pb__PortEntry **port_entries(const Export *job, TfoPorts ports, size_t *c
   for (size_t i = 0, parts[SPARSE_PARTS]; i < ports.count; i++) {
     const char *key = ports_find_sparse(ports, i, parts) ? sparse_key(s, ports, i) : NULL;
     if (!key) continue;
-    entries[(*count)++] = port_entry(s, key, sparse_info(job, ports.data, parts));
+    entries[(*count)++] = port_entry(s, key, sparse_info(job, ports.data, parts, fed));
     for (int part = 0; part < SPARSE_PARTS; part++) is_part[parts[part]] = true;
   }
   for (size_t i = 0; i < ports.count; i++)
     if (!is_part[i])
-      entries[(*count)++] = port_entry(s, ports.data[i].key, dense_info(job, ports.data[i].output));
+      entries[(*count)++] =
+          port_entry(s, ports.data[i].key, dense_info(job, ports.data[i].output, fed));
   return entries;
 }
 
@@ -111,8 +128,9 @@ static void add_signatures(const Export *job, Pb__MetaGraph *graph) {
     Pb__SignatureEntry *entry = signature_entry(s, source->key);
     if (!entry) return;
     entry->value->method = "tensorflow/serving/predict";
-    entry->value->inputs = port_entries(job, source->inputs, &entry->value->n_inputs);
-    entry->value->outputs = port_entries(job, source->outputs, &entry->value->n_outputs);
+    entry->value->inputs = port_entries(job, source->inputs, TFO_NO_PORTS, &entry->value->n_inputs);
+    entry->value->outputs =
+        port_entries(job, source->outputs, source->inputs, &entry->value->n_outputs);
     graph->signatures[graph->n_signatures++] = entry;
   }
   TfoSpec nothing = {TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE};
@@ -131,7 +149,7 @@ static void add_assets(const Export *job, Pb__MetaGraph *graph) {
     Pb__AssetFile *asset = message_new(job->target, &pb__asset_file__descriptor);
     if (!asset) return;
     asset->filename = (char *)job->asset_names[i];
-    asset->tensor = dense_info(job, job->assets.data[i]);
+    asset->tensor = dense_info(job, job->assets.data[i], TFO_NO_PORTS);
     graph->assets[graph->n_assets++] = asset;
   }
 }
