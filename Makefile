@@ -11,7 +11,7 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-package bench install package manifest clean
+  test-engines test-faults test-package bench install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -32,6 +32,10 @@ demo: configure
 
 test: all
 	@$(WITH_TOOLS) ctest --test-dir "$(BUILD)" --output-on-failure -j $(JOBS) $(if $(ONLY),-R '$(ONLY)')
+
+# 10,000 failed writes, syncs, renames and closes. `make test` runs a tenth of them.
+test-faults:
+	@FAULTS=10000 $(MAKE) --no-print-directory test TARGET=base_fault_test ONLY=base/fault_test
 
 test-interop: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" \

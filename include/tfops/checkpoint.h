@@ -1,12 +1,12 @@
 /* Checkpoints, in TensorFlow's format.
  *
  * A checkpoint is named by a prefix: "run/model" stands for the local files run/model.index and
- * run/model.data-*. A prefix cannot hold '[' or '\', which the engine would read as a pattern.
- * Files that are cut short, changed or partly missing give TFO_DATA_LOSS.
+ * run/model.data-*. Files that are cut short, changed or partly missing give TFO_DATA_LOSS.
  *
  * The calls that take a scope work on its root's variables, in `session`, which is NULL for an
  * eager scope. They report the scope's error, if it has one, and leave none on it. They are not to
- * be called while another thread builds. */
+ * be called while another thread builds. Other threads may train: values are read, or assigned,
+ * between two of their runs. */
 #ifndef TFOPS_CHECKPOINT_H
 #define TFOPS_CHECKPOINT_H
 
@@ -14,7 +14,8 @@
 
 TFO_BEGIN_
 
-/* Start from TFO_CHECKPOINT_DEFAULTS. */
+/* Start from TFO_CHECKPOINT_DEFAULTS. Among `variables`, a result of tfo_embedding_read stands for
+ * its table, without the slots. */
 typedef struct TfoCheckpointOptions {
   int field_count TFO_INIT_(4);
   TfoOutputs variables TFO_INIT_(); /* by default all, with optimizer state and embedding tables */
@@ -50,7 +51,8 @@ TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_save_numbered(TfoScope *scope, Tfo
 TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_latest(const char *folder, char **prefix,
                                                      int64_t *number);
 
-/* A checkpoint that is open for reading, by one thread at a time. */
+/* A checkpoint that is open for reading, by one thread at a time. It stays as it was opened, even
+ * if a save replaces its files. */
 typedef struct TfoCheckpoint TfoCheckpoint;
 
 TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_open(const char *prefix, TfoCheckpoint **checkpoint);

@@ -68,7 +68,8 @@ typedef struct TfoModelOptions {
 
 #define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 4))
 
-/* Loads the graph, restores its variables and fills its tables. NULL options are the defaults. */
+/* Loads the graph, restores its variables and fills its tables. NULL options are the defaults. If
+ * the folder is being replaced, this gives one version whole, or an error. */
 TFO_API TFO_MUST_USE TfoError *tfo_model_load(const char *path, const TfoModelOptions *options,
                                               TfoModel **model);
 
@@ -129,7 +130,8 @@ TFO_API TfoOutputs tfo_model_apply(TfoScope *scope, TfoModel *model, const char 
 
 /* Both calls that write a model make missing folders, and are not to be called while another thread
  * builds. However the process ends, `path` then holds what it held before, or the new model, whole.
- * They replace nothing but a model or an empty folder. */
+ * They replace nothing but a model or an empty folder, and keep the files in it that are not the
+ * model's own. Other threads may train: the values are read between two of their runs. */
 
 /* Writes the model as it was loaded, with the present values of its variables. Python finds the
  * same objects and functions in it. Ops that were added are left out: see tfo_model_export. */

@@ -1,5 +1,6 @@
 #include "base/file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -7,11 +8,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/atomic_file.h"
 #include "base/error.h"
+#include "base/path.h"
 
 void tfo_bytes_free(TfoBytes *bytes) {
   if (!bytes) return;
@@ -25,7 +28,8 @@ static TfoError *path_check(const char *path) {
   return NULL;
 }
 
-static TfoError *read_open_file(int file, const char *path, size_t limit, TfoBytes *contents) {
+TfoError *file_read_open(int file, const char *path, size_t limit, TfoBytes *contents) {
+  *contents = (TfoBytes){NULL, 0};
   struct stat info;
   if (fstat(file, &info) != 0) return error_from_errno("cannot read %s", path);
   if (!S_ISREG(info.st_mode))
@@ -58,9 +62,15 @@ TfoError *file_read(const char *path, size_t limit, TfoBytes *contents) {
   /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
   int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return error_from_errno("cannot open %s", path);
-  TfoError *error = read_open_file(file, path, limit, contents);
+  TfoError *error = file_read_open(file, path, limit, contents);
   close(file);
   return error;
+}
+
+bool file_is_at(int file, const char *path) {
+  struct stat held, named;
+  return fstat(file, &held) == 0 && stat(path, &named) == 0 && held.st_dev == named.st_dev &&
+         held.st_ino == named.st_ino;
 }
 
 TfoError *file_replace(const char *path, TfoBytes contents) {
@@ -89,6 +99,65 @@ TfoError *folder_make(const char *path) {
   return NULL;
 }
 
+TfoError *folder_each(const char *folder, FolderVisitor visit, void *user) {
+  DIR *entries = opendir(folder);
+  if (!entries) return error_from_errno("cannot list %s", folder);
+  TfoError *error = NULL;
+  while (!error) {
+    errno = 0;
+    const struct dirent *entry = readdir(entries);
+    if (!entry) {
+      if (errno && errno != ENOENT) error = error_from_errno("cannot list %s", folder);
+      break;
+    }
+    if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+      error = visit(folder, entry->d_name, user);
+  }
+  closedir(entries);
+  return error;
+}
+
+TfoError *folder_lock(const char *folder, int *lock, bool *exclusive) {
+  *lock = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (*lock < 0) return error_from_errno("cannot open the folder '%s'", folder);
+  *exclusive = TEMP_FAILURE_RETRY(flock(*lock, LOCK_EX)) == 0;
+  return NULL;
+}
+
+/* A child that was forked meanwhile shares the lock, so closing alone would not end it. */
+void folder_unlock(int lock) {
+  if (lock < 0) return;
+  flock(lock, LOCK_UN);
+  close(lock);
+}
+
+/* A call to make on each entry of one folder, and on its namesake in another. */
+typedef struct Pairing {
+  TfoError *(*call)(const char *path, const char *namesake);
+  const char *other;
+} Pairing;
+
+static TfoError *visit_pair(const char *folder, const char *name, void *user) {
+  const Pairing *pairing = user;
+  Arena arena = {0};
+  const char *path = path_join_in(&arena, folder, name);
+  const char *namesake = path_join_in(&arena, pairing->other, name);
+  TfoError *error = path && namesake ? pairing->call(path, namesake) : error_no_memory();
+  arena_free(&arena);
+  return error;
+}
+
+static TfoError *inherit_permissions(const char *draft, const char *old) {
+  struct stat now, before;
+  if (lstat(draft, &now) != 0 || lstat(old, &before) != 0 || now.st_ino == before.st_ino ||
+      (now.st_mode & S_IFMT) != (before.st_mode & S_IFMT) || S_ISLNK(now.st_mode))
+    return NULL;
+  if (S_ISDIR(now.st_mode))
+    TRY(folder_each(draft, visit_pair, &(Pairing){inherit_permissions, old}));
+  return permissions_copy(old, draft) ? NULL
+                                      : error_from_errno("cannot keep the permissions of %s", old);
+}
+
 static int swap_in_two_steps(const char *draft, const char *path) {
   char old[PATH_MAX + sizeof ".old"];
   snprintf(old, sizeof old, "%s.old", draft);
@@ -101,9 +170,25 @@ static int swap_in_two_steps(const char *draft, const char *path) {
 }
 
 TfoError *folder_swap(const char *draft, const char *path) {
+  TRY(inherit_permissions(draft, path));
   int failed = renameat2(AT_FDCWD, draft, AT_FDCWD, path, RENAME_EXCHANGE);
   if (failed && (errno == ENOENT || errno == EINVAL)) failed = swap_in_two_steps(draft, path);
   return failed ? error_from_errno("cannot move it into place at %s", path) : NULL;
+}
+
+/* A cycle of links ends when the system refuses the path. */
+TfoError *path_copy(const char *from, const char *to) {
+  struct stat info;
+  if (stat(from, &info) != 0) return error_from_errno("%s", from);
+  if (S_ISDIR(info.st_mode)) {
+    TRY(folder_make(to));
+    return folder_each(from, visit_pair, &(Pairing){path_copy, to});
+  }
+  TfoBytes contents;
+  TRY(file_read(from, SIZE_MAX / 2, &contents));
+  TfoError *error = file_replace(to, contents);
+  tfo_bytes_free(&contents);
+  return error;
 }
 
 /* Some file systems have no such call for folders. */

@@ -27,6 +27,12 @@ char *path_join_in(Arena *arena, const char *folder, const char *name) {
   return path;
 }
 
+Path path_parent(const char *path) {
+  const char *slash = strrchr(path, '/');
+  if (!slash) return path_format(".");
+  return path_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
+}
+
 bool path_has(const char *folder, const char *name) {
   Path path;
   TfoError *error = path_join(folder, name, &path);

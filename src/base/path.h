@@ -21,6 +21,9 @@ TFO_MUST_USE TfoError *path_join(const char *folder, const char *name, Path *pat
 /* The same, of any length, in an arena. NULL if a part is NULL or memory runs out. */
 char *path_join_in(Arena *arena, const char *folder, const char *name);
 
+/* The folder that holds a path, which ends in a name. */
+Path path_parent(const char *path);
+
 bool path_has(const char *folder, const char *name);
 
 #endif

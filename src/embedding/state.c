@@ -144,6 +144,13 @@ static TfoStrings plane_keys(TfoScope *scope, const EmbeddingTable *table,
   return (TfoStrings){keys, count};
 }
 
+static bool is_read_of_table(TfoOutput value, void *user) {
+  const EmbeddingTable *table = user;
+  for (const Lookup *lookup = table->embedding->lookups; lookup; lookup = lookup->next)
+    if (lookup->whole == table && output_equal(lookup->results[0], value)) return true;
+  return false;
+}
+
 static bool add_table_state(TfoScope *scope, EmbeddingTable *table) {
   const char *keys[MAX_PLANES];
   TfoSpec spec = {TFO_FLOAT, TFO_SHAPE(table->spec.rows, table->spec.width)};
@@ -152,8 +159,9 @@ static bool add_table_state(TfoScope *scope, EmbeddingTable *table) {
                         .specs = {specs, plane_count(table)},
                         .read = read_state,
                         .write = write_state,
-                        .prepare = table == table->embedding->tables ? prepare_session : NULL,
-                        .user = table};
+                        .prepare = prepare_session,
+                        .user = table,
+                        .is_named_by = is_read_of_table};
   return state_add(scope, &source);
 }
 

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <tfops/tensor.h>
 
+#include "base/file.h"
 #include "base/options.h"
 #include "exec/session.h"
 #include "graph/function.h"
@@ -88,9 +89,6 @@ static bool name_is_taken(const Export *job, const char *name) {
 static TfoError *add_asset(Export *job, TfoOutput output, const char *path) {
   size_t at = job->assets.count;
   if (outputs_find((TfoOutputs){job->assets.data, at}, output) < at) return NULL;
-  struct stat status;
-  if (stat(path, &status) != 0) return error_from_errno("the asset %s", path);
-  if (!S_ISREG(status.st_mode)) return error_invalid("the asset %s is not a file", path);
   const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *name = base;
   TRY(check_text(base, "the name of an asset"));
   for (int number = 1; name && name_is_taken(job, name); number++)
@@ -111,7 +109,11 @@ static TfoError *add_constant_asset(Export *job, TfoOutput output, size_t index)
   const char *path = scope_format(job->target, "%.*s", (int)text.size, (const char *)text.data);
   tfo_tensor_free(value);
   if (!sound) return error_invalid("asset %zu is not a constant string scalar", index);
-  return path ? add_asset(job, output, path) : scope_status(job->target);
+  if (!path) return scope_status(job->target);
+  struct stat status;
+  if (stat(path, &status) != 0) return error_from_errno("the asset %s", path);
+  if (!S_ISREG(status.st_mode)) return error_invalid("the asset %s is not a file", path);
+  return add_asset(job, output, path);
 }
 
 static TfoError *gather(Export *job, const TfoExportOptions *options) {
@@ -138,7 +140,7 @@ static TfoError *write_state(const char *prefix, void *user) {
   TfoTensor **values = calloc(count, sizeof *values);
   if (!values) return error_no_memory();
   TfoError *error =
-      error_prefix(tfo_session_run(job->session, TFO_NO_FEEDS, job->values, TFO_NO_OPS, values),
+      error_prefix(session_fetch_between_steps(job->session, job->values, values),
                    "cannot read the variables and tables, which must all be initialised");
   if (!error)
     error =
@@ -146,6 +148,14 @@ static TfoError *write_state(const char *prefix, void *user) {
   for (size_t i = 0; i < count; i++) tfo_tensor_free(values[i]);
   free(values);
   return error;
+}
+
+static TfoError *copy_asset(const Export *job, size_t index, const char *to) {
+  const TfoModel *loaded = model_of(job->source);
+  for (size_t i = 0; loaded && i < loaded->asset_count; i++)
+    if (output_equal(loaded->assets[i].output, job->assets.data[index]))
+      return model_copy_asset(loaded, i, to);
+  return path_copy(job->asset_paths[index], to);
 }
 
 static TfoError *fill(const char *folder, void *user) {
@@ -156,7 +166,7 @@ static TfoError *fill(const char *folder, void *user) {
     return error_from_errno("%s", assets.text);
   for (size_t i = 0; i < job->assets.count; i++) {
     TRY(path_join(assets.text, job->asset_names[i], &copy));
-    TRY(path_copy(job->asset_paths[i], copy.text));
+    TRY(copy_asset(job, i, copy.text));
   }
   if (job->keys.count) TRY(folder_with_prefix(folder, write_state, job));
   return export_write_messages(job, folder);

@@ -10,7 +10,6 @@
 #include <unistd.h>
 
 #include "base/error.h"
-#include "base/file.h"
 
 static TfoError *explain_file(const char *path) {
   static const struct {
@@ -66,45 +65,19 @@ TfoError *folder_locate(const char *path, Path *folder) {
   return path_has(folder->text, MODEL_FILE) ? NULL : explain_folder(path);
 }
 
+Version folder_version(const char *folder) {
+  struct stat info;
+  if (stat(path_format("%s/" MODEL_FILE, folder).text, &info) != 0) return (Version){0};
+  return (Version){info.st_ino, info.st_mtim.tv_sec * INT64_C(1000000000) + info.st_mtim.tv_nsec};
+}
+
+bool folder_has_version(const char *folder, Version version) {
+  Version now = folder_version(folder);
+  return now.inode == version.inode && now.modified == version.modified;
+}
+
 TfoError *folder_with_prefix(const char *folder, PathUser use, void *user) {
   Path prefix;
-  if (!strpbrk(folder, "[\\*?")) {
-    TRY(path_join(folder, VARIABLES_PREFIX, &prefix));
-    return use(prefix.text, user);
-  }
-  int handle = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (handle < 0) return error_from_errno("%s", folder);
-  prefix = path_format("/proc/self/fd/%d/" VARIABLES_PREFIX, handle);
-  TfoError *error = use(prefix.text, user);
-  close(handle);
-  return error;
-}
-
-static TfoError *copy_file(const char *from, const char *to) {
-  TfoBytes contents;
-  TRY(file_read(from, SIZE_MAX / 2, &contents));
-  TfoError *error = file_replace(to, contents);
-  tfo_bytes_free(&contents);
-  return error;
-}
-
-/* A cycle of links ends when the system refuses the path. */
-TfoError *path_copy(const char *from, const char *to) {
-  struct stat status;
-  if (stat(from, &status) != 0) return error_from_errno("%s", from);
-  if (!S_ISDIR(status.st_mode)) return copy_file(from, to);
-  TRY(folder_make(to));
-  DIR *folder = opendir(from);
-  if (!folder) return error_from_errno("%s", from);
-  Path *paths = calloc(2, sizeof *paths);
-  TfoError *error = paths ? NULL : error_no_memory();
-  for (const struct dirent *entry; !error && (entry = readdir(folder));) {
-    if (!strcmp(entry->d_name, ".") || !strcmp(entry->d_name, "..")) continue;
-    error = path_join(from, entry->d_name, &paths[0]);
-    if (!error) error = path_join(to, entry->d_name, &paths[1]);
-    if (!error) error = path_copy(paths[0].text, paths[1].text);
-  }
-  free(paths);
-  closedir(folder);
-  return error;
+  TRY(path_join(folder, VARIABLES_PREFIX, &prefix));
+  return use(prefix.text, user);
 }

@@ -19,16 +19,22 @@
 /* The absolute path of the model that `path` names, or an error that says what is there instead. */
 TFO_MUST_USE TfoError *folder_locate(const char *path, Path *folder);
 
-/* Calls use(prefix, user) with the prefix of the folder's variables, spelt so that the engine does
- * not take it for a pattern. */
+/* Which saved_model.pb a folder holds. Each export or save makes another. */
+typedef struct Version {
+  uint64_t inode;
+  int64_t modified; /* in nanoseconds */
+} Version;
+
+Version folder_version(const char *folder);
+bool folder_has_version(const char *folder, Version version);
+
 typedef TfoError *(*PathUser)(const char *path, void *user);
+
+/* Calls use(prefix, user) with the prefix of the folder's variables. */
 TFO_MUST_USE TfoError *folder_with_prefix(const char *folder, PathUser use, void *user);
 
-/* Copies a file, or a folder with all in it, through links. */
-TFO_MUST_USE TfoError *path_copy(const char *from, const char *to);
-
 /* Has fill(folder, user) write a model in a new folder that holds an empty variables/, and then
- * puts that in the place of `path`. */
+ * puts that in the place of `path`, with the files there that are not the old model's own. */
 TFO_MUST_USE TfoError *folder_publish(const char *path, PathUser fill, void *user);
 
 #endif

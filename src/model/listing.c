@@ -185,6 +185,7 @@ static TfoError *read_model(TfoListing *listing) {
   Path path;
   TfoBytes bytes;
   TRY(path_join(listing->folder.text, MODEL_FILE, &path));
+  listing->version = folder_version(listing->folder.text);
   TRY(file_read(path.text, MESSAGE_LIMIT, &bytes));
   static const char pointer[] = "version https://git-lfs";
   const char *fault = strncmp(bytes.data, pointer, strlen(pointer)) == 0

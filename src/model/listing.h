@@ -22,7 +22,8 @@ typedef struct ListedGraph {
 } ListedGraph;
 
 struct TfoListing {
-  Path folder; /* absolute */
+  Path folder;     /* absolute */
+  Version version; /* that the folder held before anything was read */
   Pb__SavedModel *message;
   ListedGraph *graphs;
   Arena arena;

@@ -8,10 +8,14 @@
 #include <unistd.h>
 
 #include "base/options.h"
+#include "exec/session.h"
 #include "graph/op.h"
 #include "model/model.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
+#include "train/train.h"
+
+enum { LOAD_ATTEMPTS = 3 };
 
 static TfoModel **model_slot(TfoScope *scope) {
   return scope_extension(scope, "model", sizeof(TfoModel *), NULL);
@@ -151,12 +155,17 @@ static TfoError *add_feed(Arena *arena, TfoOutput output, const char *text, TfoF
 
 /* Runs ops with the paths of the assets, and of the variables unless `prefix` is NULL. */
 static TfoError *run_with_paths(TfoModel *model, const char *prefix, TfoOps targets) {
+  bool by_descriptor = false;
+  if (!session_is_remote(model->session)) TRY(model_reads_assets_late(model, &by_descriptor));
   Arena arena = {0};
   size_t count = model->asset_count;
   TfoFeed *feeds = arena_alloc(&arena, count + 1, sizeof *feeds);
   TfoError *error = feeds ? NULL : error_no_memory();
-  for (size_t i = 0; !error && i < count; i++)
-    error = add_feed(&arena, model->assets[i].output, model->assets[i].path, &feeds[i]);
+  for (size_t i = 0; !error && i < count; i++) {
+    const Asset *asset = &model->assets[i];
+    const char *path = by_descriptor && asset->held ? asset->held : asset->path;
+    error = add_feed(&arena, asset->output, path, &feeds[i]);
+  }
   if (!error && prefix) error = add_feed(&arena, model->prefix, prefix, &feeds[count++]);
   if (!error)
     error =
@@ -175,8 +184,10 @@ static TfoError *restore_from(const char *prefix, void *user) {
   TfoModel *model = user;
   TfoCheckpoint *checkpoint;
   TRY(tfo_checkpoint_open(prefix, &checkpoint));
-  tfo_checkpoint_free(checkpoint);
+  /* A saver may do more with the prefix than RestoreV2 does, so it gets the path where it can. */
+  if (strpbrk(prefix, "*?[\\")) prefix = checkpoint_held_prefix(checkpoint);
   TfoError *error = run_with_paths(model, prefix, TFO_OPS(model->restore));
+  tfo_checkpoint_free(checkpoint);
 
   /* The engine reports a lost file or key as a bad name. */
   TfoCode code = tfo_error_code(error);
@@ -210,6 +221,7 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   bind_assets(model);
   bind_ops(model);
   TRY(scope_status(model->scope));
+  TRY(model_hold_assets(model));
   TRY(model_adopt_variables(model));
   TRY(tfo_session_new(model->scope, options->session, &model->session));
   TRY(restore(model));
@@ -220,21 +232,34 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
 OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session),
                OPTION(frozen));
 
+/* Gives neither a model nor an error if the folder was replaced meanwhile. Any error may then be
+ * due to the mixture. */
+static TfoError *try_load(const char *path, const TfoModelOptions *options, TfoModel **model) {
+  TfoModel *loaded = calloc(1, sizeof *loaded);
+  if (!loaded) return error_no_memory();
+  pthread_mutex_init(&loaded->lock, NULL);
+  TfoError *error = tfo_listing_read(path, &loaded->listing);
+  if (!error) error = error_prefix(load(loaded, options), "%s", path);
+  const TfoListing *listing = loaded->listing;
+  bool is_torn = listing && !folder_has_version(listing->folder.text, listing->version);
+  if (error || is_torn)
+    tfo_model_free(loaded);
+  else
+    *model = loaded;
+  if (!is_torn) return error;
+  tfo_error_free(error);
+  return NULL;
+}
+
 TfoError *tfo_model_load(const char *path, const TfoModelOptions *given, TfoModel **model) {
   if (!model) return error_invalid("the place for the model is NULL");
   *model = NULL;
   TfoModelOptions options;
   TRY(read_options(given, &options));
-  TfoModel *loaded = calloc(1, sizeof *loaded);
-  if (!loaded) return error_no_memory();
-  pthread_mutex_init(&loaded->lock, NULL);
-  TfoError *error = tfo_listing_read(path, &loaded->listing);
-  if (!error) error = error_prefix(load(loaded, &options), "%s", path);
-  if (error)
-    tfo_model_free(loaded);
-  else
-    *model = loaded;
-  return error;
+  for (int attempt = 0; !*model && attempt < LOAD_ATTEMPTS; attempt++)
+    TRY(try_load(path, &options, model));
+  return *model ? NULL
+                : error_new(TFO_ABORTED, "%s is replaced faster than it can be loaded", path);
 }
 
 void tfo_model_free(TfoModel *model) {
@@ -244,6 +269,7 @@ void tfo_model_free(TfoModel *model) {
   freezer_free(model->freezer);
   tfo_session_free(model->session);
   tfo_scope_free(model->scope);
+  arena_free(&model->asset_files);
   tfo_listing_free(model->listing);
   pthread_mutex_destroy(&model->lock);
   free(model);

@@ -19,6 +19,7 @@
 typedef struct Asset {
   TfoOutput output; /* is fed the path while the model loads */
   const char *path;
+  const char *held; /* a path of the open file, which outlasts its folder; or NULL */
 } Asset;
 
 struct TfoModel {
@@ -30,6 +31,7 @@ struct TfoModel {
   const TfoSignature *usual; /* what a NULL key stands for, or NULL */
   Asset *assets;
   size_t asset_count;
+  Arena asset_files; /* closes them */
   TfoOps init_ops;
 
   /* The saver; .op is NULL without one. */
@@ -47,6 +49,15 @@ struct TfoModel {
 
 /* The model that was loaded into a scope's root, or NULL. */
 const TfoModel *model_of(TfoScope *scope);
+
+/* Opens the assets, so that they stay this model's when its folder is replaced. */
+TFO_MUST_USE TfoError *model_hold_assets(TfoModel *model);
+
+/* Whether the model's graph may read an asset after the model has loaded. */
+TFO_MUST_USE TfoError *model_reads_assets_late(const TfoModel *model, bool *does);
+
+/* Copies an asset as it was when the model loaded. */
+TFO_MUST_USE TfoError *model_copy_asset(const TfoModel *model, size_t index, const char *to);
 
 /* Refuses a model whose variables will not all be restored, makes those of the signatures the
  * scope's variables, and finds the mirrors. */

@@ -85,7 +85,7 @@ static void adopt(Epoch *epoch, const char *root) {
   json_t *sources = NULL;
   TfoError *error = workshop_open(&epoch->arena, root, epoch->folder_name, &workshop);
   if (!error && epoch->sources.count) error = inventory_of_sources(epoch->sources, NULL, &sources);
-  if (!error && folder_is_at(epoch->verified.folder, epoch->path))
+  if (!error && file_is_at(epoch->verified.folder, epoch->path))
     error = manifest_write(epoch->path, &epoch->request, epoch->verified.files, sources);
   tfo_error_free(error);
   json_decref(sources);

@@ -18,18 +18,12 @@
 
 enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC, HOLD_ATTEMPTS = 100, DRAFT_DIGITS = 16 };
 
-bool folder_is_at(int folder, const char *path) {
-  struct stat held, named;
-  return fstat(folder, &held) == 0 && stat(path, &named) == 0 && held.st_dev == named.st_dev &&
-         held.st_ino == named.st_ino;
-}
-
 /* Between the open and the lock, a writer may have replaced the folder and begun to remove it. */
 TfoError *folder_hold(const char *path, int *folder) {
   for (int attempt = 0; attempt < HOLD_ATTEMPTS; attempt++) {
     *folder = open(path, OPEN_FOLDER);
     if (*folder < 0) return error_from_errno("cannot open its folder");
-    if (flock(*folder, LOCK_SH | LOCK_NB) == 0 && folder_is_at(*folder, path)) return NULL;
+    if (flock(*folder, LOCK_SH | LOCK_NB) == 0 && file_is_at(*folder, path)) return NULL;
     close(*folder);
     *folder = -1;
   }

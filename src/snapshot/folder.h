@@ -12,9 +12,6 @@
 /* Opens the folder and takes the readers' lock. */
 TFO_MUST_USE TfoError *folder_hold(const char *path, int *folder);
 
-/* Whether the open folder is still the one at `path`. */
-bool folder_is_at(int folder, const char *path);
-
 /* Whether a file's name is a shard's. */
 bool shard_number(const char *name, size_t *number);
 

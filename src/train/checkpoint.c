@@ -15,14 +15,18 @@ typedef struct Transfer {
   bool is_whole;
   const State **states;
   size_t state_count;
-  const char **keys;
-  TfoTensor **tensors; /* NULL where a checkpoint lacks the key */
+  const char **keys;   /* NULL for a tensor that was not chosen */
+  TfoTensor **tensors; /* NULL where the key is, or where a checkpoint lacks it */
+  TfoTensor **present; /* in a restore, the values now of the states that it has only a part of */
   size_t count;
   Arena arena;
 } Transfer;
 
 static void transfer_free(Transfer *transfer) {
-  for (size_t i = 0; i < transfer->count; i++) tfo_tensor_free(transfer->tensors[i]);
+  for (size_t i = 0; i < transfer->count; i++) {
+    tfo_tensor_free(transfer->tensors[i]);
+    tfo_tensor_free(transfer->present[i]);
+  }
   arena_free(&transfer->arena);
 }
 
@@ -30,37 +34,56 @@ static TfoError *make_room(Transfer *transfer, size_t count) {
   transfer->states = arena_alloc(&transfer->arena, count, sizeof *transfer->states);
   transfer->keys = arena_alloc(&transfer->arena, count, sizeof *transfer->keys);
   transfer->tensors = arena_alloc(&transfer->arena, count, sizeof *transfer->tensors);
-  return transfer->states && transfer->keys && transfer->tensors ? NULL : error_no_memory();
+  transfer->present = arena_alloc(&transfer->arena, count, sizeof *transfer->present);
+  bool has_room = transfer->states && transfer->keys && transfer->tensors && transfer->present;
+  return has_room ? NULL : error_no_memory();
 }
 
-static void include(Transfer *transfer, const State *state, const char *const *keys) {
+static void include(Transfer *transfer, const State *state, TfoStrings keys) {
   transfer->states[transfer->state_count++] = state;
-  for (size_t i = 0; i < state->source.keys.count; i++) transfer->keys[transfer->count++] = keys[i];
+  for (size_t i = 0; i < keys.count; i++) transfer->keys[transfer->count + i] = keys.data[i];
+  transfer->count += state->source.keys.count;
 }
 
 static TfoError *include_all(Transfer *transfer, const Registry *registry) {
   if (transfer->options.keys.count) return error_invalid("'keys' is set, but 'variables' is not");
   TRY(make_room(transfer, registry->count + registry->by_key.count));
   for (const State *state = registry->first; state; state = state->next)
-    include(transfer, state, state->source.keys.data);
+    include(transfer, state, state->source.keys);
   return NULL;
 }
 
-static TfoError *include_chosen(Transfer *transfer) {
+static const State *state_named_by(const Transfer *transfer, const Registry *registry,
+                                   TfoOutput value) {
+  const Variable *variable = variable_of(value);
+  if (variable) return scope_shares_root(variable->home, transfer->scope) ? variable->state : NULL;
+  for (const State *state = registry->first; state; state = state->next)
+    if (state->source.is_named_by && state->source.is_named_by(value, state->source.user))
+      return state;
+  return NULL;
+}
+
+static TfoError *include_chosen(Transfer *transfer, const Registry *registry) {
   TfoOutputs variables = transfer->options.variables;
   TfoStrings keys = transfer->options.keys;
   if (!variables.data || !variables.count) return error_invalid("'variables' is empty or failed");
   if (keys.count && (!keys.data || keys.count != variables.count))
     return error_invalid("there are %zu variables, but %zu keys", variables.count,
                          keys.data ? keys.count : 0);
-  TRY(make_room(transfer, variables.count));
+  const char **chosen = arena_alloc(&transfer->arena, variables.count, sizeof *chosen);
+  const State **states = arena_alloc(&transfer->arena, variables.count, sizeof *states);
+  if (!chosen || !states) return error_no_memory();
+  size_t count = 0;
   for (size_t i = 0; i < variables.count; i++) {
-    const Variable *variable = variable_of(variables.data[i]);
-    if (!variable || !scope_shares_root(variable->home, transfer->scope))
-      return error_invalid("item %zu of 'variables' is no variable of this root", i);
-    include(transfer, variable->state, keys.count ? &keys.data[i] : &variable->key);
+    states[i] = state_named_by(transfer, registry, variables.data[i]);
+    if (!states[i]) return error_invalid("item %zu of 'variables' is no variable of this root", i);
+    chosen[i] = keys.count ? keys.data[i] : states[i]->source.keys.data[0];
+    count += states[i]->source.keys.count;
   }
-  return checkpoint_check_keys((TfoStrings){transfer->keys, transfer->count});
+  TRY(make_room(transfer, count));
+  for (size_t i = 0; i < variables.count; i++)
+    include(transfer, states[i], (TfoStrings){&chosen[i], 1});
+  return checkpoint_check_keys((TfoStrings){chosen, variables.count});
 }
 
 OPTIONS_READER(read_options, TfoCheckpointOptions, TFO_CHECKPOINT_DEFAULTS, 4,
@@ -78,7 +101,7 @@ static TfoError *transfer_begin(Transfer *transfer, TfoScope *scope, TfoSession 
     return error_invalid("the session is NULL, but the scope is not eager");
   TRY(read_options(options, &transfer->options));
   transfer->is_whole = !transfer->options.variables.data && !transfer->options.variables.count;
-  return transfer->is_whole ? include_all(transfer, registry) : include_chosen(transfer);
+  return transfer->is_whole ? include_all(transfer, registry) : include_chosen(transfer, registry);
 }
 
 static TfoError *fetch_in_session(Transfer *transfer) {
@@ -87,22 +110,38 @@ static TfoError *fetch_in_session(Transfer *transfer) {
   for (size_t i = 0, next = 0; i < transfer->state_count; i++)
     for (size_t j = 0; j < transfer->states[i]->values.count; j++)
       values[next++] = transfer->states[i]->values.data[j];
-  return tfo_session_run(transfer->session, TFO_NO_FEEDS, (TfoOutputs){values, transfer->count},
-                         TFO_NO_OPS, transfer->tensors);
+  return session_fetch_between_steps(transfer->session, (TfoOutputs){values, transfer->count},
+                                     transfer->tensors);
+}
+
+static TfoError *read_eagerly(const State *state, TfoTensor **tensors) {
+  TfoScope *passing = passing_scope(state->home);
+  TfoOutputs values = state->source.read(passing, state->source.user);
+  for (size_t i = 0; i < state->source.keys.count && scope_ok(passing); i++)
+    scope_check(passing, tfo_output_value(values.data[i], &tensors[i]));
+  tfo_scope_free(passing);
+  return tfo_scope_take_error(state->home);
 }
 
 static TfoError *fetch_eagerly(Transfer *transfer) {
-  TfoTensor **next = transfer->tensors;
-  for (size_t i = 0; i < transfer->state_count; i++) {
-    const StateSource *source = &transfer->states[i]->source;
-    TfoScope *passing = passing_scope(transfer->states[i]->home);
-    TfoOutputs values = source->read(passing, source->user);
-    for (size_t j = 0; j < source->keys.count && scope_ok(passing); j++)
-      scope_check(passing, tfo_output_value(values.data[j], next++));
-    tfo_scope_free(passing);
-    TRY(tfo_scope_take_error(transfer->scope));
+  for (size_t i = 0, first = 0; i < transfer->state_count; i++) {
+    TRY(read_eagerly(transfer->states[i], transfer->tensors + first));
+    first += transfer->states[i]->source.keys.count;
   }
   return NULL;
+}
+
+static void drop_unchosen(Transfer *transfer) {
+  size_t kept = 0;
+  for (size_t i = 0; i < transfer->count; i++) {
+    if (transfer->keys[i]) {
+      transfer->keys[kept] = transfer->keys[i];
+      transfer->tensors[kept++] = transfer->tensors[i];
+    } else {
+      tfo_tensor_free(transfer->tensors[i]);
+    }
+  }
+  transfer->count = kept;
 }
 
 TfoError *tfo_checkpoint_save(TfoScope *scope, TfoSession *session, const char *prefix,
@@ -114,6 +153,7 @@ TfoError *tfo_checkpoint_save(TfoScope *scope, TfoSession *session, const char *
   if (!error && transfer.count)
     error = session ? fetch_in_session(&transfer) : fetch_eagerly(&transfer);
   error = error_prefix(error, "cannot save checkpoint '%s'", prefix);
+  drop_unchosen(&transfer);
   if (!error)
     error = checkpoint_write(prefix, (TfoStrings){transfer.keys, transfer.count},
                              (TfoTensors){(const TfoTensor **)transfer.tensors, transfer.count});
@@ -143,35 +183,54 @@ static TfoError *read_tensors(Transfer *transfer, TfoCheckpoint *checkpoint) {
   size_t next = 0, found = 0;
   for (size_t i = 0; i < transfer->state_count; i++) {
     TfoSpecs specs = transfer->states[i]->source.specs;
-    const char *missing = NULL;
-    size_t found_before = found;
     for (size_t j = 0; j < specs.count; j++, next++) {
+      if (!transfer->keys[next]) continue;
       TRY(read_tensor(transfer, checkpoint, next, specs.data[j]));
       if (transfer->tensors[next])
         found++;
-      else
-        missing = transfer->keys[next];
+      else if (!transfer->options.allow_missing)
+        return error_new(TFO_NOT_FOUND, "it has no key '%s'", transfer->keys[next]);
     }
-    if (missing && (!transfer->options.allow_missing || found > found_before))
-      return error_new(TFO_NOT_FOUND, "it has no key '%s'", missing);
   }
   if (found) return NULL;
   return error_new(transfer->count ? TFO_NOT_FOUND : TFO_FAILED_PRECONDITION,
                    transfer->count ? "it has none of the keys" : "there are no variables yet");
 }
 
-static TfoError *assign_in_session(Transfer *transfer) {
+static size_t count_read(const Transfer *transfer, const State *state, size_t first) {
+  size_t count = 0;
+  for (size_t i = 0; i < state->source.keys.count; i++)
+    count += transfer->tensors[first + i] != NULL;
+  return count;
+}
+
+/* A state is written whole, so what was not read is written with the value that it has. */
+static TfoError *fill_gaps(Transfer *transfer, const State *state, size_t first) {
+  size_t count = state->source.keys.count;
+  if (count_read(transfer, state, first) == count) return NULL;
+  TfoTensor **present = transfer->present + first;
+  if (!transfer->session) return read_eagerly(state, present);
+  for (size_t i = 0; i < count; i++) tfo_tensor_free(present[i]);
+  return tfo_session_run(transfer->session, TFO_NO_FEEDS, state->values, TFO_NO_OPS, present);
+}
+
+static const TfoTensor *value_to_write(const Transfer *transfer, size_t index) {
+  return transfer->tensors[index] ? transfer->tensors[index] : transfer->present[index];
+}
+
+static TfoError *assign_in_session(void *user) {
+  Transfer *transfer = user;
   TfoFeed *feeds = arena_alloc(&transfer->arena, transfer->count, sizeof *feeds);
   TfoOp **targets = arena_alloc(&transfer->arena, transfer->state_count, sizeof *targets);
   if (!feeds || !targets) return error_no_memory();
-  size_t feed_count = 0, target_count = 0;
-  TfoTensor **tensors = transfer->tensors;
-  for (size_t i = 0; i < transfer->state_count; tensors += transfer->states[i++]->feeds.count) {
+  size_t feed_count = 0, target_count = 0, first = 0;
+  for (size_t i = 0; i < transfer->state_count; first += transfer->states[i++]->source.keys.count) {
     const State *state = transfer->states[i];
-    if (!state->feeds.count || !tensors[0]) continue;
+    if (!count_read(transfer, state, first)) continue;
     if (state->source.prepare) TRY(state->source.prepare(transfer->session, state->source.user));
+    TRY(fill_gaps(transfer, state, first));
     for (size_t j = 0; j < state->feeds.count; j++)
-      feeds[feed_count++] = (TfoFeed){state->feeds.data[j], tensors[j]};
+      feeds[feed_count++] = (TfoFeed){state->feeds.data[j], value_to_write(transfer, first + j)};
     targets[target_count++] = state->restore;
   }
   return tfo_session_run(transfer->session, (TfoFeeds){feeds, feed_count}, TFO_NO_OUTPUTS,
@@ -179,20 +238,20 @@ static TfoError *assign_in_session(Transfer *transfer) {
 }
 
 static TfoError *assign_eagerly(Transfer *transfer) {
-  TfoTensor **tensors = transfer->tensors;
-  for (size_t i = 0; i < transfer->state_count; i++) {
-    const StateSource *source = &transfer->states[i]->source;
-    size_t count = source->keys.count;
-    if (count && tensors[0]) {
-      TfoScope *passing = passing_scope(transfer->states[i]->home);
-      TfoOutput *values = scope_alloc(passing, count, sizeof *values);
-      for (size_t j = 0; values && j < count; j++)
-        values[j] = constant_from_tensor(passing, tensors[j]);
-      if (scope_ok(passing)) source->write(passing, (TfoOutputs){values, count}, source->user);
-      tfo_scope_free(passing);
-      TRY(tfo_scope_take_error(transfer->scope));
-    }
-    tensors += count;
+  size_t first = 0;
+  for (size_t i = 0; i < transfer->state_count; first += transfer->states[i++]->source.keys.count) {
+    const State *state = transfer->states[i];
+    size_t count = state->source.keys.count;
+    if (!count_read(transfer, state, first)) continue;
+    TRY(fill_gaps(transfer, state, first));
+    TfoScope *passing = passing_scope(state->home);
+    TfoOutput *values = scope_alloc(passing, count, sizeof *values);
+    for (size_t j = 0; values && j < count; j++)
+      values[j] = constant_from_tensor(passing, value_to_write(transfer, first + j));
+    if (scope_ok(passing))
+      state->source.write(passing, (TfoOutputs){values, count}, state->source.user);
+    tfo_scope_free(passing);
+    TRY(tfo_scope_take_error(transfer->scope));
   }
   return NULL;
 }
@@ -233,7 +292,8 @@ TfoError *tfo_checkpoint_restore(TfoScope *scope, TfoSession *session, const cha
   TfoError *error = transfer_begin(&transfer, scope, session, options);
   if (!error) error = read_tensors(&transfer, checkpoint);
   if (!error)
-    error = session ? assign_in_session(&transfer) : restore_eagerly(&transfer, checkpoint);
+    error = session ? session_between_steps(session, assign_in_session, &transfer)
+                    : restore_eagerly(&transfer, checkpoint);
   transfer_free(&transfer);
   tfo_checkpoint_free(checkpoint);
   return error_prefix(error, "cannot restore checkpoint '%s'", prefix);

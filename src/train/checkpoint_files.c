@@ -5,8 +5,9 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
+
+#define SHARD_DIGITS "[0-9][0-9][0-9][0-9][0-9]"
 
 enum { PREFIX_LIMIT = PATH_MAX - 128 };
 
@@ -14,8 +15,6 @@ TfoError *place_of(const char *prefix, Place *place) {
   if (!prefix || !*prefix) return error_invalid("the checkpoint's prefix is NULL or empty");
   if (strlen(prefix) > PREFIX_LIMIT)
     return error_invalid("the checkpoint's prefix is longer than %d bytes", PREFIX_LIMIT);
-  if (strpbrk(prefix, "[\\"))
-    return error_invalid("'%s': a checkpoint's prefix cannot hold '[' or '\\'", prefix);
   if (strstr(prefix, "://"))
     return error_invalid("'%s': a checkpoint's prefix is a local path, not a URL", prefix);
   place->prefix = path_format("%s%s", *prefix == '/' ? "" : "./", prefix);
@@ -23,18 +22,8 @@ TfoError *place_of(const char *prefix, Place *place) {
   if (!slash[1])
     return error_invalid("'%s' is a folder; a prefix ends in a name, as in '%smodel'", prefix,
                          prefix);
-  place->folder = path_format("%.*s", slash == text ? 1 : (int)(slash - text), text);
+  place->folder = path_parent(text);
   place->base = path_format("%s", slash + 1);
-  return NULL;
-}
-
-TfoError *folder_lock(const char *folder, int *descriptor, bool *exclusive) {
-  *descriptor = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (*descriptor < 0) return error_from_errno("cannot open the folder '%s'", folder);
-  int status;
-  do status = flock(*descriptor, LOCK_EX);
-  while (status != 0 && errno == EINTR);
-  *exclusive = status == 0;
   return NULL;
 }
 
@@ -46,7 +35,7 @@ TfoError *data_files_remove(const Place *place, const char *spared) {
   for (const struct dirent *entry; !error && (entry = readdir(folder));) {
     if (strncmp(entry->d_name, place->base.text, length) != 0) continue;
     const char *ending = entry->d_name + length;
-    if (fnmatch(".data-[0-9]???[0-9]-of-[0-9]???[0-9]", ending, 0) != 0) continue;
+    if (fnmatch(".data-" SHARD_DIGITS "-of-" SHARD_DIGITS, ending, 0) != 0) continue;
     if (spared && strcmp(ending, spared) == 0) continue;
     if (unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT)
       error = error_from_errno("cannot remove '%s%s'", place->prefix.text, ending);

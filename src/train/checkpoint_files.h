@@ -17,10 +17,6 @@ typedef struct Place {
 
 TFO_MUST_USE TfoError *place_of(const char *prefix, Place *place);
 
-/* Waits for the other writers in a folder. Closing the descriptor lets them go on. `exclusive` is
- * false on a file system that has no such locks. */
-TFO_MUST_USE TfoError *folder_lock(const char *folder, int *descriptor, bool *exclusive);
-
 /* Removes the data files of a prefix, but for the one with the ending `spared`, if not NULL. */
 TFO_MUST_USE TfoError *data_files_remove(const Place *place, const char *spared);
 
@@ -29,6 +25,5 @@ TFO_MUST_USE TfoError *checkpoint_check_keys(TfoStrings keys);
 
 /* The spec under a key, or NULL. */
 const TfoSpec *checkpoint_find(const TfoCheckpoint *checkpoint, const char *key);
-bool checkpoint_is_interim(const TfoCheckpoint *checkpoint);
 
 #endif

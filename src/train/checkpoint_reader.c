@@ -8,7 +8,7 @@
 
 #include "engine/status.h"
 #include "tensor/tensor.h"
-#include "train/checkpoint_files.h"
+#include "train/held_files.h"
 
 struct TfoCheckpoint {
   TF_CheckpointReader *engine;
@@ -16,7 +16,7 @@ struct TfoCheckpoint {
   const char **keys;
   TfoSpec *specs;
   size_t count;
-  bool is_interim;
+  HeldFiles files;
   Arena arena;
 };
 
@@ -68,8 +68,9 @@ static TfoError *read_spec(TfoCheckpoint *checkpoint, const char *key, TfoSpec *
 }
 
 static TfoError *read_index(TfoCheckpoint *checkpoint, const Place *place) {
+  TRY(held_files_open(place, &checkpoint->files));
   TF_Status *status = status_clear();
-  checkpoint->engine = TF_NewCheckpointReader(place->prefix.text, status);
+  checkpoint->engine = TF_NewCheckpointReader(checkpoint->files.prefix, status);
   TRY(status_error(status));
   int size = TF_CheckpointReaderSize(checkpoint->engine);
   checkpoint->keys = arena_alloc(&checkpoint->arena, size, sizeof *checkpoint->keys);
@@ -77,10 +78,7 @@ static TfoError *read_index(TfoCheckpoint *checkpoint, const Place *place) {
   if (!checkpoint->keys || !checkpoint->specs) return error_no_memory();
   for (int i = 0; i < size; i++) {
     const char *key = TF_CheckpointReaderGetVariable(checkpoint->engine, i);
-    if (strcmp(key, INTERIM_KEY) == 0)
-      checkpoint->is_interim = true;
-    else
-      checkpoint->keys[checkpoint->count++] = key;
+    if (strcmp(key, INTERIM_KEY) != 0) checkpoint->keys[checkpoint->count++] = key;
   }
   qsort(checkpoint->keys, checkpoint->count, sizeof *checkpoint->keys, compare_keys);
   for (size_t i = 0; i < checkpoint->count; i++)
@@ -108,6 +106,7 @@ TfoError *tfo_checkpoint_open(const char *prefix, TfoCheckpoint **checkpoint) {
 void tfo_checkpoint_free(TfoCheckpoint *checkpoint) {
   if (!checkpoint) return;
   if (checkpoint->engine) TF_DeleteCheckpointReader(checkpoint->engine);
+  held_files_close(&checkpoint->files);
   arena_free(&checkpoint->arena);
   free(checkpoint);
 }
@@ -126,7 +125,9 @@ const TfoSpec *checkpoint_find(const TfoCheckpoint *checkpoint, const char *key)
   return found ? &checkpoint->specs[found - checkpoint->keys] : NULL;
 }
 
-bool checkpoint_is_interim(const TfoCheckpoint *checkpoint) { return checkpoint->is_interim; }
+const char *checkpoint_held_prefix(const TfoCheckpoint *checkpoint) {
+  return checkpoint->files.prefix;
+}
 
 TfoError *tfo_checkpoint_read(TfoCheckpoint *checkpoint, const char *key, TfoTensor **tensor) {
   if (!tensor) return error_invalid("tfo_checkpoint_read: 'tensor' is NULL");

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "base/file.h"
 #include "train/checkpoint_files.h"
@@ -118,6 +117,7 @@ static TfoError *record(Series *series, const char *folder, const char *name, in
   /* The old ones stay listed until they are gone, so that a kill leaves none for good. */
   TRY(series_write(series));
   if (!keep || ours <= (size_t)keep) return NULL;
+  TRY(path_sync(folder));
 
   count = 0;
   for (size_t i = 0; i < series->count; i++) {
@@ -155,7 +155,7 @@ TfoError *tfo_checkpoint_save_numbered(TfoScope *scope, TfoSession *session, con
   TfoError *error = series_read(folder, &series);
   if (!error) error = record(&series, folder, name.text, keep);
   series_free(&series);
-  close(lock);
+  folder_unlock(lock);
   return error;
 }
 

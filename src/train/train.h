@@ -20,6 +20,9 @@ typedef struct StateSource {
    * alone a session that it has prepared already. */
   TfoError *(*prepare)(TfoSession *session, void *user);
   void *user; /* lasts as long as the root */
+
+  /* May be NULL. Whether a value stands for the first tensor among a checkpoint's `variables`. */
+  bool (*is_named_by)(TfoOutput value, void *user);
 } StateSource;
 
 typedef struct State State;
@@ -72,5 +75,8 @@ const Variable *variable_adopt(TfoScope *scope, TfoOutput handle, const char *ke
 
 /* Writes tensors under distinct keys, with the guarantees of tfo_checkpoint_save. */
 TFO_MUST_USE TfoError *checkpoint_write(const char *prefix, TfoStrings keys, TfoTensors tensors);
+
+/* A prefix by which RestoreV2, in this process, reads the open checkpoint, whatever its path. */
+const char *checkpoint_held_prefix(const TfoCheckpoint *checkpoint);
 
 #endif

@@ -57,7 +57,7 @@ static Variable *enrol(TfoScope *home, TfoOutput handle, const char *key, bool t
   TfoSpec spec = {tfo_op_attr(handle.op, "dtype").dtype, tfo_op_attr(handle.op, "shape").shape};
   *variable = (Variable){.handle = handle, .spec = spec, .home = home};
   variable->trainable = trainable && dtype_is_floating(spec.dtype);
-  StateSource source = {{&key, 1}, {&spec, 1}, read_state, write_state, NULL, variable};
+  StateSource source = {{&key, 1}, {&spec, 1}, read_state, write_state, .user = variable};
   State *state = state_add_at(home, &source);
   if (!state) return NULL;
   state->variable = variable;

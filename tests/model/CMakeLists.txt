@@ -1,4 +1,4 @@
-foreach(name apply_test call_test damage_test misuse_test stored_test)
+foreach(name apply_test call_test damage_test echo_test misuse_test replace_test stored_test)
   tfops_test(${name} SOURCES sample.c)
 endforeach()
 tfops_test(export_test SOURCES sample.c LIBRARIES TensorFlow::TensorFlow)

@@ -223,7 +223,6 @@ static void bad_prefixes_are_explained(void **state) {
   assert_fails(restore(s, scratch_path("bad")), TFO_NOT_FOUND, "tfo_checkpoint_latest");
   assert_fails(restore(s, scratch_path("bad/model.index")), TFO_NOT_FOUND, "without .index");
   assert_fails(save(s, scratch_path("bad/")), TFO_INVALID_ARGUMENT, "is a folder");
-  assert_fails(save(s, scratch_path("run[1]/model")), TFO_INVALID_ARGUMENT, "cannot hold '['");
   assert_fails(save(s, scratch_path("file://model")), TFO_INVALID_ARGUMENT, "not a URL");
   assert_int_equal(mkfifo(scratch_path("pipe.index"), 0600), 0);
   assert_fails(restore(s, scratch_path("pipe")), TFO_INVALID_ARGUMENT, "not a regular file");

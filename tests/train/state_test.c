@@ -46,7 +46,8 @@ static void other_state_trains_and_is_kept(void **state) {
                         read_pair,
                         write_pair,
                         NULL,
-                        &pair};
+                        &pair,
+                        NULL};
   assert_non_null(state_add(s, &source));
   assert_true(trainee_add(s, &(Trainee){pair_lookups, update_pair, &pair}));
   TfoOutput w = tfo_var_from(s, "w", tfo_f32(s, 5));

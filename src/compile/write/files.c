@@ -1,7 +1,5 @@
 #include "compile/write/files.h"
 
-#include <unistd.h>
-
 #include "base/atomic_file.h"
 #include "base/file.h"
 #include "base/path.h"
@@ -24,7 +22,7 @@ static TfoError *draft(const Writing *writing, const char *folder, size_t kind, 
                      path->text);
   if (!atomic_file_open(file, path->text)) return error_from_errno("cannot write %s", path->text);
   TRY(kinds[kind].write(writing, file->stream));
-  if (fflush(file->stream) != 0 || ferror(file->stream) || fsync(fileno(file->stream)) != 0)
+  if (fflush(file->stream) != 0 || ferror(file->stream))
     return error_from_errno("cannot write %s", path->text);
   return NULL;
 }
@@ -37,9 +35,8 @@ TfoError *files_write(const Writing *writing, const char *folder) {
   TfoError *error = NULL;
   for (size_t i = 0; !error && i < count; i++)
     error = draft(writing, folder, i, &paths[i], &files[i]);
-  for (size_t i = 0; !error && i < count; i++)
-    if (!atomic_file_commit(&files[i]))
-      error = error_from_errno("cannot replace %s", paths[i].text);
+  if (!error && !atomic_files_commit(files, count))
+    error = error_from_errno("cannot write %s/%s.*", folder, writing->name);
   for (size_t i = 0; i < count; i++) atomic_file_discard(&files[i]);
   return error;
 }
