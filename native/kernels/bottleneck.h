@@ -55,6 +55,8 @@ static inline void convolve_slice(const Band *band, Range slice, float *to, int6
                  .multiplier = 1,
                  .rows = band->rows};
   if (memory[AT_EXPAND_WEIGHTS]) {
+    for (int64_t tap = 0; tap < step->y.taps * step->x.taps; tap++)
+      for (int64_t c = 0; c < slide.filters; c += LINE_FLOATS) prefetch_far((uintptr_t)(slide.weights + tap * step->wide + c));
     float *ring = band->rings + slice.first * band->ring_stride;
     expand_slice(band, slice, ring);
     slide.input = ring;

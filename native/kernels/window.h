@@ -36,11 +36,13 @@ typedef struct WindowRun {
 static inline void copy_runs(const ConvStep *conv, const float *line, int64_t x, WindowRun run,
                              int64_t pixels, float *to, int64_t to_stride) {
   int64_t size = line ? conv->x.input * conv->channels : 0, step = conv->x.stride * conv->channels;
-  int64_t at = x * conv->channels + run.skip, whole = run.length & -LANES;
+  int64_t at = x * conv->channels + run.skip, reach = (run.length + LANES - 1) & -LANES;
   for (; pixels > 0; pixels--, at += step, to += to_stride) {
-    if (at >= 0 && at + run.length <= size) {
-      for (int64_t i = 0; i < whole; i += LANES) store(to + i, load(line + at + i));
-      if (whole < run.length) store(to + whole, load_part(line + at + whole, run.length - whole));
+    if (USUALLY(at >= 0 && at + reach <= size)) {
+      /* Two vectors are enough for most first layers. */
+      store(to, load(line + at));
+      store(to + reach - LANES, load(line + at + reach - LANES));
+      for (int64_t i = LANES; i < reach - LANES; i += LANES) store(to + i, load(line + at + i));
       continue;
     }
     for (int64_t i = 0; i < run.length; i += LANES) store(to + i, splat(0));
