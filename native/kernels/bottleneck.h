@@ -18,6 +18,7 @@ typedef struct Band {
   int64_t ring_stride; /* floats a channel; 0 where one band is all, and the slices share a ring */
 } Band;
 
+/* With no weights for it, this is a copy. */
 static inline void expand_slice(const Band *band, Range slice, float *ring) {
   const BottleneckStep *step = &band->task->step->bottleneck;
   int64_t width = step->x.input, image_row = band->image * step->y.input;
@@ -36,7 +37,9 @@ static inline void expand_slice(const Band *band, Range slice, float *ring) {
     m.input =
         (const float *)band->task->memory[AT_INPUT] + (image_row + y) * width * m.input_stride;
     m.output = ring + place * width * m.output_stride;
-    multiply(&m, (Range){0, count * width}, slice);
+    if (m.weights) multiply(&m, (Range){0, count * width}, slice);
+    for (int64_t i = 0; !m.weights && i < count * width; i++)
+      copy_run(m.output + i * m.output_stride, m.input + i * m.input_stride + slice.first, slice.end - slice.first);
   }
 }
 
@@ -54,7 +57,9 @@ static inline void convolve_slice(const Band *band, Range slice, float *to, int6
                  .filters = slice.end - slice.first,
                  .multiplier = 1,
                  .rows = band->rows};
-  if (memory[AT_EXPAND_WEIGHTS]) {
+  /* Pixels that are a large power of 2 apart would evict each other, so those are copied. */
+  if (memory[AT_EXPAND_WEIGHTS] || step->wide % 128 == 0) {
+    /* The taps lie far apart, and may have to come from memory. */
     for (int64_t tap = 0; tap < step->y.taps * step->x.taps; tap++)
       for (int64_t c = 0; c < slide.filters; c += LINE_FLOATS) prefetch_far((uintptr_t)(slide.weights + tap * step->wide + c));
     float *ring = band->rings + slice.first * band->ring_stride;
