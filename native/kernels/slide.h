@@ -5,7 +5,7 @@
 #include "native/kernels/vector.h"
 #include "native/step.h"
 
-enum { MOST_TAPS = 7 };
+enum { MOST_TAPS = 7, ANY_PIXELS = 7 };
 
 /* The pointers are at the first channel. The input may be a ring of rows: row y is at place
  * y - ring_start, or `ring_rows` places before that if that is past the ring's end. */
@@ -118,62 +118,68 @@ SEPARATE void slide_5_by_1(const Slide *s, int64_t channel) { slide_square(5, 1,
 SEPARATE void slide_5_by_2(const Slide *s, int64_t channel) { slide_square(5, 2, s, channel); }
 SEPARATE void slide_7_by_1(const Slide *s, int64_t channel) { slide_square(7, 1, s, channel); }
 
-/* The channels that some filters read, of one pixel. */
-SPECIALIZED Vector load_channels(const Slide *s, const float *pixel, int64_t filter,
-                                 int64_t lanes) {
-  if (s->multiplier == 1) return load_up_to(pixel + filter, lanes);
-  float values[LANES] = {0};
-  int64_t channel = filter / s->multiplier, used = filter % s->multiplier;
-  for (int64_t i = 0; i < smaller(lanes, LANES); i++) {
-    values[i] = pixel[channel];
-    if (++used == s->multiplier) used = 0, channel++;
+/* One vector of filters, and the channels that it reads. */
+typedef struct Lanes {
+  int64_t filter, filters, channel, channels; /* the first, and how many there are from it on */
+  Integers picks;                             /* each filter's channel, from the first */
+} Lanes;
+
+/* Any window, for ANY_PIXELS outputs of a row from `first` on. Those past its end are dropped. */
+SPECIALIZED void convolve_pixels(bool is_plain, const Slide *s, const Lanes *lanes, int64_t y, int64_t first, float *to) {
+  const WindowAxis *x = s->x;
+  Vector sums[ANY_PIXELS], ends[ANY_PIXELS];
+  Vector bias = s->bias ? load_up_to(s->bias + lanes->filter, lanes->filters) : splat(0);
+  UNROLLED for (int p = 0; p < ANY_PIXELS; p++) sums[p] = bias;
+  for (int64_t i = 0; i < s->y->taps; i++) {
+    const float *row = input_row(s, y * s->y->stride + i * s->y->dilation - s->y->padding);
+    for (int64_t t = 0; row && t < x->taps; t++) {
+      Vector weight = load_up_to(s->weights + (i * x->taps + t) * s->weights_stride + lanes->filter, lanes->filters);
+      int64_t column = first * x->stride + t * x->dilation - x->padding;
+      int64_t at = column * s->input_stride + lanes->channel;
+      UNROLLED for (int p = 0; p < ANY_PIXELS; p++, column += x->stride, at += x->stride * s->input_stride) {
+        if (!USUALLY((uint64_t)column < (uint64_t)x->input)) continue;
+        Vector input = is_plain ? load(row + at) : pick_lanes(load_up_to(row + at, lanes->channels), lanes->picks);
+        sums[p] = multiply_add(input, weight, sums[p]);
+      }
+    }
   }
-  return load(values);
+  UNROLLED for (int p = 0; p < ANY_PIXELS; p++) ends[p] = sums[p];
+  for (int64_t p = 0; p < smaller(x->output - first, ANY_PIXELS); p++)
+    store_up_to(to + (first + p) * s->output_stride, lanes->filters, clamp(ends[p], splat(s->lower), splat(s->upper)));
 }
 
-/* Any window, for one pixel. */
-static inline void convolve_pixel(const Slide *s, int64_t top, int64_t left, float *to) {
-  const WindowAxis *x = s->x;
-  Range taps = {0, x->taps};
-  while (taps.first < taps.end && left + taps.first * x->dilation < 0) taps.first++;
-  while (taps.first < taps.end && left + (taps.end - 1) * x->dilation >= x->input) taps.end--;
-  for (int64_t f = 0, lanes = s->filters; lanes > 0; f += LANES, lanes -= LANES) {
-    Vector sum = s->bias ? load_up_to(s->bias + f, lanes) : splat(0);
-    for (int64_t i = 0; i < s->y->taps; i++) {
-      const float *row = input_row(s, top + i * s->y->dilation);
-      const float *weights = s->weights + i * x->taps * s->weights_stride + f;
-      for (int64_t t = taps.first; row && t < taps.end; t++)
-        sum = multiply_add(
-            load_channels(s, row + (left + t * x->dilation) * s->input_stride, f, lanes),
-            load_up_to(weights + t * s->weights_stride, lanes), sum);
-    }
-    store_up_to(to + f, lanes, clamp(sum, splat(s->lower), splat(s->upper)));
+SEPARATE void slide_any(const Slide *s, int64_t filter) {
+  Lanes lanes = {filter, s->filters - filter, filter / s->multiplier, 0, {0}};
+  lanes.channels = s->filters / s->multiplier - lanes.channel;
+  for (int64_t i = 0, used = filter % s->multiplier, pick = 0; i < LANES; i++) {
+    lanes.picks[i] = (int32_t)pick;
+    if (++used == s->multiplier) used = 0, pick++;
   }
+  float *to = s->output + filter;
+  for (int64_t y = s->rows.first; y < s->rows.end; y++, to += s->x->output * s->output_stride)
+    for (int64_t x = 0; x < s->x->output; x += ANY_PIXELS) {
+      if (s->multiplier == 1 && lanes.channels >= LANES)
+        convolve_pixels(true, s, &lanes, y, x, to);
+      else
+        convolve_pixels(false, s, &lanes, y, x, to);
+    }
 }
 
 typedef void (*Slider)(const Slide *s, int64_t channel);
 
 static inline Slider find_slider(const Slide *s) {
   const WindowAxis *x = s->x;
-  if (s->multiplier != 1 || s->filters < LANES || x->taps != s->y->taps || x->dilation != 1 ||
-      x->stride > 2 || x->padding < 0)
-    return NULL;
+  if (s->multiplier != 1 || x->taps != s->y->taps || x->dilation != 1 || x->stride > 2 ||
+ x->padding < 0 || s->filters < LANES) return slide_any;
   if (x->taps == 3) return x->stride == 1 ? slide_3_by_1 : slide_3_by_2;
   if (x->taps == 5) return x->stride == 1 ? slide_5_by_1 : slide_5_by_2;
-  return x->taps == 7 && x->stride == 1 ? slide_7_by_1 : NULL;
+  return x->taps == 7 && x->stride == 1 ? slide_7_by_1 : slide_any;
 }
 
+/* The last vector may overlap the one before it. */
 SEPARATE void slide_windows(const Slide *s) {
   Slider slider = find_slider(s);
-  if (slider) {
-    /* The last vector may overlap the one before it. */
-    for (int64_t c = 0; c < s->filters; c += LANES) slider(s, smaller(c, s->filters - LANES));
-    return;
-  }
-  float *to = s->output;
-  for (int64_t y = s->rows.first; y < s->rows.end; y++)
-    for (int64_t x = 0; x < s->x->output; x++, to += s->output_stride)
-      convolve_pixel(s, y * s->y->stride - s->y->padding, x * s->x->stride - s->x->padding, to);
+  for (int64_t f = 0; f < s->filters; f += LANES) slider(s, larger(smaller(f, s->filters - LANES), 0));
 }
 
 #endif

@@ -77,16 +77,18 @@ SPECIALIZED Vector to_floats(Integers value) { return __builtin_convertvector(va
 /* Toward zero. */
 SPECIALIZED Integers to_integers(Vector value) { return __builtin_convertvector(value, Integers); }
 
-/* Lane i gets lane i ^ distance. */
-SPECIALIZED Vector swap_lanes(Vector value, int distance) {
+/* Lane i gets lane picks[i]. */
+SPECIALIZED Vector pick_lanes(Vector value, Integers picks) {
 #ifdef __clang__
-  Vector swapped = value;
-  UNROLLED for (int i = 0; i < LANES; i++) swapped[i] = value[i ^ distance];
-  return swapped;
+  Vector picked = value;
+  UNROLLED for (int i = 0; i < LANES; i++) picked[i] = value[picks[i]];
+  return picked;
 #else
-  return __builtin_shuffle(value, lane_numbers() ^ distance);
+  return __builtin_shuffle(value, picks);
 #endif
 }
+
+SPECIALIZED Vector swap_lanes(Vector value, int distance) { return pick_lanes(value, lane_numbers() ^ distance); }
 
 SPECIALIZED float sum_of_lanes(Vector value) {
   UNROLLED for (int i = LANES / 2; i > 0; i /= 2) value += swap_lanes(value, i);
