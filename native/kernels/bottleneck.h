@@ -39,7 +39,8 @@ static inline void expand_slice(const Band *band, Range slice, float *ring) {
     m.output = ring + place * width * m.output_stride;
     if (m.weights) multiply(&m, (Range){0, count * width}, slice);
     for (int64_t i = 0; !m.weights && i < count * width; i++)
-      copy_run(m.output + i * m.output_stride, m.input + i * m.input_stride + slice.first, slice.end - slice.first);
+      copy_run(m.output + i * m.output_stride, m.input + i * m.input_stride + slice.first,
+               slice.end - slice.first);
   }
 }
 
@@ -61,7 +62,8 @@ static inline void convolve_slice(const Band *band, Range slice, float *to, int6
   if (memory[AT_EXPAND_WEIGHTS] || step->wide % 128 == 0) {
     /* The taps lie far apart, and may have to come from memory. */
     for (int64_t tap = 0; tap < step->y.taps * step->x.taps; tap++)
-      for (int64_t c = 0; c < slide.filters; c += LINE_FLOATS) prefetch_far((uintptr_t)(slide.weights + tap * step->wide + c));
+      for (int64_t c = 0; c < slide.filters; c += LINE_FLOATS)
+        prefetch_far((uintptr_t)(slide.weights + tap * step->wide + c));
     float *ring = band->rings + slice.first * band->ring_stride;
     expand_slice(band, slice, ring);
     slide.input = ring;

@@ -53,6 +53,7 @@ SEPARATE void multiply_block(const Multiplication *m, const float *input, Range 
     strip.lower = word_float(m->activation->first);
     strip.upper = word_float(m->activation->second);
   }
+  int64_t unactivated = columns.first;
   for (int64_t column = columns.first, width; column < columns.end; column += width) {
     width = aim_strip(&strip, m, depths.first, column, columns.end);
     int64_t offset = column - m->first_column;
@@ -60,6 +61,7 @@ SEPARATE void multiply_block(const Multiplication *m, const float *input, Range 
     strip.start = !is_first ? strip.output : m->bias ? m->bias + column : zero_floats;
     if (is_last && m->residual)
       strip.residual = m->residual + rows.first * m->residual_stride + offset;
+    /* The next strip, or the first of the next block. */
     int64_t next = column + width < columns.end || depths.end - depths.first == m->depth
                        ? (column + width) * m->depth + depths.first * PANEL_COLUMNS
                        : columns.first * m->depth + depths.end % m->depth * PANEL_COLUMNS;
@@ -68,9 +70,12 @@ SEPARATE void multiply_block(const Multiplication *m, const float *input, Range 
     else
       multiply_strip(&strip, width / PANEL_COLUMNS, &tiling,
                      (uintptr_t)m->weights + next * sizeof(float), TILE_PANELS);
-    if (kind > ACTIVATION_CLAMP)
-      activate_rows(m->activation, strip.output, strip.output, rows.end - rows.first, width,
-                    m->output_stride);
+    /* An activation is quicker on longer rows than a strip has. */
+    int64_t waiting = column + width - unactivated;
+    if (kind <= ACTIVATION_CLAMP || (waiting < 128 && column + width < columns.end)) continue;
+    float *sums = strip.output + width - waiting;
+    activate_rows(m->activation, sums, sums, rows.end - rows.first, waiting, m->output_stride);
+    unactivated += waiting;
   }
 }
 

@@ -125,7 +125,8 @@ typedef struct Lanes {
 } Lanes;
 
 /* Any window, for ANY_PIXELS outputs of a row from `first` on. Those past its end are dropped. */
-SPECIALIZED void convolve_pixels(bool is_plain, const Slide *s, const Lanes *lanes, int64_t y, int64_t first, float *to) {
+SPECIALIZED void convolve_pixels(bool is_plain, const Slide *s, const Lanes *lanes, int64_t y,
+                                 int64_t first, float *to) {
   const WindowAxis *x = s->x;
   Vector sums[ANY_PIXELS], ends[ANY_PIXELS];
   Vector bias = s->bias ? load_up_to(s->bias + lanes->filter, lanes->filters) : splat(0);
@@ -133,19 +134,23 @@ SPECIALIZED void convolve_pixels(bool is_plain, const Slide *s, const Lanes *lan
   for (int64_t i = 0; i < s->y->taps; i++) {
     const float *row = input_row(s, y * s->y->stride + i * s->y->dilation - s->y->padding);
     for (int64_t t = 0; row && t < x->taps; t++) {
-      Vector weight = load_up_to(s->weights + (i * x->taps + t) * s->weights_stride + lanes->filter, lanes->filters);
+      Vector weight = load_up_to(s->weights + (i * x->taps + t) * s->weights_stride + lanes->filter,
+                                 lanes->filters);
       int64_t column = first * x->stride + t * x->dilation - x->padding;
       int64_t at = column * s->input_stride + lanes->channel;
-      UNROLLED for (int p = 0; p < ANY_PIXELS; p++, column += x->stride, at += x->stride * s->input_stride) {
+      UNROLLED for (int p = 0; p < ANY_PIXELS;
+                    p++, column += x->stride, at += x->stride * s->input_stride) {
         if (!USUALLY((uint64_t)column < (uint64_t)x->input)) continue;
-        Vector input = is_plain ? load(row + at) : pick_lanes(load_up_to(row + at, lanes->channels), lanes->picks);
+        Vector input = is_plain ? load(row + at)
+                                : pick_lanes(load_up_to(row + at, lanes->channels), lanes->picks);
         sums[p] = multiply_add(input, weight, sums[p]);
       }
     }
   }
   UNROLLED for (int p = 0; p < ANY_PIXELS; p++) ends[p] = sums[p];
   for (int64_t p = 0; p < smaller(x->output - first, ANY_PIXELS); p++)
-    store_up_to(to + (first + p) * s->output_stride, lanes->filters, clamp(ends[p], splat(s->lower), splat(s->upper)));
+    store_up_to(to + (first + p) * s->output_stride, lanes->filters,
+                clamp(ends[p], splat(s->lower), splat(s->upper)));
 }
 
 SEPARATE void slide_any(const Slide *s, int64_t filter) {
@@ -170,7 +175,8 @@ typedef void (*Slider)(const Slide *s, int64_t channel);
 static inline Slider find_slider(const Slide *s) {
   const WindowAxis *x = s->x;
   if (s->multiplier != 1 || x->taps != s->y->taps || x->dilation != 1 || x->stride > 2 ||
- x->padding < 0 || s->filters < LANES) return slide_any;
+      x->padding < 0 || s->filters < LANES)
+    return slide_any;
   if (x->taps == 3) return x->stride == 1 ? slide_3_by_1 : slide_3_by_2;
   if (x->taps == 5) return x->stride == 1 ? slide_5_by_1 : slide_5_by_2;
   return x->taps == 7 && x->stride == 1 ? slide_7_by_1 : slide_any;
@@ -179,7 +185,8 @@ static inline Slider find_slider(const Slide *s) {
 /* The last vector may overlap the one before it. */
 SEPARATE void slide_windows(const Slide *s) {
   Slider slider = find_slider(s);
-  for (int64_t f = 0; f < s->filters; f += LANES) slider(s, larger(smaller(f, s->filters - LANES), 0));
+  for (int64_t f = 0; f < s->filters; f += LANES)
+    slider(s, larger(smaller(f, s->filters - LANES), 0));
 }
 
 #endif

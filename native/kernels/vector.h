@@ -88,7 +88,9 @@ SPECIALIZED Vector pick_lanes(Vector value, Integers picks) {
 #endif
 }
 
-SPECIALIZED Vector swap_lanes(Vector value, int distance) { return pick_lanes(value, lane_numbers() ^ distance); }
+SPECIALIZED Vector swap_lanes(Vector value, int distance) {
+  return pick_lanes(value, lane_numbers() ^ distance);
+}
 
 SPECIALIZED float sum_of_lanes(Vector value) {
   UNROLLED for (int i = LANES / 2; i > 0; i /= 2) value += swap_lanes(value, i);

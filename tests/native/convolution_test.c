@@ -186,7 +186,7 @@ static void bottlenecks_equal_their_three_layers(void **state) {
     s->images = between(&t, 1, 2);
     s->wide = between(&t, 1, is_wide ? 450 : 56);
     if (seed % 10 == 1) s->wide = 128, expands = false;
-s->channels = expands ? between(&t, 1, 12) : s->wide;
+    s->channels = expands ? between(&t, 1, 12) : s->wide;
     s->filters = projects ? between(&t, 1, 26) : s->wide;
     random_window(&t, is_wide ? 7 : 32, &s->y, &s->x);
     s->expand = random_activation(&t);
