@@ -47,7 +47,8 @@ def test_the_program_is_static_and_names_its_waves(deployed):
 
 def test_the_program_equals_python_on_new_waves(deployed):
     waves, labels = runpy.run_path(EXAMPLE / "train.py")["make_waves"](200, seed=2)
-    expected = tf.saved_model.load(str(deployed / "model")).serve(waves).numpy()
+    model = tf.saved_model.load(str(deployed / "model"))
+    expected = model.serve(waves).numpy()
     text = io.StringIO()
     np.savetxt(text, waves)
     words = name_waves(deployed, text.getvalue()).stdout.split()
