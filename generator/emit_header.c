@@ -89,7 +89,7 @@ static void emit_attrs(FILE *file, const ApiOp *op) {
   emit_fields(file, fields, fields + op->before_name);
   fputs("  const char *name TFO_ZERO_;\n  TfoOps control_inputs TFO_ZERO_;\n", file);
   emit_fields(file, fields + op->before_name, fields + op->fields.count);
-  fprintf(file, "} %sAttrs;\n", op->c_type);
+  fprintf(file, "} TFO_NAMED_ %sAttrs;\n", op->c_type);
   emit_defaults(file, op, field_count);
 }
 
@@ -129,10 +129,11 @@ static void emit_calls(FILE *file, const ApiOp *op) {
   fprintf(file, "%s%s_with(%s, const %sAttrs *attrs);\n", describe_result(op), function,
           describe_parameters(op), op->c_type);
   fprintf(file, "#define %s(...) %s_CALL_(__VA_ARGS__, )\n", function, op->macro);
-  fprintf(file,
-          "#define %s_CALL_(%s, ...) \\\n"
-          "  TFO_CALL_(%s_with(%s, TFO_OPTIONS_(%sAttrs, %s_FIELDS_, __VA_ARGS__)))\n",
-          op->macro, arguments, function, arguments, op->c_type, op->macro);
+  fprintf(
+      file,
+      "#define %s_CALL_(%s, ...) \\\n"
+      "  TFO_CALL_(%s_with(TFO_HERE_(scope)%s, TFO_OPTIONS_(%sAttrs, %s_FIELDS_, __VA_ARGS__)))\n",
+      op->macro, arguments, function, arguments + strlen("scope"), op->c_type, op->macro);
   fprintf(file, "%sInst %s_inst(TfoOp *);\n", op->c_type, function);
   fprintf(file, "void %s_attrs_print(const %sAttrs *, FILE *);\n", function, op->c_type);
 }

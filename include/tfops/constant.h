@@ -32,7 +32,7 @@ TFO_API TfoOutput tfo_strs(TfoScope *scope, TfoStrings values);
 TFO_API TfoOutput tfo_constant_checked_(TfoScope *scope, TfoDType given, size_t room,
                                         TfoDType dtype, TfoShape shape, const void *values);
 #define tfo_constant(scope, dtype, shape, ...) \
-  tfo_constant_checked_(scope, TFO_POINTEE_(__VA_ARGS__, 0), dtype, shape, __VA_ARGS__)
+  tfo_constant_checked_(TFO_HERE_(scope), TFO_POINTEE_(__VA_ARGS__, 0), dtype, shape, __VA_ARGS__)
 
 TFO_END_
 

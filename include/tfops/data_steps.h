@@ -26,7 +26,7 @@ typedef struct TfoDataMapOptions {
   int field_count TFO_INIT_(3);
   int64_t parallel TFO_INIT_(); /* calls at once, or TFO_DATA_AUTOTUNE */
   bool unordered TFO_INIT_();   /* parallel results may come as they are ready */
-} TfoDataMapOptions;
+} TFO_NAMED_ TfoDataMapOptions;
 
 #define TFO_DATA_MAP_FIELDS_ (.field_count = 3, .unordered = false)
 #define TFO_DATA_MAP_DEFAULTS TFO_DEFAULTS_(TFO_DATA_MAP_FIELDS_)
@@ -35,8 +35,8 @@ typedef struct TfoDataMapOptions {
 TFO_API TfoData *tfo_data_map_with(TfoScope *scope, const TfoData *input, TfoBody map, void *user,
                                    const TfoDataMapOptions *options);
 #define tfo_data_map(...) TFO_DATA_MAP_(__VA_ARGS__, )
-#define TFO_DATA_MAP_(scope, input, map, user, ...)    \
-  TFO_CALL_(tfo_data_map_with(scope, input, map, user, \
+#define TFO_DATA_MAP_(scope, input, map, user, ...)               \
+  TFO_CALL_(tfo_data_map_with(TFO_HERE_(scope), input, map, user, \
                               TFO_OPTIONS_(TfoDataMapOptions, TFO_DATA_MAP_FIELDS_, __VA_ARGS__)))
 
 /* Keeps the elements for which `test` returns true, as a bool scalar. */
@@ -58,7 +58,7 @@ typedef struct TfoDataInterleaveOptions {
   int64_t block_length TFO_INIT_(1); /* elements taken from each dataset in its turn */
   int64_t parallel TFO_INIT_();      /* datasets read at once, or TFO_DATA_AUTOTUNE */
   bool unordered TFO_INIT_();        /* a slow dataset may lose its turn */
-} TfoDataInterleaveOptions;
+} TFO_NAMED_ TfoDataInterleaveOptions;
 
 #define TFO_DATA_INTERLEAVE_FIELDS_ (.field_count = 4, .block_length = 1, .unordered = false)
 #define TFO_DATA_INTERLEAVE_DEFAULTS TFO_DEFAULTS_(TFO_DATA_INTERLEAVE_FIELDS_)
@@ -70,7 +70,7 @@ TFO_API TfoData *tfo_data_interleave_with(TfoScope *scope, const TfoData *input,
 #define tfo_data_interleave(...) TFO_DATA_INTERLEAVE_(__VA_ARGS__, )
 #define TFO_DATA_INTERLEAVE_(scope, input, expand, user, cycle_length, ...) \
   TFO_CALL_(tfo_data_interleave_with(                                       \
-      scope, input, expand, user, cycle_length,                             \
+      TFO_HERE_(scope), input, expand, user, cycle_length,                  \
       TFO_OPTIONS_(TfoDataInterleaveOptions, TFO_DATA_INTERLEAVE_FIELDS_, __VA_ARGS__)))
 
 typedef struct TfoDataParallelInterleaveOptions {
@@ -79,7 +79,7 @@ typedef struct TfoDataParallelInterleaveOptions {
   int64_t buffer_output_elements TFO_INIT_(-1);  /* read ahead in each; -1 is two blocks */
   int64_t prefetch_input_elements TFO_INIT_(-1); /* datasets opened early; -1 is two cycles */
   bool unordered TFO_INIT_();
-} TfoDataParallelInterleaveOptions;
+} TFO_NAMED_ TfoDataParallelInterleaveOptions;
 
 #define TFO_DATA_PARALLEL_INTERLEAVE_FIELDS_                          \
   (.field_count = 5, .block_length = 1, .buffer_output_elements = -1, \
@@ -94,14 +94,14 @@ TFO_API TfoData *tfo_data_parallel_interleave_with(TfoScope *scope, const TfoDat
 #define tfo_data_parallel_interleave(...) TFO_DATA_PARALLEL_INTERLEAVE_(__VA_ARGS__, )
 #define TFO_DATA_PARALLEL_INTERLEAVE_(scope, input, expand, user, cycle_length, ...)       \
   TFO_CALL_(tfo_data_parallel_interleave_with(                                             \
-      scope, input, expand, user, cycle_length,                                            \
+      TFO_HERE_(scope), input, expand, user, cycle_length,                                 \
       TFO_OPTIONS_(TfoDataParallelInterleaveOptions, TFO_DATA_PARALLEL_INTERLEAVE_FIELDS_, \
                    __VA_ARGS__)))
 
 typedef struct TfoDataBatchOptions {
   int field_count TFO_INIT_(2);
   bool drop_remainder TFO_INIT_(); /* leave out a short last batch, so that the size is static */
-} TfoDataBatchOptions;
+} TFO_NAMED_ TfoDataBatchOptions;
 
 #define TFO_DATA_BATCH_FIELDS_ (.field_count = 2, .drop_remainder = false)
 #define TFO_DATA_BATCH_DEFAULTS TFO_DEFAULTS_(TFO_DATA_BATCH_FIELDS_)
@@ -110,16 +110,17 @@ typedef struct TfoDataBatchOptions {
 TFO_API TfoData *tfo_data_batch_with(TfoScope *scope, const TfoData *input, int64_t size,
                                      const TfoDataBatchOptions *options);
 #define tfo_data_batch(...) TFO_DATA_BATCH_(__VA_ARGS__, )
-#define TFO_DATA_BATCH_(scope, input, size, ...) \
-  TFO_CALL_(tfo_data_batch_with(                 \
-      scope, input, size, TFO_OPTIONS_(TfoDataBatchOptions, TFO_DATA_BATCH_FIELDS_, __VA_ARGS__)))
+#define TFO_DATA_BATCH_(scope, input, size, ...)         \
+  TFO_CALL_(                                             \
+      tfo_data_batch_with(TFO_HERE_(scope), input, size, \
+                          TFO_OPTIONS_(TfoDataBatchOptions, TFO_DATA_BATCH_FIELDS_, __VA_ARGS__)))
 
 typedef struct TfoDataPaddedBatchOptions {
   int field_count TFO_INIT_(4);
   TfoShapes shapes TFO_INIT_(); /* for each component; -1 is the largest size in the batch */
   TfoOutputs fill TFO_INIT_();  /* a scalar for each component; zero or "" if omitted */
   bool drop_remainder TFO_INIT_();
-} TfoDataPaddedBatchOptions;
+} TFO_NAMED_ TfoDataPaddedBatchOptions;
 
 #define TFO_DATA_PADDED_BATCH_FIELDS_ (.field_count = 4, .drop_remainder = false)
 #define TFO_DATA_PADDED_BATCH_DEFAULTS TFO_DEFAULTS_(TFO_DATA_PADDED_BATCH_FIELDS_)
@@ -130,7 +131,7 @@ TFO_API TfoData *tfo_data_padded_batch_with(TfoScope *scope, const TfoData *inpu
 #define tfo_data_padded_batch(...) TFO_DATA_PADDED_BATCH_(__VA_ARGS__, )
 #define TFO_DATA_PADDED_BATCH_(scope, input, size, ...) \
   TFO_CALL_(tfo_data_padded_batch_with(                 \
-      scope, input, size,                               \
+      TFO_HERE_(scope), input, size,                    \
       TFO_OPTIONS_(TfoDataPaddedBatchOptions, TFO_DATA_PADDED_BATCH_FIELDS_, __VA_ARGS__)))
 
 /* Splits each element along its first dimension. */
@@ -140,7 +141,7 @@ typedef struct TfoDataShuffleOptions {
   int field_count TFO_INIT_(3);
   int64_t seed TFO_INIT_(-1);     /* -1 is a random one; any other gives Python's order */
   bool reshuffle TFO_INIT_(true); /* a new order for each repeat and restart */
-} TfoDataShuffleOptions;
+} TFO_NAMED_ TfoDataShuffleOptions;
 
 #define TFO_DATA_SHUFFLE_FIELDS_ (.field_count = 3, .seed = -1, .reshuffle = true)
 #define TFO_DATA_SHUFFLE_DEFAULTS TFO_DEFAULTS_(TFO_DATA_SHUFFLE_FIELDS_)
@@ -151,7 +152,7 @@ TFO_API TfoData *tfo_data_shuffle_with(TfoScope *scope, const TfoData *input, in
 #define tfo_data_shuffle(...) TFO_DATA_SHUFFLE_(__VA_ARGS__, )
 #define TFO_DATA_SHUFFLE_(scope, input, buffer_size, ...) \
   TFO_CALL_(tfo_data_shuffle_with(                        \
-      scope, input, buffer_size,                          \
+      TFO_HERE_(scope), input, buffer_size,               \
       TFO_OPTIONS_(TfoDataShuffleOptions, TFO_DATA_SHUFFLE_FIELDS_, __VA_ARGS__)))
 
 /* `count` passes, the first `count` elements, and all but those. It may be TFO_DATA_ALL. */

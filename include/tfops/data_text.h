@@ -14,7 +14,7 @@ typedef struct TfoDataLinesOptions {
   int field_count TFO_INIT_(3);
   int64_t skip_lines TFO_INIT_(); /* at the start of each file, such as a header */
   bool skip_blank TFO_INIT_();    /* leave out lines of nothing but white space */
-} TfoDataLinesOptions;
+} TFO_NAMED_ TfoDataLinesOptions;
 
 #define TFO_DATA_LINES_FIELDS_ (.field_count = 3, .skip_blank = false)
 #define TFO_DATA_LINES_DEFAULTS TFO_DEFAULTS_(TFO_DATA_LINES_FIELDS_)
@@ -23,9 +23,10 @@ typedef struct TfoDataLinesOptions {
 TFO_API TfoData *tfo_data_lines_with(TfoScope *scope, TfoOutput files,
                                      const TfoDataLinesOptions *options);
 #define tfo_data_lines(...) TFO_DATA_LINES_(__VA_ARGS__, )
-#define TFO_DATA_LINES_(scope, files, ...) \
-  TFO_CALL_(tfo_data_lines_with(           \
-      scope, files, TFO_OPTIONS_(TfoDataLinesOptions, TFO_DATA_LINES_FIELDS_, __VA_ARGS__)))
+#define TFO_DATA_LINES_(scope, files, ...)         \
+  TFO_CALL_(                                       \
+      tfo_data_lines_with(TFO_HERE_(scope), files, \
+                          TFO_OPTIONS_(TfoDataLinesOptions, TFO_DATA_LINES_FIELDS_, __VA_ARGS__)))
 
 /* The longest CSV record that spans lines, which bounds what an unclosed quote can swallow. */
 #define TFO_DATA_MAX_CSV_BYTES (1 << 22)
@@ -40,7 +41,7 @@ typedef struct TfoDataCsvOptions {
   TfoInts columns TFO_INIT_();     /* or by position, from 0; with neither, all are read */
   TfoStrings defaults TFO_INIT_(); /* for each component, the text of a missing field, or NULL */
   const char *missing TFO_INIT_(); /* what marks a field as missing, as being empty does: "NA" */
-} TfoDataCsvOptions;
+} TFO_NAMED_ TfoDataCsvOptions;
 
 #define TFO_DATA_CSV_FIELDS_ (.field_count = 9, .separator = ',', .quotes = true, .missing = NULL)
 #define TFO_DATA_CSV_DEFAULTS TFO_DEFAULTS_(TFO_DATA_CSV_FIELDS_)
@@ -52,8 +53,8 @@ typedef struct TfoDataCsvOptions {
 TFO_API TfoData *tfo_data_csv_with(TfoScope *scope, TfoOutput files, TfoDTypes dtypes,
                                    const TfoDataCsvOptions *options);
 #define tfo_data_csv(...) TFO_DATA_CSV_(__VA_ARGS__, )
-#define TFO_DATA_CSV_(scope, files, dtypes, ...)    \
-  TFO_CALL_(tfo_data_csv_with(scope, files, dtypes, \
+#define TFO_DATA_CSV_(scope, files, dtypes, ...)               \
+  TFO_CALL_(tfo_data_csv_with(TFO_HERE_(scope), files, dtypes, \
                               TFO_OPTIONS_(TfoDataCsvOptions, TFO_DATA_CSV_FIELDS_, __VA_ARGS__)))
 
 TFO_END_

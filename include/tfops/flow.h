@@ -33,7 +33,7 @@ typedef struct TfoFlowWhileOptions {
   int field_count TFO_INIT_(3);
   TfoShapes shapes TFO_INIT_(); /* what holds of each value in every pass; unset: its first shape */
   int64_t parallel_iterations TFO_INIT_(10); /* passes that may overlap */
-} TfoFlowWhileOptions;
+} TFO_NAMED_ TfoFlowWhileOptions;
 
 #define TFO_FLOW_WHILE_FIELDS_ (.field_count = 3, .parallel_iterations = 10)
 #define TFO_FLOW_WHILE_DEFAULTS TFO_DEFAULTS_(TFO_FLOW_WHILE_FIELDS_)
@@ -46,9 +46,9 @@ TFO_API TfoOutputs tfo_flow_while_with(TfoScope *scope, TfoOutputs initial, TfoB
                                        TfoBody body, void *user,
                                        const TfoFlowWhileOptions *options);
 #define tfo_flow_while(...) TFO_FLOW_WHILE_(__VA_ARGS__, )
-#define TFO_FLOW_WHILE_(scope, initial, condition, body, user, ...) \
-  TFO_CALL_(                                                        \
-      tfo_flow_while_with(scope, initial, condition, body, user,    \
+#define TFO_FLOW_WHILE_(scope, initial, condition, body, user, ...)         \
+  TFO_CALL_(                                                                \
+      tfo_flow_while_with(TFO_HERE_(scope), initial, condition, body, user, \
                           TFO_OPTIONS_(TfoFlowWhileOptions, TFO_FLOW_WHILE_FIELDS_, __VA_ARGS__)))
 
 TFO_END_

@@ -22,7 +22,7 @@ typedef struct TfoFlowArray {
 typedef struct TfoFlowArrayOptions {
   int field_count TFO_INIT_(2);
   bool grows TFO_INIT_(); /* a write past the end makes the array longer */
-} TfoFlowArrayOptions;
+} TFO_NAMED_ TfoFlowArrayOptions;
 
 #define TFO_FLOW_ARRAY_FIELDS_ (.field_count = 2, .grows = false)
 #define TFO_FLOW_ARRAY_DEFAULTS TFO_DEFAULTS_(TFO_FLOW_ARRAY_FIELDS_)
@@ -32,9 +32,9 @@ typedef struct TfoFlowArrayOptions {
 TFO_API TfoFlowArray tfo_flow_array_with(TfoScope *scope, TfoDType dtype, TfoShape shape,
                                          TfoOutput size, const TfoFlowArrayOptions *options);
 #define tfo_flow_array(...) TFO_FLOW_ARRAY_(__VA_ARGS__, )
-#define TFO_FLOW_ARRAY_(scope, dtype, shape, size, ...) \
-  TFO_CALL_(                                            \
-      tfo_flow_array_with(scope, dtype, shape, size,    \
+#define TFO_FLOW_ARRAY_(scope, dtype, shape, size, ...)         \
+  TFO_CALL_(                                                    \
+      tfo_flow_array_with(TFO_HERE_(scope), dtype, shape, size, \
                           TFO_OPTIONS_(TfoFlowArrayOptions, TFO_FLOW_ARRAY_FIELDS_, __VA_ARGS__)))
 
 TFO_API TfoOutput tfo_flow_array_size(TfoScope *scope, const TfoFlowArray *array);

@@ -74,7 +74,7 @@ typedef struct TfoOpOptions {
   TfoAttrs attrs TFO_INIT_(); /* those that cannot be inferred, and any that start with "_" */
   const char *name TFO_INIT_();
   TfoOps control_inputs TFO_INIT_();
-} TfoOpOptions;
+} TFO_NAMED_ TfoOpOptions;
 
 #define TFO_OP_FIELDS_ (.field_count = 4, .control_inputs = {0})
 #define TFO_OP_DEFAULTS TFO_DEFAULTS_(TFO_OP_FIELDS_)
@@ -86,8 +86,8 @@ typedef struct TfoOpOptions {
 TFO_API TfoOp *tfo_op_build_with(TfoScope *scope, const char *type, TfoOutputLists inputs,
                                  const TfoOpOptions *options);
 #define tfo_op_build(...) TFO_OP_BUILD_(__VA_ARGS__, )
-#define TFO_OP_BUILD_(scope, type, inputs, ...)    \
-  TFO_CALL_(tfo_op_build_with(scope, type, inputs, \
+#define TFO_OP_BUILD_(scope, type, inputs, ...)               \
+  TFO_CALL_(tfo_op_build_with(TFO_HERE_(scope), type, inputs, \
                               TFO_OPTIONS_(TfoOpOptions, TFO_OP_FIELDS_, __VA_ARGS__)))
 
 TFO_END_

@@ -46,7 +46,7 @@ typedef struct TfoOptimizerOptions {
   bool nesterov TFO_INIT_();
   bool centered TFO_INIT_();
   const char *name TFO_INIT_(); /* unique in the root; by default "sgd", "adamw" and so on */
-} TfoOptimizerOptions;
+} TFO_NAMED_ TfoOptimizerOptions;
 
 #define TFO_OPTIMIZER_FIELDS_                                                           \
   (.field_count = 18, .momentum = TFO_UNSET_, .beta1 = TFO_UNSET_, .beta2 = TFO_UNSET_, \
@@ -62,14 +62,15 @@ TFO_API TfoOptimizer *tfo_optimizer_new_with(TfoScope *scope, TfoOptimizerKind k
 #define tfo_optimizer_new(...) TFO_OPTIMIZER_NEW_(__VA_ARGS__, )
 #define TFO_OPTIMIZER_NEW_(scope, kind, ...) \
   TFO_CALL_(tfo_optimizer_new_with(          \
-      scope, kind, TFO_OPTIONS_(TfoOptimizerOptions, TFO_OPTIMIZER_FIELDS_, __VA_ARGS__)))
+      TFO_HERE_(scope), kind,                \
+      TFO_OPTIONS_(TfoOptimizerOptions, TFO_OPTIMIZER_FIELDS_, __VA_ARGS__)))
 
 typedef struct TfoMinimizeOptions {
   int field_count TFO_INIT_(2);
   /* What to train; the loss must depend on each. By default, the trainable variables and the
    * embedding tables that it depends on. */
   TfoOutputs variables TFO_INIT_();
-} TfoMinimizeOptions;
+} TFO_NAMED_ TfoMinimizeOptions;
 
 #define TFO_MINIMIZE_FIELDS_ (.field_count = 2, .variables = {0})
 #define TFO_MINIMIZE_DEFAULTS TFO_DEFAULTS_(TFO_MINIMIZE_FIELDS_)
@@ -84,7 +85,7 @@ TFO_API TfoOp *tfo_optimizer_minimize_with(TfoScope *scope, TfoOptimizer *optimi
 #define tfo_optimizer_minimize(...) TFO_MINIMIZE_(__VA_ARGS__, )
 #define TFO_MINIMIZE_(scope, optimizer, loss, learning_rate, ...) \
   TFO_CALL_(tfo_optimizer_minimize_with(                          \
-      scope, optimizer, loss, learning_rate,                      \
+      TFO_HERE_(scope), optimizer, loss, learning_rate,           \
       TFO_OPTIONS_(TfoMinimizeOptions, TFO_MINIMIZE_FIELDS_, __VA_ARGS__)))
 
 /* The same step from dense gradients of the caller's own, one for each variable. */

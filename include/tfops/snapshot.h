@@ -35,7 +35,7 @@ typedef struct TfoDataSnapshotOptions {
   bool shuffle_on_read TFO_INIT_();         /* the order of shards, not of elements */
   int64_t seed TFO_INIT_();                 /* with seed2; both 0 is a random order */
   int64_t seed2 TFO_INIT_();
-} TfoDataSnapshotOptions;
+} TFO_NAMED_ TfoDataSnapshotOptions;
 
 #define TFO_DATA_SNAPSHOT_FIELDS_                                                    \
   (.field_count = 16, .shard_size_bytes = -1, .pending_snapshot_expiry_seconds = -1, \
@@ -50,7 +50,7 @@ TFO_API TfoData *tfo_data_snapshot_with(TfoScope *scope, const TfoData *input, c
 #define tfo_data_snapshot(...) TFO_DATA_SNAPSHOT_(__VA_ARGS__, )
 #define TFO_DATA_SNAPSHOT_(scope, input, path, ...) \
   TFO_CALL_(tfo_data_snapshot_with(                 \
-      scope, input, path,                           \
+      TFO_HERE_(scope), input, path,                \
       TFO_OPTIONS_(TfoDataSnapshotOptions, TFO_DATA_SNAPSHOT_FIELDS_, __VA_ARGS__)))
 
 typedef enum TfoSnapshotEvent {

@@ -36,7 +36,7 @@ typedef struct TfoSparseDensifyOptions {
   int field_count TFO_INIT_(2);
   /* a scalar for the elements that are not set; zero or "" if omitted */
   TfoOutput fill TFO_INIT_();
-} TfoSparseDensifyOptions;
+} TFO_NAMED_ TfoSparseDensifyOptions;
 
 #define TFO_SPARSE_DENSIFY_FIELDS_ (.field_count = 2, .fill = {0})
 #define TFO_SPARSE_DENSIFY_DEFAULTS TFO_DEFAULTS_(TFO_SPARSE_DENSIFY_FIELDS_)
@@ -47,7 +47,7 @@ TFO_API TfoOutput tfo_sparse_densify_with(TfoScope *scope, TfoSparse sparse,
 #define tfo_sparse_densify(...) TFO_SPARSE_DENSIFY_(__VA_ARGS__, )
 #define TFO_SPARSE_DENSIFY_(scope, sparse, ...) \
   TFO_CALL_(tfo_sparse_densify_with(            \
-      scope, sparse,                            \
+      TFO_HERE_(scope), sparse,                 \
       TFO_OPTIONS_(TfoSparseDensifyOptions, TFO_SPARSE_DENSIFY_FIELDS_, __VA_ARGS__)))
 
 /* One tensor of shape [3] that holds the whole value. `form` is TFO_STRING, which can be stored, or

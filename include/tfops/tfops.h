@@ -33,6 +33,7 @@
 #include <tfops/scope.h>
 #include <tfops/session.h>
 #include <tfops/snapshot.h>
+#include <tfops/source_lines.h>
 #include <tfops/sparse.h>
 #include <tfops/tensor.h>
 #include <tfops/types.h>

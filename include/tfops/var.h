@@ -37,7 +37,7 @@ typedef struct TfoVarOptions {
   bool trainable TFO_INIT_(true); /* whether optimizers take it unasked, if its dtype is floating */
   double scale TFO_INIT_(1);      /* multiplies the initializer's values */
   int64_t seed TFO_INIT_();       /* random values follow from this and the variable's name */
-} TfoVarOptions;
+} TFO_NAMED_ TfoVarOptions;
 
 #define TFO_VAR_FIELDS_ (.field_count = 4, .trainable = true, .scale = 1, .seed = 0)
 #define TFO_VAR_DEFAULTS TFO_DEFAULTS_(TFO_VAR_FIELDS_)
@@ -49,8 +49,8 @@ TFO_API TfoOutput tfo_var_new_with(TfoScope *scope, const char *name, TfoDType d
                                    TfoShape shape, TfoInitializer initializer,
                                    const TfoVarOptions *options);
 #define tfo_var_new(...) TFO_VAR_NEW_(__VA_ARGS__, )
-#define TFO_VAR_NEW_(scope, name, dtype, shape, initializer, ...)    \
-  TFO_CALL_(tfo_var_new_with(scope, name, dtype, shape, initializer, \
+#define TFO_VAR_NEW_(scope, name, dtype, shape, initializer, ...)               \
+  TFO_CALL_(tfo_var_new_with(TFO_HERE_(scope), name, dtype, shape, initializer, \
                              TFO_OPTIONS_(TfoVarOptions, TFO_VAR_FIELDS_, __VA_ARGS__)))
 
 /* Makes one that starts as `initial`, whose shape is fully known. It may depend on earlier
@@ -58,8 +58,8 @@ TFO_API TfoOutput tfo_var_new_with(TfoScope *scope, const char *name, TfoDType d
 TFO_API TfoOutput tfo_var_from_with(TfoScope *scope, const char *name, TfoOutput initial,
                                     const TfoVarOptions *options);
 #define tfo_var_from(...) TFO_VAR_FROM_(__VA_ARGS__, )
-#define TFO_VAR_FROM_(scope, name, initial, ...)    \
-  TFO_CALL_(tfo_var_from_with(scope, name, initial, \
+#define TFO_VAR_FROM_(scope, name, initial, ...)               \
+  TFO_CALL_(tfo_var_from_with(TFO_HERE_(scope), name, initial, \
                               TFO_OPTIONS_(TfoVarOptions, TFO_VAR_FIELDS_, __VA_ARGS__)))
 
 /* Gives each variable that has no value in the session its initial one, and leaves the rest alone.

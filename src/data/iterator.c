@@ -1,5 +1,6 @@
 /* The ops behind an iterator, and the running of them in either mode. */
 #include "data/iterator.h"
+#include "graph/site.h"
 
 #include <string.h>
 #include <tfops/constant.h>
@@ -65,10 +66,13 @@ static TfoOutputs unwrap(TfoScope *s, const TfoData *data, TfoOutput optional, T
 }
 
 /* The engine's words for this name its own ops, and differ from request to request. */
-static TfoError *explain(TfoError *error, Request request) {
+static TfoError *explain(const TfoDataIterator *it, TfoError *error, Request request) {
   const char *words =
       request == RESTART ? "must be a Dataset" : "iterator has not been initialized";
-  if (!strstr(tfo_error_message(error), words)) return iterator_cause(error);
+  if (!strstr(tfo_error_message(error), words)) {
+    const char *site = site_blamed(tfo_error_message(error), (TfoOps){&it->data->handle.op, 1});
+    return error_at_site(iterator_cause(error), site);
+  }
   tfo_error_free(error);
   return error_new(TFO_FAILED_PRECONDITION, "the iterator has not started: call tfo_data_start");
 }
@@ -78,7 +82,8 @@ TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
   if (!it || !scope_check_output(s, it->resource, "tfo_data_pull: the iterator"))
     return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
   TfoOutput optional = next_optional(s, it);
-  if (tfo_eager_is_on(s) && !scope_ok(s)) tfo_scope_fail(s, explain(tfo_scope_take_error(s), NEXT));
+  if (tfo_eager_is_on(s) && !scope_ok(s))
+    tfo_scope_fail(s, explain(it, tfo_scope_take_error(s), NEXT));
   TfoOutput present = tfo_optional_has_value(s, optional);
   return (TfoDataElement){present, unwrap(s, it->data, optional, present)};
 }
@@ -220,9 +225,9 @@ static TfoError *serve_eagerly(const TfoDataIterator *it, Request request, TfoFe
 
 TfoError *iterator_serve(TfoDataIterator *it, TfoSession *session, Request request, TfoFeeds feeds,
                          TfoTensor **results) {
-  if (!session) return explain(serve_eagerly(it, request, feeds, results), request);
+  if (!session) return explain(it, serve_eagerly(it, request, feeds, results), request);
   const Plan *plan = &it->plans[request];
   TfoOps targets = {&plan->target, plan->target != NULL};
   TfoOutputs fetches = plan->target ? TFO_NO_OUTPUTS : plan->fetches;
-  return explain(tfo_session_run(session, feeds, fetches, targets, results), request);
+  return explain(it, tfo_session_run(session, feeds, fetches, targets, results), request);
 }

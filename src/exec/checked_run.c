@@ -7,6 +7,7 @@
 #include "exec/split.h"
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/site.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
@@ -52,7 +53,8 @@ static TfoError *check_targets(const TfoSession *session, TfoOps targets, uint64
   return NULL;
 }
 
-static void note_writer(CheckedRun *run, TfoOp *op) {
+static void note_end(CheckedRun *run, TfoOp *op) {
+  run->ends[run->end_count++] = op;
   if (!op_needs_write(op)) return;
   run->keeps_feeds = true;
   run->writers[run->writer_count++] = op;
@@ -93,7 +95,7 @@ static TfoError *add_fetch(CheckedRun *run, TfoOutput fetch, size_t position) {
                            tfo_op_name(fetch.op));
     run->keeps_feeds = true; /* a variant may hold them */
   }
-  note_writer(run, fetch.op);
+  note_end(run, fetch.op);
   run->fetch_nodes[position] = output_node(fetch);
   return NULL;
 }
@@ -130,11 +132,12 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
       .feed_nodes = arena_alloc(arena, feeds.count, sizeof(TF_Output)),
       .fetch_nodes = arena_alloc(arena, fetches.count, sizeof(TF_Output)),
       .target_nodes = arena_alloc(arena, targets.count, sizeof(TF_Operation *)),
+      .ends = arena_alloc(arena, fetches.count + targets.count, sizeof(TfoOp *)),
       .writers = arena_alloc(arena, fetches.count + targets.count, sizeof(TfoOp *)),
       .copies_results = flags & GRAPH_HAS_REFS,
   };
   if (!run->feeds.data || !run->feed_specs || !run->feed_nodes || !run->fetch_nodes ||
-      !run->target_nodes || !run->writers)
+      !run->target_nodes || !run->ends || !run->writers)
     return error_no_memory();
   for (size_t i = 0; i < feeds.count; i++) {
     TfoOutput feed = feeds.data[i];
@@ -147,7 +150,7 @@ TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs feeds, TfoOutp
   }
   TRY(add_fetches(arena, run, &fetches));
   for (size_t i = 0; i < targets.count; i++) {
-    note_writer(run, targets.data[i]);
+    note_end(run, targets.data[i]);
     run->target_nodes[run->target_count++] = op_node(targets.data[i]);
   }
   if (flags & GRAPH_MAY_NEED_SPLIT)
@@ -197,6 +200,13 @@ static TfoError *take_results(const CheckedRun *run, const TfoTensor *const *inp
   return error;
 }
 
+static TfoError *run_error(const CheckedRun *run, const TF_Status *status) {
+  TfoError *error = status_error(status);
+  if (!error) return NULL;
+  TfoOps ends = {run->ends, run->end_count};
+  return error_at_site(error, site_blamed(tfo_error_message(error), ends));
+}
+
 static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *inputs,
                             TF_Tensor **views, TF_Buffer *metadata, TfoTensor **results) {
   size_t count = run->fetch_count - run->echo_count;
@@ -213,7 +223,7 @@ static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *input
     TF_SessionRun(run->engine, options, run->feed_nodes, views, (int)run->feeds.count,
                   run->fetch_nodes, values, (int)count, run->target_nodes, (int)run->target_count,
                   metadata, status);
-  return take_results(run, inputs, values, status_error(status), results);
+  return take_results(run, inputs, values, run_error(run, status), results);
 }
 
 static TfoError *run_through_gate(const CheckedRun *run, const TfoTensor *const *inputs,

@@ -45,6 +45,8 @@ typedef struct CheckedRun {
   TF_Output *feed_nodes;
   TF_Output *fetch_nodes;
   const TF_Operation **target_nodes;
+  TfoOp **ends; /* the ops of the fetches, then the targets */
+  size_t end_count;
   size_t fetch_count;
   size_t target_count;
   size_t *echoes;    /* for each fetch, 1 + the position of its feed, or 0; NULL if none is fed */

@@ -4,6 +4,7 @@
 
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/site.h"
 #include "graph/walk.h"
 #include "tensor/shape.h"
 
@@ -230,8 +231,11 @@ bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOu
   if (outer) pass.serial = backward_serial(outer);
   for (size_t i = 0; i < ys.count; i++)
     if (seeds[i].op) add_part(&pass, ys.data[i], dense_gradient(seeds[i]));
-  for (size_t i = pass.walk.ops.count; i-- > 0 && scope_ok(scope);)
+  for (size_t i = pass.walk.ops.count; i-- > 0 && scope_ok(scope);) {
+    pass.scope = scope_at_op(scope, pass.walk.ops.data[i]);
     visit(&pass, pass.walk.ops.data[i], &pass.nodes[i]);
+  }
+  pass.scope = scope;
   for (size_t i = 0; i < xs.count && scope_ok(scope); i++) gradients[i] = total(&pass, xs.data[i]);
   return pass_end(&pass);
 }

@@ -79,6 +79,7 @@ TfoOp *op_clone_with(TfoScope *scope, const TfoOp *op, TfoAttrs attrs, TfoOutput
   if (!scope_ok(scope)) return NULL;
   TfoScope plain = *scope;
   plain.unguarded = true;
+  if (op->site && op->graph->root == scope->root) plain.site = op->site;
   if (op->node && *tfo_op_device(op)) plain.device = tfo_op_device(op);
   if (op->def->input_count > DEF_MAX_ARGS || op->def->attr_count > DEF_MAX_ATTRS ||
       inputs.count != (size_t)op->input_count) {

@@ -149,6 +149,7 @@ void op_lay_out(TfoOp *op, void *tail) {
 void op_fill(TfoOp *op, void *tail, const Draft *draft) {
   const OpDef *def = op->def = draft->def;
   op->graph = draft->scope->graph;
+  op->site = draft->scope->site;
   op->input_count = draft->input_count;
   op->output_count = draft->output_count;
   op_lay_out(op, tail);

@@ -12,6 +12,7 @@
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/private.h"
+#include "graph/site.h"
 #include "tensor/tensor.h"
 
 static TfoError *open_context(Root *root, const TfoSessionOptions *given) {
@@ -260,6 +261,10 @@ TfoOp *draft_execute(Draft *draft) {
   if (!error && def->has_functions)
     error = functions_hold(draft->scope->region, &record->arena, &record->op);
   if (!error) error = execute(draft, record);
+  if (error && def->has_functions) {
+    TfoOp *op = &record->op;
+    error = error_at_site(error, site_blamed(tfo_error_message(error), (TfoOps){&op, 1}));
+  }
   if (!error) return adopt(draft->scope->region, record);
   arena_free(&record->arena);
   free(record);

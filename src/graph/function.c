@@ -45,6 +45,7 @@ TfoFunction *function_begin(TfoScope *scope, const char *name) {
       (Graph){.root = root, .parent = scope->graph, .function = function, .engine = TF_NewGraph()};
   TF_SetRequireShapeInferenceFns(function->body.engine, false);
   *body = home;
+  body->site = scope->site;
   body->graph = &function->body;
   return scope_defer(body, release_function, function) ? function : NULL;
 }

@@ -44,7 +44,8 @@ typedef struct Region {
   struct Region *previous;
   TfoOp *first; /* eager ops */
   TfoOp *last;
-  size_t holds; /* on a function's region, which is not among its parent's children */
+  Map sited_scopes; /* by the scope that each derives from, and the number of its site */
+  size_t holds;     /* on a function's region, which is not among its parent's children */
 } Region;
 
 struct TfoScope {
@@ -55,6 +56,7 @@ struct TfoScope {
   const char *path;    /* the sub-scopes' names as given, never numbered: NULL or "a/b/" */
   const char *op_name; /* or NULL */
   const char *device;  /* or NULL */
+  const char *site;    /* or NULL: see site.h */
   TfoOps control_inputs;
   TfoOps colocated;
   TfoAttrs attrs; /* given to every op; their names start with "_" */
@@ -75,7 +77,9 @@ struct Root {
   TfoOutputs *inline_results;           /* see function_run_inline */
   char context_name[SESSION_NAME_SIZE]; /* the context's session_metadata.name */
   Map functions;                        /* by name; graphs only */
-  Map extensions;                       /* see scope_extension */
+  Map sites;                            /* the copy of each, by its address and by the original's */
+  int site_count;
+  Map extensions;       /* see scope_extension */
   pthread_mutex_t lock; /* recursive; guards `functions`, and what ops compute on demand */
 };
 
@@ -90,6 +94,7 @@ struct TfoOp {
   Graph *graph;
   const OpDef *def;
   const char *name;
+  const char *site; /* or NULL */
   uint64_t id; /* in building order; inputs have lower ids, but for imported cycles and tapes */
   TfoOp *next;
   TfoOutput *inputs;

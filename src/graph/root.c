@@ -6,6 +6,7 @@
 #include "graph/op.h"
 #include "graph/private.h"
 #include "graph/scope.h"
+#include "graph/site.h"
 
 static Root starved = {
     .scope = {.root = &starved, .graph = &starved.graph, .region = &starved.region, .prefix = ""},
@@ -101,6 +102,7 @@ TfoError *tfo_scope_take_error(TfoScope *scope) {
 
 void tfo_scope_fail(TfoScope *scope, TfoError *error) {
   TfoError *none = NULL;
+  if (error && scope_ok_inline(scope)) error = error_at_site(error, scope->site);
   if (error && !(scope && atomic_compare_exchange_strong(&scope->root->error, &none, error)))
     tfo_error_free(error);
 }

@@ -15,7 +15,7 @@ function(replace_in variable old new)
 endfunction()
 
 file(READ "${header_path}" header)
-replace_in(header "} TfoDataBatchOptions;" "bool doubled; int64_t extra; } TfoDataBatchOptions;")
+replace_in(header "} TFO_NAMED_ TfoDataBatchOptions;" "bool doubled; int64_t extra; } TFO_NAMED_ TfoDataBatchOptions;")
 replace_in(header "TFO_DATA_BATCH_FIELDS_ (.field_count = 2,"
            "TFO_DATA_BATCH_FIELDS_ (.field_count = 4, .doubled = true, .extra = 1,")
 file(CONFIGURE OUTPUT "${grown}/tfops/data_steps.h" CONTENT "@header@" @ONLY)

@@ -13,3 +13,6 @@ if(TARGET classify)
   tfops_test(classify_test)
   add_dependencies(data_classify_test classify)
 endif()
+
+# It compares whole messages.
+target_compile_definitions(data_iterator_test PRIVATE TFO_NO_SOURCE_LINES)

@@ -6,3 +6,7 @@ tfops_test(misuse_test LIBRARIES tfops::engine)
 tfops_test(allocation_test STARVED)
 tfops_test(traits_test INTERNAL)
 tfops_test(walk_test INTERNAL SOURCES deep.c)
+tfops_test(source_line_test)
+
+# It compares a whole message.
+target_compile_definitions(graph_scope_test PRIVATE TFO_NO_SOURCE_LINES)

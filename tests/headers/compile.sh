@@ -65,3 +65,18 @@ case $compiler in
   *++) ;;
   *) refused "A stray value is no attr." 'tfo_one_hot(s, x, x, x, x, 0)' 'excess elements' ;;
 esac
+
+# From here on there are no warning flags, so only an error refuses a statement.
+compile() {
+  # shellcheck disable=SC2086
+  "$compiler" $language -I"$source/include" -I"$build/include" -include tfops/var.h "$@"
+}
+stray='excess elements|must be named'
+refused "A stray flag is an error." 'tfo_mean(s, x, x, 1)' "$stray"
+refused "So is a number that starts with a point." 'tfo_leaky_relu(s, x, .5f)' "$stray|narrow"
+refused "So is one in a nested call." 'tfo_neg(s, tfo_add_v2(s, tfo_abs(s, x), tfo_mean(s, x, x, 1)))' "$stray"
+refused "So is one after nested calls." 'tfo_mean(s, tfo_abs(s, x), tfo_neg(s, x), 1)' "$stray"
+refused "So is one for a hand-written call." 'tfo_var_from(s, "v", x, 1)' "$stray"
+if [ "$compiler" = clang++ ]; then
+  refused "A list that dangles is an error." 'TfoShape shape = TFO_SHAPE(1, 64)' 'destroyed'
+fi

@@ -1,0 +1,84 @@
+/* Gives the calls that are plain functions what the builders have: an error in an op that one of
+ * them builds names the call's file and line. Each macro is the function of its name, and nothing
+ * more. */
+#ifndef TFOPS_SOURCE_LINES_H
+#define TFOPS_SOURCE_LINES_H
+
+#include <tfops/constant.h>
+#include <tfops/data.h>
+#include <tfops/data_iterator.h>
+#include <tfops/data_steps.h>
+#include <tfops/embedding.h>
+#include <tfops/example.h>
+#include <tfops/flow.h>
+#include <tfops/flow_array.h>
+#include <tfops/function.h>
+#include <tfops/gradients.h>
+#include <tfops/model.h>
+#include <tfops/optimizer.h>
+#include <tfops/record.h>
+#include <tfops/sparse.h>
+#include <tfops/var.h>
+#include <tfops/xla.h>
+
+#ifndef TFO_NO_SOURCE_LINES
+#define tfo_scalar(scope, ...) tfo_scalar(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_tensors(scope, ...) tfo_data_tensors(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_slices(scope, ...) tfo_data_slices(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_range(scope, ...) tfo_data_range(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_files(scope, ...) tfo_data_files(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_generate(scope, ...) tfo_data_generate(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_adopt(scope, ...) tfo_data_adopt(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_iterator(scope, ...) tfo_data_iterator(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_pull(scope, ...) tfo_data_pull(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_filter(scope, ...) tfo_data_filter(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_take_while(scope, ...) tfo_data_take_while(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_return(scope, ...) tfo_data_return(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_flat_map(scope, ...) tfo_data_flat_map(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_unbatch(scope, ...) tfo_data_unbatch(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_repeat(scope, ...) tfo_data_repeat(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_take(scope, ...) tfo_data_take(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_skip(scope, ...) tfo_data_skip(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_shard(scope, ...) tfo_data_shard(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_zip(scope, ...) tfo_data_zip(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_concatenate(scope, ...) tfo_data_concatenate(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_cache(scope, ...) tfo_data_cache(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_prefetch(scope, ...) tfo_data_prefetch(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_records(scope, ...) tfo_data_records(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_examples(scope, ...) tfo_data_examples(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_example_parse(scope, ...) tfo_example_parse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_embedding_new(scope, ...) tfo_embedding_new(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_embedding_lookup(scope, ...) tfo_embedding_lookup(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_embedding_read(scope, ...) tfo_embedding_read(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_cond(scope, ...) tfo_flow_cond(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_case(scope, ...) tfo_flow_case(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_size(scope, ...) tfo_flow_array_size(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_write(scope, ...) tfo_flow_array_write(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_read(scope, ...) tfo_flow_array_read(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_scatter(scope, ...) tfo_flow_array_scatter(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_gather(scope, ...) tfo_flow_array_gather(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_unstack(scope, ...) tfo_flow_array_unstack(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_stack(scope, ...) tfo_flow_array_stack(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_split(scope, ...) tfo_flow_array_split(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_flow_array_concat(scope, ...) tfo_flow_array_concat(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_function(scope, ...) tfo_function(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_function_return(scope, ...) tfo_function_return(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_function_call(scope, ...) tfo_function_call(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_function_call_xla(scope, ...) tfo_function_call_xla(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_gradients(scope, ...) tfo_gradients(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_model_apply(scope, ...) tfo_model_apply(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_optimizer_apply(scope, ...) tfo_optimizer_apply(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sparse(scope, ...) tfo_sparse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sparse_from_dense(scope, ...) tfo_sparse_from_dense(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sparse_from_ids(scope, ...) tfo_sparse_from_ids(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sparse_serialize(scope, ...) tfo_sparse_serialize(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sparse_serialize_rows(scope, ...) \
+  tfo_sparse_serialize_rows(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sparse_deserialize(scope, ...) tfo_sparse_deserialize(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_var_read(scope, ...) tfo_var_read(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_var_gather(scope, ...) tfo_var_gather(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_var_assign(scope, ...) tfo_var_assign(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_var_add(scope, ...) tfo_var_add(TFO_HERE_(scope), __VA_ARGS__)
+#endif
+
+#endif
