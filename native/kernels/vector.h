@@ -2,8 +2,8 @@
  *
  * The set has defined Vector, of LANES floats, and these:
  *   splat(float), root(x), multiply_add(a, b, c), which is a * b + c;
+ *   accumulate(sum, a, b), the same for a loop that fills the registers, where `sum` keeps its own;
  *   at_least(x, bound) and at_most(x, bound), which keep a NaN in x, whose bound is no NaN;
- *   accumulate(sum, a, b), the same for a loop that fills the registers: the sum stays in its own;
  *   load_part(from, count) and store_part(to, count, x), for 0 to LANES - 1 lanes;
  *   load_halves(from) and load_bytes(from), which make floats of LANES halves or unsigned bytes. */
 #ifndef NATIVE_KERNELS_VECTOR_H
