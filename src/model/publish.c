@@ -11,6 +11,8 @@
 #include "model/folder.h"
 #include "model/foreign_files.h"
 
+enum { LOCK_ATTEMPTS = 1000 };
+
 static void drop_last_slashes(Path *path) {
   size_t size = strlen(path->text);
   while (size > 1 && path->text[size - 1] == '/') path->text[--size] = '\0';
@@ -67,7 +69,10 @@ static TfoError *fill_stage(Publication *job, PathUser fill, void *user) {
 static TfoError *lock_folders(Publication *job) {
   bool exclusive;
   TRY(folder_lock(job->fresh.text, &job->fresh_lock, &exclusive));
-  while (access(job->target.text, F_OK) == 0) {
+  for (int attempt = 0; access(job->target.text, F_OK) == 0; attempt++) {
+    if (attempt == LOCK_ATTEMPTS)
+      return error_new(TFO_ABORTED, "%s is replaced faster than it can be locked",
+                       job->target.text);
     TRY(folder_lock(job->target.text, &job->target_lock, &exclusive));
     if (file_is_at(job->target_lock, job->target.text)) break;
     folder_unlock(job->target_lock);

@@ -62,11 +62,37 @@ static void an_open_checkpoint_outlasts_a_save_to_its_prefix(void **state) {
   tfo_checkpoint_free(checkpoint);
 }
 
+static void a_checkpoint_of_many_data_files_is_read_under_any_name(void **state) {
+  enum { SHARDS = 40 };
+  TfoScope *s = *state;
+  const char *prefixes[SHARDS], *prefix = scratch_path("shards[1]");
+  char key[16];
+  for (int i = 0; i < SHARDS; i++) {
+    snprintf(key, sizeof key, "%d", i);
+    prefixes[i] = scratch_path("part %d", i);
+    tfo_save_v2(s, tfo_str(s, prefixes[i]), tfo_strs(s, TFO_STRINGS(key)),
+                tfo_strs(s, TFO_STRINGS("")), TFO_OUTPUTS(tfo_i32(s, i)));
+  }
+  tfo_merge_v2_checkpoints(s, tfo_strs(s, (TfoStrings){prefixes, SHARDS}), tfo_str(s, prefix),
+                           .delete_old_dirs = false);
+  TfoCheckpoint *checkpoint;
+  assert_ok(tfo_checkpoint_open(prefix, &checkpoint));
+  for (int i = 0; i < SHARDS; i++) {
+    TfoTensor *value;
+    snprintf(key, sizeof key, "%d", i);
+    assert_ok(tfo_checkpoint_read(checkpoint, key, &value));
+    assert_int_equal(element(value, 0), i);
+    tfo_tensor_free(value);
+  }
+  tfo_checkpoint_free(checkpoint);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       eager_test(a_flipped_bit_in_any_byte_is_data_loss),
       eager_test(so_it_is_in_any_block_of_a_long_index),
       eager_test(an_open_checkpoint_outlasts_a_save_to_its_prefix),
+      eager_test(a_checkpoint_of_many_data_files_is_read_under_any_name),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -9,6 +9,7 @@
 #include "base/vector.h"
 #include "config.pb-c.h"
 #include "engine/status.h"
+#include "exec/session.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
@@ -220,7 +221,23 @@ static TfoOutput has_value(TfoScope *scope, TfoOutput variable) {
                                      : tfo_var_is_initialized_op(scope, variable);
 }
 
+typedef struct Fetch {
+  TF_Session *engine;
+  const TF_Output *nodes;
+  TF_Tensor **values;
+  size_t count;
+} Fetch;
+
 /* Through the engine's own call, since tfo_session_run would copy a reference variable. */
+static TfoError *run_fetch(void *user) {
+  const Fetch *job = user;
+  for (size_t i = 0; i < job->count; i++) TF_DeleteTensor(job->values[i]);
+  TF_Status *status = status_clear();
+  TF_SessionRun(job->engine, NULL, NULL, NULL, 0, job->nodes, job->values, (int)job->count, NULL, 0,
+                NULL, status);
+  return status_error(status);
+}
+
 static TfoError *fetch(TfoScope *scope, TfoSession *session, const Variables *variables,
                        TfoOutput (*what)(TfoScope *, TfoOutput), Arena *arena,
                        TfoTensor **tensors) {
@@ -238,11 +255,8 @@ static TfoError *fetch(TfoScope *scope, TfoSession *session, const Variables *va
   patient.timeout_in_ms = READ_TIMEOUT_MS;
   TfoBytes options;
   TRY(message_append((TfoBytes){NULL, 0}, &patient.base, &options));
-  TF_Status *status = status_clear();
-  TF_SessionRun(engine, &(TF_Buffer){options.data, options.size, NULL}, NULL, NULL, 0, fetches,
-                values, (int)variables->count, NULL, 0, NULL, status);
-  tfo_bytes_free(&options);
-  TfoError *error = status_error(status);
+  TfoError *error = session_between_steps(session, run_fetch,
+                                          &(Fetch){engine, fetches, values, variables->count});
   for (size_t i = 0; i < variables->count; i++) {
     if (error)
       TF_DeleteTensor(values[i]);
