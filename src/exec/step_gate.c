@@ -9,8 +9,9 @@
 #include "graph/function.h"
 #include "graph/walk.h"
 
-/* A process that uses less than IDLE_US of CPU time in WATCH_MS is idle. */
-enum { WATCH_MS = 200, IDLE_US = 2000, PATIENCE_MS = 120000 };
+/* A process that uses less than IDLE_US of CPU time in WATCH_MS is idle. It does not see a server's
+ * work, so a remote session is watched for longer. */
+enum { WATCH_MS = 200, REMOTE_WATCH_MS = 10000, IDLE_US = 2000, PATIENCE_MS = 120000 };
 
 void gate_init(StepGate *gate) {
   *gate = (StepGate){0};
@@ -106,9 +107,9 @@ static int64_t microseconds(clockid_t clock) {
 }
 
 /* Whether a while passes in which no step ends and the process does next to nothing. */
-static bool stays_idle(StepGate *gate) {
+static bool stays_idle(StepGate *gate, int64_t milliseconds) {
   int64_t used = microseconds(CLOCK_PROCESS_CPUTIME_ID);
-  int64_t end = microseconds(CLOCK_MONOTONIC) + WATCH_MS * INT64_C(1000);
+  int64_t end = microseconds(CLOCK_MONOTONIC) + milliseconds * 1000;
   struct timespec limit = {end / 1000000, end % 1000000 * 1000};
   return pthread_cond_timedwait(&gate->changed, &gate->lock, &limit) == ETIMEDOUT &&
          microseconds(CLOCK_PROCESS_CPUTIME_ID) - used < IDLE_US;
@@ -116,7 +117,8 @@ static bool stays_idle(StepGate *gate) {
 
 /* Waits for the steps to end, but for those that wait for input: that may have to come from this
  * very thread. It counts those in `stalled`. */
-static TfoError *settle(StepGate *gate, size_t *stalled) {
+static TfoError *settle(TfoSession *session, size_t *stalled) {
+  StepGate *gate = &session->gate;
   int64_t end = microseconds(CLOCK_MONOTONIC) + PATIENCE_MS * INT64_C(1000);
   TfoError *error = NULL;
   bool all_may_wait, was_idle = false;
@@ -127,20 +129,20 @@ static TfoError *settle(StepGate *gate, size_t *stalled) {
                         "another thread's run, which changes variables, has not ended in %d s",
                         PATIENCE_MS / 1000);
     else
-      was_idle = stays_idle(gate);
+      was_idle = stays_idle(gate, session_is_remote(session) ? REMOTE_WATCH_MS : WATCH_MS);
   }
   pthread_mutex_unlock(&gate->lock);
   return error;
 }
 
 /* A stalled step that ends has woken, and perhaps during the work. No new step can begin. */
-static TfoError *work_while_settled(StepGate *gate, SessionWork work, void *user) {
+static TfoError *work_while_settled(TfoSession *session, SessionWork work, void *user) {
   size_t before, after;
-  TRY(settle(gate, &after));
+  TRY(settle(session, &after));
   do {
     before = after;
     TRY(work(user));
-    if (before) TRY(settle(gate, &after));
+    if (before) TRY(settle(session, &after));
   } while (after != before);
   return NULL;
 }
@@ -154,7 +156,7 @@ TfoError *session_between_steps(TfoSession *session, SessionWork work, void *use
   gate->holder = pthread_self();
   pthread_mutex_unlock(&gate->lock);
 
-  TfoError *error = work_while_settled(gate, work, user);
+  TfoError *error = work_while_settled(session, work, user);
 
   pthread_mutex_lock(&gate->lock);
   gate->is_held = false;

@@ -16,7 +16,8 @@ def write_graph_model(path):
         x, key = v1.placeholder(tf.float32, [None, 2]), v1.placeholder(tf.int32, [None])
         y = x * tf.Variable(3.0)
         session.run(v1.global_variables_initializer())
-        v1.saved_model.simple_save(session, path, {"x": x, "key": key}, {"y": y, "key": key, "x": x})
+        inputs = {"x": x, "key": key}
+        v1.saved_model.simple_save(session, path, inputs, {"y": y, **inputs})
 
 
 def write_function_model(path):
