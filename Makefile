@@ -33,7 +33,7 @@ demo: configure
 test: all
 	@$(WITH_TOOLS) ctest --test-dir "$(BUILD)" --output-on-failure -j $(JOBS) $(if $(ONLY),-R '$(ONLY)')
 
-# 10,000 failed writes, syncs, renames and closes. `make test` runs a tenth of them.
+# 10,000 failed writes, syncs, renames and closes. `make test` runs about 300.
 test-faults:
 	@FAULTS=10000 $(MAKE) --no-print-directory test TARGET=base_fault_test ONLY=base/fault_test
 

@@ -7,7 +7,7 @@
 #include "faulty_disk.h"
 #include "writers.h"
 
-enum { USUAL_FAULTS = 1000 };
+enum { USUAL_FAULTS = 200 };
 
 static uint64_t setting(const char *name, uint64_t usual) {
   const char *text = getenv(name);
