@@ -37,8 +37,10 @@ static inline void copy_runs(const ConvStep *conv, const float *line, int64_t x,
                              int64_t pixels, float *to, int64_t to_stride) {
   int64_t size = line ? conv->x.input * conv->channels : 0, step = conv->x.stride * conv->channels;
   int64_t at = x * conv->channels + run.skip, reach = (run.length + LANES - 1) & -LANES;
+  /* The line of a later group starts inside its first pixel, and so ends sooner. */
+  int64_t readable = conv->groups > 1 ? size - conv->channels : size;
   for (; pixels > 0; pixels--, at += step, to += to_stride) {
-    if (USUALLY(at >= 0 && at + reach <= size)) {
+    if (USUALLY(at >= 0 && at + reach <= readable)) {
       /* Two vectors are enough for most first layers. */
       store(to, load(line + at));
       store(to + reach - LANES, load(line + at + reach - LANES));

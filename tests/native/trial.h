@@ -49,7 +49,8 @@ double activate(const Activation *activation, double x);
 
 double *expect(Trial *trial, int64_t count);
 
-/* Every set must give what is expected, with the same bits in 1, 2 and 3 parts. Frees the trial. */
+/* Every set must give what is expected, with the same bits in one part and in 2 or 3. Frees the
+ * trial. */
 void trial_check(Trial *trial, double tolerance);
 
 #endif
