@@ -223,6 +223,7 @@ static TfoOutput has_value(TfoScope *scope, TfoOutput variable) {
 
 typedef struct Fetch {
   TF_Session *engine;
+  TF_Buffer options;
   const TF_Output *nodes;
   TF_Tensor **values;
   size_t count;
@@ -233,8 +234,8 @@ static TfoError *run_fetch(void *user) {
   const Fetch *job = user;
   for (size_t i = 0; i < job->count; i++) TF_DeleteTensor(job->values[i]);
   TF_Status *status = status_clear();
-  TF_SessionRun(job->engine, NULL, NULL, NULL, 0, job->nodes, job->values, (int)job->count, NULL, 0,
-                NULL, status);
+  TF_SessionRun(job->engine, &job->options, NULL, NULL, 0, job->nodes, job->values, (int)job->count,
+                NULL, 0, NULL, status);
   return status_error(status);
 }
 
@@ -255,8 +256,9 @@ static TfoError *fetch(TfoScope *scope, TfoSession *session, const Variables *va
   patient.timeout_in_ms = READ_TIMEOUT_MS;
   TfoBytes options;
   TRY(message_append((TfoBytes){NULL, 0}, &patient.base, &options));
-  TfoError *error = session_between_steps(session, run_fetch,
-                                          &(Fetch){engine, fetches, values, variables->count});
+  Fetch job = {engine, {options.data, options.size, NULL}, fetches, values, variables->count};
+  TfoError *error = session_between_steps(session, run_fetch, &job);
+  tfo_bytes_free(&options);
   for (size_t i = 0; i < variables->count; i++) {
     if (error)
       TF_DeleteTensor(values[i]);
