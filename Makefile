@@ -11,7 +11,7 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-faults test-package bench install package manifest clean
+  test-engines test-faults test-package test-sweep bench install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -50,6 +50,15 @@ test-release: product
 test-models: product
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_MODELS="$$(realpath -m "$(MODELS)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/models $(if $(ONLY),-k '$(ONLY)')
+
+# Seeded slips in a valid call of each op, with the engine's two sets of kernels. It takes minutes.
+SEED ?= $(shell date +%j)
+test-sweep: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target sweep_sweep
+	set -f; for onednn in 0 1; do \
+	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -k $(ONLY) || failed=1; \
+	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -s $(SEED) $(ONLY) || failed=1; \
+	done; exit $${failed:-0}
 
 # One compiled model on aarch64, WebAssembly and Windows. The script names the Debian packages.
 test-targets: configure

@@ -61,7 +61,8 @@ static TfoError *survey_ops(Survey *survey, Walk *walk, TfoOutputs feeds, TfoOut
   for (size_t i = 0; i < fetches.count; i++)
     if (!walk_has(&survey->skipped, fetches.data[i].op)) TRY(walk_from(walk, fetches.data[i].op));
   for (size_t i = 0; i < walk->ops.count; i++)
-    survey->route = safer(survey->route, route_of_type(op_def(walk->ops.data[i])));
+    if (op_effect(walk->ops.data[i]) != EFFECT_CHECKS)
+      survey->route = safer(survey->route, route_of_type(op_def(walk->ops.data[i])));
   return NULL;
 }
 

@@ -111,7 +111,7 @@ static void add_control(TfoOp **ops, size_t *count, TfoOp *op) {
 /* All that the op waits for. In a body, a read follows the last write, and a write follows that
  * and the reads since, so that state changes in the order the ops were built. */
 static TfoError *gather_controls(Draft *draft, Effect effect, TfoOps *controls) {
-  const TfoFunction *body = effect ? draft->scope->graph->function : NULL;
+  const TfoFunction *body = effect > EFFECT_CHECKS ? draft->scope->graph->function : NULL;
   const TfoOps lists[] = {draft->scope->control_inputs, draft->control_inputs, draft->checks};
   size_t reads = body && effect == EFFECT_WRITES ? body->reads.count : 0;
   size_t most = lists[0].count + lists[1].count + lists[2].count + reads + (body != NULL);
@@ -130,7 +130,7 @@ static TfoError *gather_controls(Draft *draft, Effect effect, TfoOps *controls) 
 
 static void note_effect(TfoScope *scope, TfoOp *op) {
   TfoFunction *body = scope->graph->function;
-  if (!body || !op->effect) return;
+  if (!body || op->effect <= EFFECT_CHECKS) return;
   if (op->effect > body->effect) body->effect = op->effect;
   if (op->effect == EFFECT_WRITES) {
     body->last_write = op;
@@ -170,7 +170,7 @@ static TfoError *keep_functions(TfoOp *op, const Draft *draft) {
 static TfoError *add_op(Draft *draft, TfoOp **result) {
   TfoScope *scope = draft->scope;
   const OpDef *def = draft->def;
-  Effect effect = effect_of_op(def, draft->attrs, def->attr_count);
+  Effect effect = effect_of_draft(draft);
   TfoOps controls;
   const char *name = NULL;
   TRY(gather_controls(draft, effect, &controls));

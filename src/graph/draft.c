@@ -18,7 +18,8 @@ TfoOp *draft_finish(Draft *draft) {
   TfoScope *scope = draft->scope;
   TfoOp *op = NULL;
   if (scope_ok(scope) && draft_resolve(draft)) {
-    if (draft->def->guard && !scope->unguarded) draft->def->guard(scope, draft);
+    if (draft->def->rules && !scope->unguarded) guards_registered()->apply_rules(scope, draft);
+    if (draft->def->guard && !scope->unguarded && scope_ok(scope)) draft->def->guard(scope, draft);
     if (scope_ok(scope)) op = scope->graph->engine ? draft_add_node(draft) : draft_execute(draft);
   }
   arena_free(&draft->scratch);
@@ -56,6 +57,8 @@ bool draft_has_control_inputs(const Draft *draft) {
   return draft->control_inputs.count || draft->scope->control_inputs.count;
 }
 
+TfoOps draft_control_inputs(const Draft *draft) { return draft->control_inputs; }
+const TfoOutputs *draft_all_inputs(const Draft *draft) { return draft->inputs; }
 TfoOutputs draft_inputs_at(const Draft *draft, int position) { return draft->inputs[position]; }
 
 TfoAttrs draft_given_attrs(const Draft *draft) {

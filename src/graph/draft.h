@@ -26,7 +26,11 @@ Arena *draft_scratch(Draft *draft);
 /* Whether the caller or the scope gives the op control inputs. */
 bool draft_has_control_inputs(const Draft *draft);
 
-/* An input by its position in the definition. */
+/* Those that the caller gives. */
+TfoOps draft_control_inputs(const Draft *draft);
+
+/* The inputs, or one of them, by position in the definition. */
+const TfoOutputs *draft_all_inputs(const Draft *draft);
 TfoOutputs draft_inputs_at(const Draft *draft, int position);
 
 /* The attrs by their positions in the definition; kind NONE where neither set nor inferred. */

@@ -256,7 +256,7 @@ TfoOp *draft_execute(Draft *draft) {
     return NULL;
   }
   op_fill(&record->op, tail, draft);
-  record->op.effect = effect_of_op(def, draft->attrs, def->attr_count);
+  record->op.effect = effect_of_draft(draft);
   TfoError *error = keep_attrs(draft, record);
   if (!error && def->has_functions)
     error = functions_hold(draft->scope->region, &record->arena, &record->op);

@@ -1,4 +1,6 @@
 /* Which ops change state. The registry only says "stateful", which covers readers too. */
+#include <string.h>
+
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/private.h"
@@ -23,4 +25,24 @@ Effect effect_of_op(const OpDef *def, const TfoAttr *attrs, int attr_count) {
     for (size_t k = 0; k < functions.count; k++) effect = stronger(effect, functions.data[k]);
   }
   return effect;
+}
+
+static bool marks_check(TfoAttrs attrs) {
+  for (size_t i = 0; i < attrs.count; i++)
+    if (strcmp(attrs.data[i].name, CHECK_MARK) == 0) return true;
+  return false;
+}
+
+Effect effect_of_draft(const Draft *draft) {
+  const OpDef *def = draft->def;
+  if (def->effect == EFFECT_WRITES && strcmp(def->type, "Assert") == 0 &&
+      (marks_check(draft->scope->attrs) || marks_check(draft->extra_attrs)))
+    return EFFECT_CHECKS;
+  return effect_of_op(def, draft->attrs, def->attr_count);
+}
+
+bool node_is_check(const Pb__NodeDef *node) {
+  for (size_t i = 0; i < node->n_attr; i++)
+    if (strcmp(node->attr[i]->key, CHECK_MARK) == 0) return strcmp(node->op, "Assert") == 0;
+  return false;
 }

@@ -66,6 +66,9 @@ TFO_MUST_USE TfoError *function_message(const TfoFunction *function, Pb__Functio
 /* The names of the functions in a node's attrs, by `index` from 0. NULL after the last. */
 const char *node_callee(const Pb__NodeDef *node, size_t index);
 
+/* Whether a node is a guard's Assert. It gives its function no effect. */
+bool node_is_check(const Pb__NodeDef *node);
+
 /* The effect of an op, given its attrs: for calls and control flow, that of its functions. */
 Effect effect_of_op(const OpDef *def, const TfoAttr *attrs, int attr_count);
 

@@ -71,6 +71,7 @@ static Effect with_callee(Effect effect, const Root *root, const char *name) {
 
 static Effect effect_of_node(const Root *root, const Pb__NodeDef *node) {
   if (map_get(&root->functions, node->op)) return with_callee(EFFECT_NONE, root, node->op);
+  if (node_is_check(node)) return EFFECT_NONE;
   const OpDef *def = NULL;
   TfoError *error = def_find(node->op, &def);
   tfo_error_free(error);

@@ -46,8 +46,12 @@ static TfoError *check_message(TfoBytes graph_def) {
 TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
   TRY(check_scope(scope));
   TRY(check_message(graph_def));
+  const TfoOp *last = scope->graph->last;
   TRY(import(scope, graph_def));
-  return graph_adopt(scope->graph);
+  TRY(graph_adopt(scope->graph));
+  for (const TfoOp *op = last ? last->next : scope->graph->first; op; op = op->next)
+    if (op->def->rules) TRY(guards_registered()->check_imported(op));
+  return NULL;
 }
 
 TfoError *tfo_graph_load(TfoScope *scope, const char *path) {

@@ -85,9 +85,13 @@ TfoError *def_from_message(Arena *arena, const Pb__OpDef *message, const OpDef *
   if (!def->type || !def->inputs || !def->outputs) return error_no_memory();
   def->traits = traits_of_type(def->type);
   def->effect = effect_of_type(def->traits, def->is_stateful, takes_refs);
-  def->guard = guards->find(def->type);
   *result = def;
   return NULL;
+}
+
+static TfoError *find_guards(OpDef *def) {
+  def->guard = guards->find(def->type);
+  return guards->find_rules(&registry.arena, def);
 }
 
 static TfoError *read_registry(const char *type, const OpDef **def) {
@@ -108,6 +112,7 @@ static TfoError *read_registry(const char *type, const OpDef **def) {
     error = error_new(TFO_UNIMPLEMENTED, "op '%s' has more than %d attrs or %d inputs", type,
                       DEF_MAX_ATTRS, DEF_MAX_ARGS);
   if (!error) error = def_from_message(&registry.arena, message, def);
+  if (!error) error = find_guards((OpDef *)*def);
   if (!error && !map_put(&registry.defs, (*def)->type, (void *)*def)) error = error_no_memory();
   pb__op_def__free_unpacked(message, NULL);
   return error;

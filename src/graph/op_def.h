@@ -32,11 +32,16 @@ typedef struct AttrDef {
 /* How an op that the engine calls stateful bears on other ops. */
 typedef enum Effect {
   EFFECT_NONE,
-  EFFECT_READS, /* sees state, and can be dropped if unused */
-  EFFECT_WRITES /* may change state, block, or keep its inputs */
+  EFFECT_CHECKS, /* a guard's Assert: it may fail, but only the op that it guards waits for it */
+  EFFECT_READS,  /* sees state, and can be dropped if unused */
+  EFFECT_WRITES  /* may change state, block, or keep its inputs */
 } Effect;
 
+/* The bool attr that gives an Assert EFFECT_CHECKS. It stays in a graph that is saved. */
+#define CHECK_MARK "_tfops_check"
+
 struct Draft;
+struct Rule;
 typedef void (*Guard)(TfoScope *scope, struct Draft *draft);
 
 typedef struct OpDef {
@@ -53,6 +58,7 @@ typedef struct OpDef {
   bool is_stateful;
   unsigned traits; /* see traits.h */
   Effect effect;
+  const struct Rule *const *rules; /* NULL, or a list that ends with NULL */
   Guard guard;
 } OpDef;
 
@@ -74,6 +80,13 @@ Effect effect_of_type(unsigned traits, bool is_stateful, bool takes_refs);
 typedef struct Guards {
   /* The check to run before an op of this type is built, or NULL. */
   Guard (*find)(const char *type);
+
+  /* Sets a definition's rules, and holds a draft to them. */
+  TfoError *(*find_rules)(Arena *arena, OpDef *def);
+  Guard apply_rules;
+
+  /* Refuses an imported op that is sure to break a rule. */
+  TfoError *(*check_imported)(const TfoOp *op);
 
   /* Refuses a GraphDef whose import would crash the engine. */
   TfoError *(*check_graph_def)(const Pb__GraphDef *graph);

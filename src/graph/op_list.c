@@ -21,6 +21,7 @@ void graph_append(Graph *graph, TfoOp *op) {
   for (int i = 0; i < op->input_count; i++) op->writes |= op->inputs[i].op->writes;
   for (int i = 0; i < op->control_count; i++) op->writes |= op->control_inputs[i]->writes;
   if (op->def->has_refs) graph->flags |= GRAPH_HAS_REFS;
+  if (op->def->traits & TRAIT_ENTERS_LOOP) graph->flags |= GRAPH_HAS_FRAMES;
   unsigned flags = op->def->is_stateful && flags_of_op ? flags_of_op(op) : 0;
   if (flags) graph->flags |= flags;
   map_put(&graph->ops, op->name, op);
@@ -82,6 +83,7 @@ static TfoError *make_record(Graph *graph, TF_Operation *node, TfoOp **result) {
   if (def->has_lists) TRY(measure_lists(op));
   if (def->has_functions) TRY(op_complete_attrs(op));
   op->effect = effect_of_op(def, op->attrs, op->attr_count);
+  if (op_is(op, "Assert") && tfo_op_attr(op, CHECK_MARK).kind) op->effect = EFFECT_CHECKS;
   /* A loop's back edge comes from an op whose effects are not yet known. */
   op->writes = strcmp(def->type, "Merge") == 0;
   return NULL;

@@ -206,6 +206,9 @@ size_t op_tail_size(const OpDef *def, int input_count, int output_count, size_t 
 void op_lay_out(TfoOp *op, void *tail);
 void op_fill(TfoOp *op, void *tail, const Draft *draft);
 
+/* The effect that a resolved draft's op will have. */
+Effect effect_of_draft(const Draft *draft);
+
 /* The number of values of a resolved draft's output. */
 int64_t draft_output_length(const Draft *draft, const ArgDef *output);
 

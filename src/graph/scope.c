@@ -195,6 +195,37 @@ TfoScope *scope_unguarded(TfoScope *scope) {
   return child;
 }
 
+static const char *cpu_beside(TfoScope *scope, const char *device) {
+  char *cpu = scope_alloc(scope, strlen(device) + sizeof "//device:CPU:0", 1), *end = cpu;
+  for (const char *part = device; cpu && *part;) {
+    part += *part == '/';
+    size_t length = strcspn(part, "/");
+    if (!strncmp(part, "job:", 4) || !strncmp(part, "replica:", 8) || !strncmp(part, "task:", 5))
+      end = mempcpy(stpcpy(end, "/"), part, length);
+    part += length;
+  }
+  if (cpu) stpcpy(end, "/device:CPU:0");
+  return cpu;
+}
+
+TfoScope *scope_for_checks(TfoScope *scope) {
+  TfoScope *child = scope_unguarded(scope);
+  if (!child) return NULL;
+  child->prefix = scope_format(scope, "%sguard/", scope->prefix);
+  child->op_name = NULL;
+  child->colocated = (TfoOps){NULL, 0};
+  if (scope->device) child->device = cpu_beside(scope, scope->device);
+  return child->attrs.count ? tfo_scope_with_kernel_label(child, "") : if_sound(child);
+}
+
+TfoScope *scope_placed_as(TfoScope *scope, const TfoScope *other) {
+  TfoScope *child = derive(scope);
+  if (!child) return NULL;
+  child->device = other->device;
+  child->colocated = other->colocated;
+  return child;
+}
+
 /* The index after a name's colon, 0 without one, or -1 if it is no number. */
 static long parse_index(const char *suffix) {
   if (!*suffix) return 0;

@@ -84,6 +84,13 @@ TfoScope *scope_under_op(TfoScope *scope, const TfoOp *op);
 /* A scope whose ops skip their guards, for code that has made the same checks itself. */
 TfoScope *scope_unguarded(TfoScope *scope);
 
+/* Where a guard builds its ops: unguarded, under a prefix of their own, and on the CPU of the task
+ * that the scope names, if it names a device. */
+TfoScope *scope_for_checks(TfoScope *scope);
+
+/* A scope like the first that places ops as `other`, of the same graph, does. */
+TfoScope *scope_placed_as(TfoScope *scope, const TfoScope *other);
+
 /* Checks that a value is sound and can be used in the scope; `what` names it in the error. */
 bool scope_check_output(TfoScope *scope, TfoOutput output, const char *what);
 

@@ -1,64 +1,11 @@
-/* The guards of raw dataset ops: their functions, their elements and their knobs. */
+/* The guards of raw dataset ops: their functions and their elements. */
 #include "guard/dataset.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "graph/op.h"
-#include "tensor/tensor.h"
 
-enum { AUTOTUNE = -1 };
-
-/* The engine aborts when it cannot start a thread, and the legacy interleaves start one for each
- * dataset that is open or prefetched. */
-enum { MAX_WORKERS = 4096 };
-
-typedef struct Knob {
-  const char *input;
-  int64_t least;
-  int64_t most;
-  bool tunable;
-} Knob;
-
-static const Knob knobs[] = {
-    {"cycle_length", 1, INT32_MAX, true},
-    {"block_length", 1, INT64_MAX, false},
-    {"buffer_output_elements", 1, INT64_MAX, true},
-    {"prefetch_input_elements", 0, INT32_MAX, true},
-    {"num_parallel_calls", 1, INT32_MAX, true},
-    {"batch_size", 1, INT64_MAX, false},
-    {0},
-};
-
-static const Knob legacy_knobs[] = {
-    {"cycle_length", 1, MAX_WORKERS, false},
-    {"block_length", 1, INT64_MAX, false},
-    {"buffer_output_elements", 1, INT64_MAX, false},
-    {"prefetch_input_elements", 0, MAX_WORKERS, false},
-    {0},
-};
-
-static bool check_knob(Draft *draft, const Knob *knob, TfoOutput input) {
-  if (tfo_output_shape(input).rank > 0)
-    return draft_invalid(draft, "input '%s' must be a scalar", knob->input);
-  TfoTensor *constant = output_constant(input);
-  int64_t value = constant ? tensor_int(constant, 0) : knob->least;
-  tfo_tensor_free(constant);
-  if ((value >= knob->least && value <= knob->most) || (knob->tunable && value == AUTOTUNE))
-    return true;
-  bool low = value < knob->least;
-  return draft_invalid(draft, "input '%s' is %" PRId64 ", but must be at %s %" PRId64 "%s",
-                       knob->input, value, low ? "least" : "most", low ? knob->least : knob->most,
-                       value == AUTOTUNE ? "; it cannot be autotuned" : "");
-}
-
-/* A knob that is computed later is checked by the kernel, when an iterator starts. */
-static bool check_knobs(Draft *draft, const Knob *table) {
-  for (int i = 0; i < draft_def(draft)->input_count; i++)
-    for (const Knob *knob = table; knob->input; knob++)
-      if (strcmp(knob->input, draft_def(draft)->inputs[i].name) == 0 &&
-          !check_knob(draft, knob, draft_inputs_at(draft, i).data[0]))
-        return false;
+static bool check_order(Draft *draft) {
   if (def_attr_position(draft_def(draft), "deterministic") < 0) return true;
   const char *order = draft_attr(draft, "deterministic").string;
   return !strcmp(order, "default") || !strcmp(order, "true") || !strcmp(order, "false") ||
@@ -68,41 +15,40 @@ static bool check_knobs(Draft *draft, const Knob *table) {
              order);
 }
 
-/* Defines a guard from its table of knobs, and the way in which the op calls each function. */
-#define DATASET_GUARD(name, table, ...)                   \
+/* Defines a guard from the way in which the op calls each function. */
+#define DATASET_GUARD(name, ...)                          \
   static void name(TfoScope *scope, Draft *draft) {       \
     (void)scope;                                          \
     static const DatasetCall calls[] = {__VA_ARGS__};     \
-    bool sound = check_knobs(draft, table);               \
+    bool sound = check_order(draft);                      \
     for (size_t i = 0; sound && i < COUNT_OF(calls); i++) \
       sound = guard_dataset_call(draft, calls[i]);        \
   }
 
 /* clang-format off */
-DATASET_GUARD(map,               knobs, {"f", "other_arguments", "e", GIVES_ELEMENT})
-DATASET_GUARD(map_and_batch,     knobs, {"f", "other_arguments", "e", GIVES_DTYPES})
-DATASET_GUARD(predicate,         knobs, {"predicate", "other_arguments", "e", GIVES_BOOL})
-DATASET_GUARD(interleave,        knobs, {"f", "other_arguments", "e", GIVES_DATASET})
-DATASET_GUARD(legacy_interleave, legacy_knobs, {"f", "other_arguments", "e", GIVES_DATASET})
-DATASET_GUARD(scan,              knobs, {"f", "other_arguments", "se", GIVES_STATE_AND_ELEMENT})
-DATASET_GUARD(reduce,            knobs, {"f", "other_arguments", "se", GIVES_DTYPES})
-DATASET_GUARD(load,              knobs, {"reader_func", "reader_func_other_args", "d", GIVES_DATASET})
-DATASET_GUARD(one_shot,          knobs, {"dataset_factory", NULL, "", GIVES_DATASET})
-DATASET_GUARD(shards,            knobs, {"shard_func", "shard_func_other_args", "e", GIVES_KEY})
-DATASET_GUARD(group_by_window, knobs,
+DATASET_GUARD(map,               {"f", "other_arguments", "e", GIVES_ELEMENT})
+DATASET_GUARD(map_and_batch,     {"f", "other_arguments", "e", GIVES_DTYPES})
+DATASET_GUARD(predicate,         {"predicate", "other_arguments", "e", GIVES_BOOL})
+DATASET_GUARD(interleave,        {"f", "other_arguments", "e", GIVES_DATASET})
+DATASET_GUARD(scan,              {"f", "other_arguments", "se", GIVES_STATE_AND_ELEMENT})
+DATASET_GUARD(reduce,            {"f", "other_arguments", "se", GIVES_DTYPES})
+DATASET_GUARD(load,              {"reader_func", "reader_func_other_args", "d", GIVES_DATASET})
+DATASET_GUARD(one_shot,          {"dataset_factory", NULL, "", GIVES_DATASET})
+DATASET_GUARD(shards,            {"shard_func", "shard_func_other_args", "e", GIVES_KEY})
+DATASET_GUARD(group_by_window,
               {"key_func",         "key_func_other_arguments",         "e",  GIVES_KEY},
               {"reduce_func",      "reduce_func_other_arguments",      "kd", GIVES_DATASET},
               {"window_size_func", "window_size_func_other_arguments", "k",  GIVES_KEY})
-DATASET_GUARD(group_by_reducer, knobs,
+DATASET_GUARD(group_by_reducer,
               {"key_func",      "key_func_other_arguments",      "e", GIVES_KEY},
               {"init_func",     "init_func_other_arguments",     "k", GIVES_ANYTHING},
               {"reduce_func",   "reduce_func_other_arguments",   "?", GIVES_ANYTHING},
               {"finalize_func", "finalize_func_other_arguments", "?", GIVES_ELEMENT})
-DATASET_GUARD(generator, knobs,
+DATASET_GUARD(generator,
               {"init_func",     "init_func_other_args",     "",  GIVES_ANYTHING},
               {"next_func",     "next_func_other_args",     "?", GIVES_ELEMENT},
               {"finalize_func", "finalize_func_other_args", "?", GIVES_ANYTHING})
-DATASET_GUARD(index_flat_map, knobs,
+DATASET_GUARD(index_flat_map,
               {"map_func",       "map_func_other_args",       "e", GIVES_DTYPES},
               {"index_map_func", "index_map_func_other_args", "k", GIVES_ANYTHING})
 /* clang-format on */
@@ -123,8 +69,7 @@ static void save(TfoScope *scope, Draft *draft) {
 static void batch(TfoScope *scope, Draft *draft) {
   (void)scope;
   Elements input = elements_of(draft_inputs_at(draft, 0).data[0]);
-  if (check_knobs(draft, knobs))
-    guard_elements(draft, (Elements){.dtypes = input.dtypes}, "the input");
+  if (check_order(draft)) guard_elements(draft, (Elements){.dtypes = input.dtypes}, "the input");
 }
 
 static void make_iterator(TfoScope *scope, Draft *draft) {
@@ -167,9 +112,9 @@ const GuardRow dataset_guards[] = {
     {"ParallelInterleaveDatasetV2", interleave},
     {"ParallelInterleaveDatasetV3", interleave},
     {"ParallelInterleaveDatasetV4", interleave},
-    {"LegacyParallelInterleaveDatasetV2", legacy_interleave},
-    {"ParallelInterleaveDataset", legacy_interleave},
-    {"ExperimentalParallelInterleaveDataset", legacy_interleave},
+    {"LegacyParallelInterleaveDatasetV2", interleave},
+    {"ParallelInterleaveDataset", interleave},
+    {"ExperimentalParallelInterleaveDataset", interleave},
     {"ScanDataset", scan},
     {"ExperimentalScanDataset", scan},
     {"ReduceDataset", reduce},

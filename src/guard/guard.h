@@ -1,5 +1,6 @@
 /* Guards: checks that a builder runs for one op type, where the engine would crash, hang, fail late
- * or be silently wrong. graph/draft.h has what a guard may call. */
+ * or be silently wrong. Most are rows of rules: see rule.h. The rest are functions, and
+ * graph/draft.h has what those may call. */
 #ifndef GUARD_GUARD_H
 #define GUARD_GUARD_H
 
@@ -12,8 +13,6 @@ typedef struct GuardRow {
 
 /* Each table ends with a NULL type. An op type has one row in all. */
 extern const GuardRow call_guards[];
-extern const GuardRow operand_guards[];
-extern const GuardRow sequence_example_guards[];
 extern const GuardRow snapshot_guards[];
 extern const GuardRow sparse_guards[];
 extern const GuardRow tensor_array_guards[];
@@ -21,9 +20,15 @@ extern const GuardRow variable_guards[];
 extern const GuardRow dataset_guards[];
 extern const GuardRow embedding_guards[];
 
-/* These two are what the graph layer calls, as its Guards. */
+/* These are what the graph layer calls, as its Guards. */
 Guard guard_find(const char *type);
+TFO_MUST_USE TfoError *guard_find_rules(Arena *arena, OpDef *def);
+void guard_rules(TfoScope *scope, Draft *draft);
+TFO_MUST_USE TfoError *guard_imported(const TfoOp *op);
 TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
+
+/* An Assert with EFFECT_CHECKS, in a scope from scope_for_checks. Some op must wait for it. */
+TfoOp *guard_assert(TfoScope *checks, TfoOutput holds, TfoOutputs shown);
 
 /* Checks that the function in an attr takes `given`, laid end to end. */
 bool guard_parameters(Draft *draft, const char *attr, const TfoFunction *function, TfoDTypes given);

@@ -57,13 +57,14 @@ static void guard_path(TfoScope *s, Draft *draft) {
   TfoOutput path = draft_input(draft, "path");
   TfoTensor *known = output_constant(path);
   if (!known) {
+    s = scope_for_checks(s);
     TfoOutput message = tfo_str(
         s, scope_format(
                s, "%s: the path is empty, or has a *, ?, [ or backslash:", draft_type(draft)));
     TfoOutput plain = tfo_static_regex_full_match(s, path, "\\C+");
     TfoOutput marked = tfo_static_regex_full_match(s, path, "\\C*[*?[\\\\]\\C*");
     TfoOutput sound = tfo_logical_and(s, plain, tfo_logical_not(s, marked));
-    draft_after(draft, tfo_assert(s, sound, TFO_OUTPUTS(message, path)));
+    draft_after(draft, guard_assert(s, sound, TFO_OUTPUTS(message, path)));
     return;
   }
   TfoBytes text = tfo_tensor_string(known, 0);

@@ -87,7 +87,7 @@ static TfoError *check_known(TfoSparse sparse, bool *complete) {
 static TfoOp *require(TfoScope *s, TfoOutput holds, const char *who, const char *otherwise,
                       TfoOutput shown) {
   TfoOutput message = tfo_str(s, scope_format(s, "%s: %s:", who, otherwise));
-  return tfo_assert(s, holds, TFO_OUTPUTS(message, shown), .summarize = 8);
+  return guard_assert(s, holds, TFO_OUTPUTS(message, shown));
 }
 
 /* A slice of the whole value checks the layout and the shape in one op, and drops the indices that
@@ -105,14 +105,10 @@ static TfoOp *check_when_run(TfoScope *s, TfoSparse sparse, const char *who) {
   return require(s, tfo_equal(s, found, given), who, outside, sparse.shape);
 }
 
-static TfoScope *checking_scope(TfoScope *scope) {
-  return scope_unguarded(scope_builds_nodes(scope) ? tfo_scope_sub(scope, "sparse_check") : scope);
-}
-
 TfoOp *sparse_check(TfoScope *scope, TfoSparse sparse, const char *who) {
   bool complete = is_checked(sparse);
   if (!complete) scope_check(scope, error_prefix(check_known(sparse, &complete), "%s", who));
-  return complete || !scope_ok(scope) ? NULL : check_when_run(checking_scope(scope), sparse, who);
+  return complete || !scope_ok(scope) ? NULL : check_when_run(scope_for_checks(scope), sparse, who);
 }
 
 TfoSparse sparse_after(TfoScope *scope, TfoSparse sparse, TfoOp *check) {
@@ -224,7 +220,7 @@ static TfoOp *read_batch(TfoScope *s, TfoOutput serialized, TfoDType dtype, cons
 
 TfoOp *sparse_read_strings(TfoScope *scope, TfoOutput serialized, TfoDType dtype, const char *who,
                            TfoSparse *flat) {
-  TfoScope *s = checking_scope(scope);
+  TfoScope *s = scope_for_checks(scope);
   if (tfo_output_shape(serialized).rank != 1) return read_batch(s, serialized, dtype, who, flat);
   *flat = deserialize(s, serialized, dtype, TFO_NO_OPS);
   return scope_ok(scope) ? sparse_check(scope, *flat, who) : NULL;
@@ -261,8 +257,9 @@ static void guard_parts(TfoScope *scope, Draft *draft) {
 
 static void guard_reshape(TfoScope *scope, Draft *draft) {
   TfoOutput indices = draft_input(draft, "input_indices");
-  TfoOutput count = tfo_gather(scope, tfo_shape(scope, indices), tfo_i32s(scope, TFO_INTS(0)));
-  TfoSparse sparse = {indices, tfo_fill(scope, count, tfo_bool(scope, false)),
+  TfoScope *s = scope_for_checks(scope);
+  TfoOutput count = tfo_gather(s, tfo_shape(s, indices), tfo_i32s(s, TFO_INTS(0)));
+  TfoSparse sparse = {indices, tfo_fill(s, count, tfo_bool(s, false)),
                       draft_input(draft, "input_shape")};
   if (scope_ok(scope)) wait_for(draft, sparse_check(scope, sparse, draft_type(draft)));
 }

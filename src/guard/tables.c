@@ -2,9 +2,14 @@
 
 #include <string.h>
 
+#include "guard/rule.h"
+
+const RuleRow *const guard_rule_tables[] = {array_rule_rows,  dataset_rule_rows, network_rule_rows,
+                                            sparse_rule_rows, state_rule_rows,   NULL};
+
 static const GuardRow *const tables[] = {
-    call_guards,     snapshot_guards,         sparse_guards,    tensor_array_guards, dataset_guards,
-    variable_guards, sequence_example_guards, embedding_guards, operand_guards,
+    call_guards,    snapshot_guards, sparse_guards,    tensor_array_guards,
+    dataset_guards, variable_guards, embedding_guards,
 };
 
 Guard guard_find(const char *type) {
@@ -15,6 +20,7 @@ Guard guard_find(const char *type) {
 }
 
 __attribute__((constructor)) static void register_hook(void) {
-  static const Guards guards = {guard_find, guard_graph_def};
+  static const Guards guards = {guard_find, guard_find_rules, guard_rules, guard_imported,
+                                guard_graph_def};
   guards_register(&guards);
 }

@@ -1,9 +1,6 @@
-/* TensorArray ops: lengths that abort the engine, and reads that could miss a write. */
-#include <inttypes.h>
+/* TensorArray ops: arrays that last in an eager scope, and reads that could miss a write. */
 #include <string.h>
-#include <tfops/constant.h>
 #include <tfops/engine.h>
-#include <tfops/ops.h>
 
 #include "engine/extra_api.h"
 #include "graph/function.h"
@@ -19,32 +16,6 @@ static void guard_create(TfoScope *s, Draft *draft) {
   if (!started || *started) return;
   TFE_ContextStartStep(tfo_engine_context(s));
   *started = true;
-}
-
-/* The engine checks only the sum, which may also wrap round. */
-static void guard_split(TfoScope *s, Draft *draft) {
-  static const char complaint[] = "lengths must be from 0 to the number of rows, but include";
-  TfoOutput lengths = draft_input(draft, "lengths");
-  TfoOutput value = draft_input(draft, "value");
-  TfoShape shape = tfo_output_shape(value);
-  int64_t rows = shape.rank > 0 ? shape.dims[0] : -1;
-  TfoTensor *known = output_constant(lengths);
-  for (size_t i = 0; i < tfo_tensor_count(known); i++) {
-    int64_t length = tensor_int(known, i);
-    if (length < 0 || (rows >= 0 && length > rows))
-      draft_invalid(draft, "%s %" PRId64, complaint, length);
-  }
-  if (!known || rows < 0) {
-    TfoOutput zero = tfo_i32(s, 0);
-    TfoOutput flat = tfo_reshape(s, lengths, tfo_i32s(s, TFO_INTS(-1)));
-    TfoOutput most = tfo_gather(s, tfo_shape(s, value, .out_type = TFO_INT64), zero);
-    TfoOutput fits = tfo_logical_and(s, tfo_greater_equal(s, flat, tfo_i64(s, 0)),
-                                     tfo_less_equal(s, flat, most));
-    TfoOutput text = tfo_str(s, scope_format(s, "%s: %s", draft_type(draft), complaint));
-    draft_after(draft,
-                tfo_assert(s, tfo_all(s, fits, zero), TFO_OUTPUTS(text, flat), .summarize = 32));
-  }
-  tfo_tensor_free(known);
 }
 
 /* The value of an index, or -1 if it is not known yet. */
@@ -116,8 +87,8 @@ static void guard_read(TfoScope *s, Draft *draft) {
 }
 
 const GuardRow tensor_array_guards[] = {
-    {"TensorArrayV3", guard_create},     {"TensorArraySplit", guard_split},
-    {"TensorArraySplitV2", guard_split}, {"TensorArraySplitV3", guard_split},
+    {"TensorArrayV3", guard_create},
+
     {"TensorArrayRead", guard_read},     {"TensorArrayReadV2", guard_read},
     {"TensorArrayReadV3", guard_read},   {"TensorArrayGather", guard_read},
     {"TensorArrayGatherV2", guard_read}, {"TensorArrayGatherV3", guard_read},

@@ -95,7 +95,7 @@ static TfoOp *assert_shape(TfoScope *s, TfoOutput value, TfoShape wanted, const 
   }
   const char *text = scope_format(s, "variable %s has the shape %s, but the value has", name,
                                   shape_text(wanted).text);
-  return tfo_assert(s, fits, TFO_OUTPUTS(tfo_str(s, text), shape), .summarize = TFO_MAX_RANK);
+  return guard_assert(s, fits, TFO_OUTPUTS(tfo_str(s, text), shape));
 }
 
 static void assign_variable(TfoScope *s, Draft *draft) {
@@ -110,7 +110,7 @@ static void assign_variable(TfoScope *s, Draft *draft) {
                   tfo_dtype_name(dtype), shape_text(wanted).text,
                   tfo_dtype_name(tfo_output_dtype(value)), shape_text(known).text);
   else if (!shape_implies(known, wanted))
-    draft_after(draft, assert_shape(s, value, wanted, name));
+    draft_after(draft, assert_shape(scope_for_checks(s), value, wanted, name));
 }
 
 static bool check_saved(Draft *draft, const char *input) {
@@ -136,9 +136,10 @@ static void save_v2(TfoScope *s, Draft *draft) {
   for (size_t i = 0; i < tfo_tensor_count(known); i++)
     if (!tfo_tensor_string(known, i).size) draft_invalid(draft, "%s", complaint);
   if (!known) {
+    s = scope_for_checks(s);
     TfoOutput flat = tfo_reshape(s, names, tfo_i32s(s, TFO_INTS(-1)));
     TfoOutput named = tfo_all(s, tfo_not_equal(s, flat, tfo_str(s, "")), tfo_i32(s, 0));
-    draft_after(draft, tfo_assert(s, named, TFO_OUTPUTS(tfo_str(s, complaint))));
+    draft_after(draft, guard_assert(s, named, TFO_OUTPUTS(tfo_str(s, complaint))));
   }
   tfo_tensor_free(known);
 }

@@ -67,7 +67,7 @@ const GuardCase dataset_cases[] = {
     {"ParallelMapDataset", "numbers - int32[](-1)|int32[](0)" MAP SCALARS,
      {BELOW_1("num_parallel_calls"), TAKES_FLOAT("f"), SCALARS_FROM(RESULTS)}},
     {"ParallelMapDatasetV2", "numbers - 2|int64(2) deterministic='true'|'yes'" MAP SCALARS,
-     {"input 'num_parallel_calls' must be a scalar", "attr 'deterministic' is \"yes\"",
+     {"input 'num_parallel_calls' has shape [1], but must be a scalar", "attr 'deterministic' is \"yes\"",
       TAKES_FLOAT("f"), SCALARS_FROM(RESULTS)}},
     {"MapAndBatchDataset", MAP_AND_BATCH, {MAP_AND_BATCH_ERRORS}},
     {"ExperimentalMapAndBatchDataset", MAP_AND_BATCH, {MAP_AND_BATCH_ERRORS}},

@@ -19,10 +19,10 @@
 
 #define TRANSPOSE "float[2,3] int32(1,0)|int32(-1,0)"
 #define NEGATIVE_AXIS {"input 'perm' holds -1, but the least is 0"}
-#define TOO_MANY_BATCH_DIMS(count) {"attr 'batch_dims' is " #count ", but input 'indices' has rank 2"}
+#define TOO_MANY_BATCH_DIMS(count) {"attr 'batch_dims' is " #count ", but must not pass the rank of 'indices'"}
 
 #define SCATTER "int32[4,2,1] float[4,2]|float[4]"
-#define FEW_UPDATES {NOT_OF_RANK("updates", 2)}
+#define FEW_UPDATES {"input 'updates' has shape [4], but must have an axis for each of 'indices'"}
 #define NO_LENGTH {"input 'fft_length' holds 0, but the least is 1"}
 
 /* A TPUEmbeddingConfiguration with one table and one feature. The flaw is a table_id of 1. */
@@ -42,7 +42,7 @@ const GuardCase operand_cases[] = {
      {NOT_SIZES("input_sizes", 5), NO_STRIDE}},
     {"DepthwiseConv2dNativeBackpropInput",
      "int32(1,4,4,1)|int32(-1,4,4,1) " FILTER " " IMAGES WINDOW,
-     {"input 'input_sizes': the shape [?,4,4,1] must be known", NO_STRIDE}},
+     {"input 'input_sizes' holds -1, but the least is 0", NO_STRIDE}},
     {"Conv2DBackpropFilter", FILTER_GRADIENT, FILTER_GRADIENT_ERRORS(4)},
     {"Conv3DBackpropFilterV2", VOLUMES "|float[4] int32(1,1,1,1,1) " VOLUMES "|float[4]" WINDOW_3D,
      FILTER_GRADIENT_ERRORS(5)},
@@ -80,11 +80,11 @@ const GuardCase operand_cases[] = {
 
     {"SparseTensorDenseMatMul", "int64[1,2] float[1] int64(2,3)|int64(2,3,1) float[3,4]",
      {NOT_SIZES("a_shape", 2)}},
-    {"EncodePng", "uint8[1,1,3]|uint8[0,1,3]", {"input 'image' has shape [0,1,3], with no pixels"}},
+    {"EncodePng", "uint8[1,1,3]|uint8[0,1,3]", {"input 'image' has shape [0,1,3], but an image with no pixels"}},
     {"ParseSingleSequenceExample",
      "string[] string[0] - - - 'key' - '' feature_list_dense_types={float} "
      "feature_list_dense_shapes={[]}|{[]+[]}",
-     {"attr 'feature_list_dense_shapes' has 2 items, but there are 1 keys"}},
+     {"attr 'feature_list_dense_shapes' has 2 items, but must have as many as"}},
 
     {"RecvTPUEmbeddingActivations", "num_outputs=1" CONFIG, NO_TABLE},
     {"XlaRecvTPUEmbeddingActivations", "variant[] num_tables=1" CONFIG, NO_TABLE},

@@ -26,7 +26,7 @@ static void sizes_must_make_a_shape(void **state) {
   TfoScope *s = *state;
   TfoOutput one = ONES(1, 1, 1, 1);
   tfo_conv2d_backprop_input(s, INTS(-1, 1, 1, 1), one, one, STEPS, "SAME");
-  assert_refused("input 'input_sizes': the shape [?,1,1,1] must be known");
+  assert_refused("input 'input_sizes' holds -1, but the least is 0");
   tfo_avg_pool_grad(s, INTS(1, 1, 1), one, STEPS, STEPS, "SAME");
   assert_refused("input 'orig_input_shape' has shape [3], but must hold 4 sizes");
   TfoOutput indices = tfo_constant(s, TFO_INT64, TFO_SHAPE(1, 2), (int64_t[]){0, 0});
@@ -44,9 +44,9 @@ static void axes_indices_and_lengths_are_checked(void **state) {
   tfo_split_v(s, matrix, tfo_i32(s, 1), zero, 2);
   assert_refused("input 'size_splits' has shape [], but must have rank 1");
   tfo_gather_v2(s, matrix, INTS(0, 1), zero, .batch_dims = 9);
-  assert_refused("attr 'batch_dims' is 9, but input 'indices' has rank 1");
+  assert_refused("attr 'batch_dims' is 9, but must not pass the rank of 'indices'");
   tfo_tensor_scatter_add(s, matrix, tfo_reshape(s, INTS(0, 1), INTS(1, 1, 2)), ONES(1));
-  assert_refused("input 'updates' has shape [1], but must have rank 2");
+  assert_refused("input 'updates' has shape [1], but must have an axis for each of 'indices'");
   tfo_rfft(s, matrix, INTS(0));
   assert_refused("input 'fft_length' holds 0");
   tfo_encode_png(s, tfo_cast(s, ONES(0, 2, 3), TFO_UINT8));

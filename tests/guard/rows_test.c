@@ -44,11 +44,28 @@ static void an_eager_array_outlasts_the_op_that_made_it(void **state) {
   assert_value(s, tfo_tensor_array_read_v3(s, array.handle, index, flow, TFO_FLOAT), "float[] 7");
 }
 
+/* The sweep's quick slice runs these. */
+static bool has_known_slip(const char *type) {
+  FILE *slips = fopen(SOURCE_DIR "/tests/sweep/slips.txt", "r");
+  assert_non_null(slips);
+  bool found = false;
+  for (char line[1024]; !found && fgets(line, sizeof line, slips);)
+    found = strcspn(line, " ") == strlen(type) && strncmp(line, type, strlen(type)) == 0;
+  fclose(slips);
+  return found;
+}
+
+static bool has_guard(const char *type) {
+  const OpDef *def = NULL;
+  tfo_error_free(def_find(type, &def));
+  return def && (def->guard || def->rules);
+}
+
 static bool has_case(const char *type) {
   for (size_t i = 0; i < TABLE_COUNT; i++)
     for (const GuardCase *guard_case = tables[i]; guard_case->type; guard_case++)
       if (strcmp(guard_case->type, type) == 0) return true;
-  return false;
+  return has_known_slip(type);
 }
 
 static void every_op_with_a_guard_has_a_case(void **state) {
@@ -58,11 +75,11 @@ static void every_op_with_a_guard_has_a_case(void **state) {
   int guarded = 0, untested = 0;
   for (json_t *op; (op = json_loadf(manifest, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(op)) {
     const char *type = json_string_value(json_object_get(op, "op"));
-    if (!guard_find(type)) continue;
+    if (!has_guard(type)) continue;
     guarded++;
     if (has_case(type)) continue;
     untested++;
-    print_error("%s has a guard, but no case in tests/guard\n", type);
+    print_error("%s has a guard, but no case in tests/guard or tests/sweep/slips.txt\n", type);
   }
   assert_true(feof(manifest));
   fclose(manifest);

@@ -6,7 +6,7 @@
 #define SAVED " float[]+float[2]|float[]+variable"
 
 #define SPLIT " float[4,2] int64(4,0)|int64(5,-1) float[]"
-#define TOO_LONG {"lengths must be from 0 to the number of rows, but include 5"}
+#define TOO_LONG {"holds [5,-1], but lengths must be from 0 to the number of rows"}
 #define FLOW " float[]|stale_flow dtype=float"
 #define STALE {"input 'flow_in' is stale, so this could miss what TensorArrayWriteV3 writes"}
 

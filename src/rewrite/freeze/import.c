@@ -88,7 +88,8 @@ TfoError *import_copy(Import *import, TfoOp *op, FlatValue *const *inputs, FlatN
                    .traits = op_def(op)->traits,
                    .is_pure = is_pure(op),
                    .reads = op_effect(op) == EFFECT_READS,
-                   .writes = op_effect(op) == EFFECT_WRITES};
+                   /* A check counts here, so that it stays though nothing reads it. */
+                   .writes = op_effect(op) == EFFECT_WRITES || op_effect(op) == EFFECT_CHECKS};
   TRY(portable_attrs(import->builder->arena, op, &like.attrs));
   return add_node(import, op, like, inputs, node, results);
 }

@@ -1,0 +1,71 @@
+/* Rules for convolutions, pools, recurrent cells and their gradients. */
+#include "guard/rule.h"
+
+/* clang-format off */
+#define HAS_WINDOW(x, n) HAS_ITEMS(x, n), IS_AT_LEAST(x, 1)
+#define HAS_WINDOWS(window, n) HAS_WINDOW(strides, n), HAS_WINDOW(window, n)
+
+#define CHANNELS(v) CHOICE(STARTS(data_format, "NC"), AT(v, 1), AT(v, -1))
+#define HAS_BATCH_OF(x, v, words) \
+  RULE(SHAPE(x), BOTH(EQUAL(SIZE(x, 0), AT(v, 0)), EQUAL(CHANNELS(SHAPE(x)), CHANNELS(v))), \
+       "must have the batch size and the channels of '" words "'")
+
+#define IS_PEEPHOLE(x) \
+  RULE(SHAPE(x), EITHER(NOT(IS_SET(use_peephole)), EQUAL(COUNT(x), SIZE(cs_prev, 1))), \
+       "must have a value for each unit")
+#define HAS_STATES(x) \
+  RULE(SHAPE(x), BOTH(ORDERED(VALUE(seq_len_max), SIZE(x, 0)), SAME(FROM(SHAPE(x), 1), SHAPE(cs_prev))), \
+       "must have the shape of 'cs_prev' for each step")
+
+const RuleRow network_rule_rows[] = {
+    ROW("Conv2D|DepthwiseConv2dNative", HAS_RANK_FROM(input, 4), HAS_WINDOWS(dilations, 4)),
+    ROW("Conv3D", HAS_RANK_FROM(input, 5), HAS_WINDOWS(dilations, 5)),
+    ROW("Conv", IS_AT_LEAST(strides, 1), IS_AT_LEAST(dilations, 1),
+        RULE(SHAPE(filter), EQUAL(PLUS(RANK(filter), VALUE(batch_dims)), PLUS(RANK(input), N(1))),
+             "must have one axis more than an example of 'input'")),
+    ROW("Conv2DBackpropInput",
+        RULE(SHAPE(input_sizes),
+             BOTH(EQUAL(RANK(input_sizes), N(1)), EITHER(EQUAL(COUNT(input_sizes), N(4)), EQUAL(COUNT(input_sizes), N(2)))),
+             "must hold 4 sizes, or the height and width"),
+        IS_A_SHAPE(input_sizes)),
+    ROW("DepthwiseConv2dNativeBackpropInput", HOLDS_SIZES(input_sizes, 4)),
+    ROW("Conv3DBackpropInputV2", HOLDS_SIZES(input_sizes, 5),
+        RULE(SHAPE(filter), EITHER(NOT(IS_EMPTY(filter)), EQUAL(PRODUCT(VALUES(input_sizes)), N(0))),
+             "must not be empty")),
+    ROW("@(Conv2D|DepthwiseConv2dNative)Backprop@(Input|Filter)", HAS_RANK(input, 4), HAS_RANK(out_backprop, 4), HAS_WINDOWS(dilations, 4)),
+    ROW("Conv3DBackprop*V2", HAS_RANK(input, 5), HAS_RANK(out_backprop, 5), HAS_WINDOWS(dilations, 5)),
+    ROW("Fused*PadConv2D", HAS_RANK(input, 4)),
+    ROW("QuantizedConv2D", IS_NOT_EMPTY(filter)),
+    ROW("UniformQuantizedConvolution*", IS_NOT_EMPTY(rhs)),
+
+    ROW("AvgPoolGrad", HOLDS_SIZES(orig_input_shape, 4), HAS_RANK(grad, 4)),
+    ROW("AvgPool3DGrad", HOLDS_SIZES(orig_input_shape, 5), HAS_RANK(grad, 5)),
+    ROW("AvgPool?(3D)Grad", HAS_BATCH_OF(grad, VALUES(orig_input_shape), "orig_input_shape")),
+    ROW("Quantized???Pool|AvgPool?(Grad)|MaxPool?(Grad|GradGrad)?(WithArgmax)", HAS_WINDOWS(ksize, 4)),
+    ROW("@(Avg|Max)Pool3D*", HAS_WINDOWS(ksize, 5)),
+    ROW("MaxPool*V2", IS_AT_LEAST(ksize, 1), IS_AT_LEAST(strides, 1)),
+    ROW("MaxPoolGradWithArgmax", IS_AT_LEAST(argmax, 0),
+        IS_BELOW(argmax, CHOICE(IS_SET(include_batch_in_index), COUNT(input), PRODUCT(FROM(SHAPE(input), 1))),
+                 "the number of values that it picks from")),
+    ROW("FractionalAvgPoolGrad",
+        HAS_BATCH_OF(out_backprop, VALUES(orig_input_tensor_shape), "orig_input_tensor_shape")),
+    ROW("FractionalMaxPoolGrad", HAS_BATCH_OF(orig_output, SHAPE(orig_input), "orig_input"),
+        HAS_SHAPE_OF(out_backprop, orig_output),
+        HAS_SIZE(orig_output, 1, MINUS(COUNT(row_pooling_sequence), N(1)), "one less than 'row_pooling_sequence'"),
+        HAS_SIZE(orig_output, 2, MINUS(COUNT(col_pooling_sequence), N(1)), "one less than 'col_pooling_sequence'")),
+    ROW("Fractional*Grad", IS_AT_LEAST(row_pooling_sequence, 0), IS_AT_LEAST(col_pooling_sequence, 0)),
+    ROW("LRNGrad", HAS_RANK(output_image, 4)),
+
+    ROW("LSTMBlockCell*|GRUBlockCell*", HAS_RANK(x, 2)),
+    ROW("*LSTM*|GRUBlockCell*", HAS_RANK(cs_prev, 2), HAS_RANK(h_prev, 2), HAS_RANK(w, 2), HAS_RANK(b, 1),
+        IS_PEEPHOLE(wci), IS_PEEPHOLE(wcf), IS_PEEPHOLE(wco)),
+    ROW("BlockLSTM*", HAS_RANK(x, 3), IS_AT_LEAST(seq_len_max, 0),
+        IS_BELOW(seq_len_max, PLUS(SIZE(x, 0), N(1)), "or at the steps of 'x'")),
+    ROW("BlockLSTMGrad*", HAS_STATES(i), HAS_STATES(cs), HAS_STATES(f), HAS_STATES(o), HAS_STATES(ci),
+        HAS_STATES(co), HAS_STATES(h), HAS_STATES(cs_grad), HAS_STATES(h_grad)),
+    ROW("LSTMBlockCellGrad", HAS_RANK(i, 2), HAS_RANK(cs, 2), HAS_RANK(f, 2), HAS_RANK(o, 2), HAS_RANK(ci, 2),
+        HAS_RANK(co, 2), HAS_RANK(cs_grad, 2), HAS_RANK(h_grad, 2)),
+    ROW("CTCLoss", RULE(SHAPE(inputs), ORDERED(N(1), SIZE(inputs, 2)), "must have a class for the blank")),
+    {0},
+};
+/* clang-format on */

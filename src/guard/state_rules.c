@@ -1,0 +1,52 @@
+/* Rules for ops on variables, arrays, lists, tables and other resources. */
+#include "guard/rule.h"
+
+/* clang-format off */
+#define IS_SLOT(x) IS_DECLARED(x, dtype, T)
+#define HAS_ROWS_OF(x, y) EQUAL(PRODUCT(FROM(SHAPE(x), 1)), PRODUCT(FROM(SHAPE(y), 1)))
+
+const RuleRow state_rule_rows[] = {
+    ROW("Resource?(Sparse)Apply*", IS_SLOT(var), IS_SLOT(accum), IS_SLOT(accum_update), IS_SLOT(m), IS_SLOT(v),
+        IS_SLOT(vhat), IS_SLOT(ms), IS_SLOT(mg), IS_SLOT(mom), IS_SLOT(linear),
+        IS_SLOT(gradient_accumulator), IS_SLOT(gradient_squared_accumulator)),
+    ROW("?(Resource)?(Sparse)Apply*", HAS_SHAPE_OF(accum_update, var), HAS_SHAPE_OF(vhat, var), HAS_ONE_VALUE(sign_decay)),
+    ROW("?(Resource)SparseApply*",
+        RULE(SHAPE(grad), BOTH(ORDERED(RANK(var), RANK(grad)), HAS_ROWS_OF(grad, var)),
+             "its rows must have the shape of those of 'var'")),
+    ROW("ResourceScatter*|ResourceGather*", IS_DECLARED(resource, dtype, dtype), IS_DECLARED(ref, dtype, T)),
+    ROW("ResourceScatter!(Nd*)",
+        RULE(SHAPE(updates),
+             EITHER(EITHER(EQUAL(RANK(updates), N(0)), BOTH(EQUAL(RANK(indices), N(1)), HAS_ROWS_OF(updates, resource))),
+                    EITHER(IS_EMPTY(indices),
+                           EQUAL(COUNT(updates), TIMES(COUNT(indices), PRODUCT(FROM(SHAPE(resource), 1)))))),
+             "must be a scalar, or have a row of the variable for each index")),
+    ROW("ResourceStridedSliceAssign", IS_SLOT(ref)),
+    ROW("StatefulRandomBinomial", RULE(VALUE(S), EQUAL(VALUE(S), N(TFO_INT32)), "must be int32")),
+    ROW("RngReadAndSkip", RULE(SHAPE(resource), ORDERED(COUNT(resource), N(3)), "a generator has at most 3 values")),
+    ROW("SdcaOptimizer*", HAS_RANK(sparse_indices, 1), HAS_SHAPE_OF(sparse_weights, sparse_indices)),
+
+    /* The engine checks only the sum of the lengths, which may also wrap round. */
+    ROW("TensorArraySplit*",
+        RULE(VALUES(lengths), BOTH(ORDERED(N(0), LEAST(VALUES(lengths))), ORDERED(MOST(VALUES(lengths)), SIZE(value, 0))),
+             "lengths must be from 0 to the number of rows")),
+    ROW("TensorList[GS]etItem", HAS_ONE_VALUE(index)),
+    ROW("TensorListScatterIntoExistingList", IS_AT_LEAST(indices, 0)),
+
+    ROW("LookupTableExport*", IS_DECLARED(table_handle, key_dtype, Tkeys), IS_DECLARED(table_handle, value_dtype, Tvalues)),
+    ROW("*Accumulator@(Apply|Take)Gradient", IS_DECLARED(handle, dtype, dtype)),
+    ROW("*Accumulator*", HAS_ONE_VALUE(new_global_step), HAS_ONE_VALUE(local_step), HAS_ONE_VALUE(num_required)),
+    ROW("BarrierInsertMany", IS_AT_LEAST(component_index, 0)),
+
+    ROW("CreateSummaryDbWriter", HAS_ONE_VALUE(db_uri), HAS_ONE_VALUE(experiment_name), HAS_ONE_VALUE(run_name),
+        HAS_ONE_VALUE(user_name)),
+    ROW("LoadAndRemapMatrix", HAS_ONE_VALUE(old_tensor_name), HAS_RANK(col_remapping, 1)),
+    ROW("ImportEvent", HAS_ONE_VALUE(event)),
+    ROW("Write*Summary", HAS_ONE_VALUE(step), HAS_ONE_VALUE(tag), HAS_ONE_VALUE(summary_metadata),
+        HAS_ONE_VALUE(sample_rate)),
+    ROW("WriteAudioSummary", HAS_RANK_FROM(tensor, 2)),
+    ROW("WriteImageSummary", HAS_RANK(tensor, 4)),
+    ROW("WriteScalarSummary", HAS_ONE_VALUE(value)),
+    ROW("WriteGraphSummary", HAS_ONE_VALUE(tensor)),
+    {0},
+};
+/* clang-format on */

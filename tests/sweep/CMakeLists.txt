@@ -1,0 +1,7 @@
+tfops_test_program(sweep INTERNAL SOURCES run.c slip.c trial.c value.c words.c)
+target_compile_options(sweep_sweep PRIVATE -O1 -Wno-missing-field-initializers)
+
+# Quick slices. `make test-sweep` runs the whole.
+add_test(NAME sweep/known_slips COMMAND sweep_sweep -k)
+add_test(NAME sweep/slice COMMAND sweep_sweep -s 1 -e 24 -n 40)
+set_tests_properties(sweep/known_slips sweep/slice PROPERTIES TIMEOUT 900 SKIP_RETURN_CODE 77)
