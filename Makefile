@@ -11,7 +11,7 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-faults test-package test-sweep bench install package manifest clean
+  test-engines test-faults test-gradients test-package test-sweep bench install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -40,6 +40,14 @@ test-faults:
 test-interop: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/interop $(if $(ONLY),-k '$(ONLY)')
+
+# Every gradient case with each size 0 and 1 in turn, on both of the engine's sets of kernels.
+test-gradients: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target grad_small_sizes_test
+	@for onednn in 0 1; do \
+	  MALLOC_PERTURB_=165 TF_ENABLE_ONEDNN_OPTS=$$onednn TF_CPP_MIN_LOG_LEVEL=3 \
+	    "$(BUILD)/tests/grad/small_sizes_test" "$(ONLY)" || exit; \
+	done
 
 # The library against the last release, which comes from git. It needs libabigail.
 test-release: product

@@ -52,6 +52,9 @@ int64_t TF_GetStepId(TF_OpKernelContext *context);
 uint64_t TF_GetFrameId(TF_OpKernelContext *context);
 int64_t TF_GetIterId(TF_OpKernelContext *context);
 
+/* Whether this process runs oneDNN's kernels, as the CPU and TF_ENABLE_ONEDNN_OPTS decide. */
+bool onednn_is_on(void) __asm__("_ZN10tensorflow12IsMKLEnabledEv");
+
 /* The engine's own Snappy, by its C++ symbols. */
 bool snappy_length(const char *input, size_t size,
                    size_t *length) __asm__("_ZN3tsl4port28Snappy_GetUncompressedLengthEPKcmPm");

@@ -52,10 +52,20 @@ TfoOutput real_part(TfoScope *s, TfoOutput x) {
 
 TfoOutput imaginary_part(TfoScope *s, TfoOutput x) { return minus(s, x, real_part(s, x)); }
 
+TfoOutput widened(TfoScope *s, TfoOutput x) { return is_narrow(x) ? tfo_cast(s, x, TFO_FLOAT) : x; }
+
+TfoOutput sum_over(TfoScope *s, TfoOutput x, TfoOutput axes, bool keep_dims) {
+  return as_dtype_of(s, tfo_sum(s, widened(s, x), axes, .keep_dims = keep_dims), x);
+}
+
+TfoOutput sum_by_segment(TfoScope *s, TfoOutput rows, TfoOutput ids, TfoOutput count) {
+  return as_dtype_of(s, tfo_unsorted_segment_sum(s, widened(s, rows), ids, count), rows);
+}
+
 TfoOutput sum_along(TfoScope *s, TfoOutput x, int axis) {
-  return tfo_sum(s, x, tfo_i32(s, axis), .keep_dims = true);
+  return sum_over(s, x, tfo_i32(s, axis), true);
 }
 
 TfoOutput sum_of_all(TfoScope *s, TfoOutput x) {
-  return tfo_sum(s, tfo_reshape(s, x, tfo_i32s(s, TFO_INTS(-1))), tfo_i32(s, 0));
+  return sum_over(s, tfo_reshape(s, x, tfo_i32s(s, TFO_INTS(-1))), tfo_i32(s, 0), false);
 }

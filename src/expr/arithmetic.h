@@ -40,6 +40,15 @@ TfoDType real_dtype_of(TfoOutput x);
 
 static inline bool is_complex(TfoOutput x) { return dtype_is_complex(tfo_output_dtype(x)); }
 
+/* half and bfloat16 stop growing after a few hundred terms, so each sum here is taken in float and
+ * rounded once. `widened` gives those two as float, and any other value as it is. */
+static inline bool is_narrow(TfoOutput x) {
+  return tfo_output_dtype(x) == TFO_HALF || tfo_output_dtype(x) == TFO_BFLOAT16;
+}
+TfoOutput widened(TfoScope *s, TfoOutput x);
+TfoOutput sum_over(TfoScope *s, TfoOutput x, TfoOutput axes, bool keep_dims);
+TfoOutput sum_by_segment(TfoScope *s, TfoOutput rows, TfoOutput ids, TfoOutput count);
+
 /* Sums over one axis, which is kept, or over all of them. */
 TfoOutput sum_along(TfoScope *s, TfoOutput x, int axis);
 TfoOutput sum_of_all(TfoScope *s, TfoOutput x);

@@ -23,6 +23,15 @@ int64_t known_dim(TfoOutput x, int64_t axis) {
   return axis >= 0 && axis < shape.rank ? shape.dims[axis] : -1;
 }
 
+bool is_known_empty(TfoOutput x) {
+  TfoShape shape = tfo_output_shape(x);
+  for (int i = 0; i < shape.rank; i++)
+    if (shape.dims[i] == 0) return true;
+  return false;
+}
+
+bool may_be_empty(TfoOutput x) { return shape_count(tfo_output_shape(x)) <= 0; }
+
 TfoOutput shape_as(TfoScope *s, TfoOutput x, TfoDType dtype) {
   TfoShape shape = tfo_output_shape(x);
   if (shape_count(shape) < 0) return tfo_shape(s, x, .out_type = dtype);
@@ -142,8 +151,8 @@ TfoOutput unbroadcast_within(TfoScope *s, TfoOutput gradient, TfoOutput x, TfoOu
   if (axes.count == 0) return gradient;
   if (axes.count > 0) {
     int added = others.rank > own.rank ? others.rank - own.rank : 0;
-    TfoOutput sum = tfo_sum(s, gradient, tfo_i32s(s, (TfoInts){axes.at, (size_t)axes.count}),
-                            .keep_dims = added == 0);
+    TfoOutput sum =
+        sum_over(s, gradient, tfo_i32s(s, (TfoInts){axes.at, (size_t)axes.count}), added == 0);
     return added == 0 || added == axes.count ? sum : shaped_like(s, sum, x);
   }
   TfoOutput shape = shape_of(s, x), part = shape, other_part = shape_of(s, other);
@@ -153,7 +162,7 @@ TfoOutput unbroadcast_within(TfoScope *s, TfoOutput gradient, TfoOutput x, TfoOu
   }
   TfoOutput repeated = tfo_broadcast_gradient_args(s, part, other_part).r0;
   if (front) repeated = shifted(s, front, repeated);
-  return tfo_reshape(s, tfo_sum(s, gradient, repeated), shape);
+  return tfo_reshape(s, sum_over(s, gradient, repeated, false), shape);
 }
 
 TfoOutput unbroadcast(TfoScope *s, TfoOutput gradient, TfoOutput x, TfoOutput other) {

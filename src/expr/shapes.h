@@ -16,6 +16,10 @@ KnownInts known_ints(TfoOutput value);
 /* The static size of an axis, which may count from the end; -1 if it is not known. */
 int64_t known_dim(TfoOutput x, int64_t axis);
 
+/* What the static shape says of whether x has elements. */
+bool is_known_empty(TfoOutput x);
+bool may_be_empty(TfoOutput x);
+
 TfoOutput shape_of(TfoScope *s, TfoOutput x);
 TfoOutput shape_as(TfoScope *s, TfoOutput x, TfoDType dtype);
 TfoOutput rank_of(TfoScope *s, TfoOutput x);

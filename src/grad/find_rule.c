@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "grad/edge_care.h"
 #include "grad/reverse_pass.h"
 
 const RuleRow *const structure_tables[] = {
@@ -53,7 +54,8 @@ const Rule *rule_for_op(TfoScope *scope, const TfoOp *op) {
   const RuleRow *row = rule_find(type);
   if (!row) return scope_find_function(scope, type) ? &direct_call_rule : NULL;
   bool is_structure = find_row(structure_tables, type);
-  return remember(scope, registry, type, (Rule){row->rule, NULL, is_structure});
+  return remember(scope, registry, type,
+                  (Rule){row->rule, NULL, is_structure, care_for_type(type)});
 }
 
 void tfo_gradients_set_rule(TfoScope *scope, const char *op_type, TfoGradientRule rule,
@@ -66,5 +68,5 @@ void tfo_gradients_set_rule(TfoScope *scope, const char *op_type, TfoGradientRul
   const OpDef *def;
   if (!scope_check(scope, error_prefix(def_find(op_type, &def), "tfo_gradients_set_rule"))) return;
   Registry *registry = registry_of(scope);
-  if (registry) remember(scope, registry, op_type, (Rule){rule, user, false});
+  if (registry) remember(scope, registry, op_type, (Rule){rule, user, false, 0});
 }

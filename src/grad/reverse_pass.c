@@ -2,6 +2,10 @@
  */
 #include "grad/reverse_pass.h"
 
+#include <tfops/eager.h>
+
+#include "expr/arithmetic.h"
+#include "grad/edge_care.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/site.h"
@@ -35,6 +39,8 @@ typedef struct Pass {
   Walk walk;
   Node *nodes; /* by position in the walk */
   Arena arena;
+  bool frees_arrays;
+  OutputVector arrays; /* of gradients */
 } Pass;
 
 typedef struct Step {
@@ -84,7 +90,8 @@ static bool depends_on_x(const Pass *pass, TfoOutput output) {
 
 static bool pass_begin(Pass *pass, TfoScope *scope, TfoOutputs ys, TfoOutputs xs) {
   uint64_t id = scope_next_id(scope);
-  *pass = (Pass){scope, ys, id, id, .walk = {.edge = gradient_edge, .user = scope}};
+  *pass = (Pass){scope, ys, tfo_eager_is_on(scope) ? 0 : id, id,
+                 .walk = {.edge = gradient_edge, .user = scope}};
   for (size_t i = 0; i < ys.count; i++) {
     if (!dtype_carries_gradient(tfo_output_dtype(ys.data[i]))) continue;
     if (!scope_check(scope, walk_from(&pass->walk, function_origin(ys.data[i]).op))) return false;
@@ -155,6 +162,24 @@ TfoOutputs backward_ys(const Backward *b) { return step_of(b)->pass->ys; }
 
 uint64_t backward_serial(const Backward *b) { return step_of(b)->pass->serial; }
 
+void backward_note_array(const Backward *b, TfoOutput handle) {
+  Pass *pass = step_of(b)->pass;
+  if (pass->frees_arrays) output_vector_push(pass->scope, &pass->arrays, handle);
+}
+
+/* The engine keeps an array of gradients for a whole run, or for the life of an eager root, and a
+ * body's next pass would add to it. Both kinds of scope keep effects in order. */
+static void free_arrays(Pass *pass) {
+  if (!pass->arrays.count) return;
+  TfoError *error = tfo_scope_take_error(pass->scope);
+  for (size_t i = 0; i < pass->arrays.count; i++)
+    if (pass->arrays.data[i].op)
+      tfo_destroy_resource_op(scope_unguarded(pass->scope), pass->arrays.data[i]);
+  if (!error) return;
+  tfo_error_free(tfo_scope_take_error(pass->scope));
+  tfo_scope_fail(pass->scope, error);
+}
+
 /* Checks a dense gradient against its value, whose static shape it then shares. */
 static bool fit_dense(Pass *pass, size_t input, TfoOutput x, TfoOutput dx) {
   TfoScope *s = pass->scope;
@@ -173,11 +198,14 @@ void backward_add(const Backward *b, size_t input, Gradient gradient) {
   Pass *pass = step_of(b)->pass;
   if (!b->wanted[input] || !gradient.values.op) return;
   if (!scope_check_output(pass->scope, gradient.values, "the rule's result")) return;
-  if (gradient.indices.op || fit_dense(pass, input, b->x[input], gradient.values))
-    add_part(pass, b->x[input], gradient);
+  TfoOutput x = op_input(b->op, (int)input);
+  if (gradient.indices.op || fit_dense(pass, input, x, gradient.values))
+    add_part(pass, x, gradient);
 }
 
 void backward_rows(const Backward *b, size_t input, TfoOutput values, TfoOutput indices) {
+  TfoOutput x = op_input(b->op, (int)input);
+  if (is_narrow(x)) values = as_dtype_of(step_of(b)->pass->scope, values, x);
   backward_add(b, input, (Gradient){values, indices});
 }
 
@@ -199,7 +227,8 @@ static void apply_rule(Pass *pass, TfoOp *op, Node *node, const Rule *rule) {
     if (backward_reached(b, i) || dtype_is_floating(dtype) || dtype_is_complex(dtype))
       dy[i] = backward_dy(b, i);
   }
-  if (scope_ok(pass->scope)) rule->build(pass->scope, b);
+  care_apply(pass->scope, &step.backward, rule->build, rule->care);
+  if (pass->frees_arrays && op_def(op)->has_functions) tensor_arrays_note_inputs(pass->scope, b);
   for (int i = 0; i < node->input_count; i++) backward_add(b, i, dense_gradient(dx[i]));
 }
 
@@ -229,6 +258,7 @@ bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOu
   Pass pass;
   if (!pass_begin(&pass, scope, ys, xs)) return pass_end(&pass);
   if (outer) pass.serial = backward_serial(outer);
+  pass.frees_arrays = !outer && (tfo_eager_is_on(scope) || scope_function(scope));
   for (size_t i = 0; i < ys.count; i++)
     if (seeds[i].op) add_part(&pass, ys.data[i], dense_gradient(seeds[i]));
   for (size_t i = pass.walk.ops.count; i-- > 0 && scope_ok(scope);) {
@@ -237,6 +267,7 @@ bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOu
   }
   pass.scope = scope;
   for (size_t i = 0; i < xs.count && scope_ok(scope); i++) gradients[i] = total(&pass, xs.data[i]);
+  free_arrays(&pass);
   return pass_end(&pass);
 }
 

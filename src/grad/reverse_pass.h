@@ -25,8 +25,15 @@ void backward_add(const Backward *b, size_t input, Gradient gradient);
 /* The values that the pass started from. */
 TfoOutputs backward_ys(const Backward *b);
 
-/* A number that a pass shares with those that its rules start, and with no other. */
+/* A number that a pass shares with those that its rules start, and with no other in a graph. Eager
+ * passes all have the same, since the engine keeps a kernel for each attr that it has seen. */
 uint64_t backward_serial(const Backward *b);
+
+/* Notes a TensorArray of gradients, which the pass frees once it is done if it may run again. */
+void backward_note_array(const Backward *b, TfoOutput handle);
+
+/* Notes the arrays of gradients that the op's functions may have made for its inputs. */
+void tensor_arrays_note_inputs(TfoScope *scope, const Backward *b);
 
 /* gradients_sparse without its checks. A y whose seed is a failed value is left out. `outer` is the
  * rule that starts the pass, or NULL. */
@@ -44,6 +51,7 @@ typedef struct Rule {
   TfoGradientRule build; /* NULL if the op passes no gradient */
   void *user;
   bool is_structure;
+  unsigned care; /* see edge_care.h */
 } Rule;
 
 /* NULL if there is none. */

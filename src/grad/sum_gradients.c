@@ -26,7 +26,7 @@ TfoOutput gradient_dense(TfoScope *scope, Gradient gradient, TfoOutput x) {
   TfoOutput rows = is_fixed
                        ? tfo_i64(scope, shape.dims[0])
                        : tfo_gather(scope, value_shape(scope, x, TFO_INT64), tfo_i32(scope, 0));
-  TfoOutput dense = tfo_unsorted_segment_sum(scope, gradient.values, gradient.indices, rows);
+  TfoOutput dense = sum_by_segment(scope, gradient.values, gradient.indices, rows);
   return dense.op && output_refine_shape(scope, dense, shape) ? dense : FAILED_OUTPUT;
 }
 
@@ -55,6 +55,13 @@ Gradient gradient_sum(TfoScope *scope, const Gradient *parts, size_t count, TfoO
   for (size_t i = 0; i < count; i++)
     if (!parts[i].indices.op) terms[found++] = parts[i].values;
   if (found == 0) return join_rows(scope, parts, count);
-  if (found < count) terms[found++] = gradient_dense(scope, join_rows(scope, parts, count), x);
-  return dense_gradient(tfo_add_n(scope, ((TfoOutputs){terms, found})));
+  if (found == 2 && count == 2) return dense_gradient(tfo_add_n(scope, ((TfoOutputs){terms, 2})));
+  TfoOutput like = terms[0];
+  for (size_t i = 0; i < found; i++) terms[i] = widened(scope, terms[i]);
+  if (found < count) {
+    Gradient rows = join_rows(scope, parts, count);
+    rows.values = widened(scope, rows.values);
+    terms[found++] = gradient_dense(scope, rows, x);
+  }
+  return dense_gradient(as_dtype_of(scope, tfo_add_n(scope, ((TfoOutputs){terms, found})), like));
 }

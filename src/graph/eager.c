@@ -85,10 +85,23 @@ void eager_drop(TfoOp *op) {
   free(record);
 }
 
+/* The engine only empties a TensorArray that is closed, and would keep the rest for good. */
+static void destroy_closed_array(const TfoOp *closing) {
+  if (process_has_forked()) return;
+  TF_Status *status = TF_NewStatus();
+  TfoOutput handle = closing->inputs[0];
+  TFE_Op *op = TFE_NewOp(closing->graph->root->context, "DestroyResourceOp", status);
+  if (op) TFE_OpAddInput(op, eager_record(handle.op)->values[handle.index], status);
+  if (TF_GetCode(status) == TF_OK) TFE_Execute(op, NULL, &(int){0}, status);
+  TFE_DeleteOp(op);
+  TF_DeleteStatus(status);
+}
+
 void eager_release(TfoOp *op) {
   EagerOp *record = eager_record(op);
   Region *region = record->region;
   if (!region) return;
+  if (op->output_count == 0 && op_is(op, "TensorArrayCloseV3")) destroy_closed_array(op);
   *(record->previous ? &record->previous->next : &region->first) = op->next;
   *(op->next ? &eager_record(op->next)->previous : &region->last) = record->previous;
   record->region = NULL;

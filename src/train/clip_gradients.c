@@ -1,10 +1,11 @@
 /* What happens to gradients between the reverse pass and the update. */
+#include "expr/arithmetic.h"
 #include "train/optimizer.h"
 
 /* No rule but SGD is linear in the gradient, and neither is a norm, so repeats are summed first. */
 static Gradient with_distinct_rows(TfoScope *s, Gradient gradient) {
   TfoUniqueOutputs rows = tfo_unique(s, gradient.indices);
-  TfoOutput sums = tfo_unsorted_segment_sum(s, gradient.values, rows.idx, tfo_size(s, rows.y));
+  TfoOutput sums = sum_by_segment(s, gradient.values, rows.idx, tfo_size(s, rows.y));
   return (Gradient){sums, rows.y};
 }
 

@@ -1,5 +1,5 @@
 file(GLOB case_tables CONFIGURE_DEPENDS *_cases.c)
-add_library(grad_cases STATIC cases.c notation.c trial.c ${case_tables})
+add_library(grad_cases STATIC cases.c measure.c notation.c trial.c ${case_tables})
 target_compile_options(grad_cases PRIVATE -O0 PUBLIC -Wno-missing-field-initializers)
 target_link_libraries(grad_cases PUBLIC tfops_static tfops_test_support)
 
@@ -9,9 +9,18 @@ get_test_property(grad/cases_test ENVIRONMENT environment)
 set_tests_properties(grad/cases_test PROPERTIES ENVIRONMENT "${environment};TF_ENABLE_ONEDNN_OPTS=0")
 set_tests_properties(grad/cases_test_onednn PROPERTIES ENVIRONMENT
                      "${environment};TF_ENABLE_ONEDNN_OPTS=1")
+tfops_test(small_sizes_test INTERNAL LIBRARIES grad_cases)
+add_test(NAME grad/small_sizes_test_onednn COMMAND grad_small_sizes_test)
+set_tests_properties(grad/small_sizes_test PROPERTIES ENVIRONMENT
+                     "${environment};MALLOC_PERTURB_=165;TF_ENABLE_ONEDNN_OPTS=0")
+set_tests_properties(grad/small_sizes_test_onednn PROPERTIES ENVIRONMENT
+                     "${environment};MALLOC_PERTURB_=165;TF_ENABLE_ONEDNN_OPTS=1")
 tfops_test_program(cases_driver INTERNAL LIBRARIES grad_cases)
 tfops_test(coverage_test INTERNAL LIBRARIES grad_cases)
 tfops_test(rules_test)
+tfops_test(narrow_sums_test)
+tfops_test(singular_points_test)
+tfops_test(in_body_test)
 tfops_test(reverse_pass_test INTERNAL)
 tfops_test(programs_test SOURCES programs.c)
 tfops_test(tape_test)

@@ -109,11 +109,12 @@ static void at_least_300_of_pythons_ops_have_a_rule(void **state) {
   assert_true(count_where(&names, has_rule) >= 300);
 }
 
-static void pythons_constants_pass_no_gradient(void **state) {
+/* Some of them have a derivative, and so a rule. */
+static void pythons_constants_are_never_an_error(void **state) {
   (void)state;
   read_list(LIST("constant_in_python"), &names);
   assert_true(names.count > 0);
-  assert_int_equal(count_where(&names, passes_none), names.count);
+  assert_int_equal(count_where(&names, is_absent), 0);
 }
 
 static void write_section(FILE *page, const char *title, const char *about,
@@ -177,7 +178,7 @@ int main(int argc, char **argv) {
       cmocka_unit_test(an_op_has_one_row_and_a_rule_is_for_a_real_op),
       cmocka_unit_test(all_that_the_c_api_differentiates_has_a_rule),
       cmocka_unit_test(at_least_300_of_pythons_ops_have_a_rule),
-      cmocka_unit_test(pythons_constants_pass_no_gradient),
+      cmocka_unit_test(pythons_constants_are_never_an_error),
       cmocka_unit_test(the_manuals_list_is_current),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

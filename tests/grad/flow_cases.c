@@ -148,6 +148,16 @@ static TfoOutputs optional(TfoScope *s, TfoOutput *args) {
                                 TFO_SHAPES(TFO_UNKNOWN_SHAPE, TFO_UNKNOWN_SHAPE));
 }
 
+/* The first value is overwritten, and the third is erased. */
+static TfoOutputs through_map(TfoScope *s, TfoOutput *args) {
+  TfoDType dtype = tfo_output_dtype(args[0]);
+  TfoOutput map = tfo_empty_tensor_map(s), key = tfo_i32(s, 0);
+  for (int i = 0; i < 3; i++) map = tfo_tensor_map_insert(s, map, tfo_i32(s, i / 2), args[i]);
+  TfoOutput rest = tfo_tensor_map_erase(s, map, tfo_i32(s, 1), dtype);
+  return only(s, tfo_mul(s, tfo_tensor_map_lookup(s, map, key, dtype),
+                         tfo_tensor_map_lookup(s, rest, key, dtype)));
+}
+
 static TfoOp *array_op(TfoScope *s, const char *verb, const char *version, TfoOutputs inputs,
                        TfoDType dtype) {
   TfoOutputs lists[4];
@@ -230,6 +240,10 @@ const Case flow_cases[] = {
     {"TensorListConcat(x[4,2])", 0, concat},
     {"TensorListConcatV2(x[4,2])", 0, concat_v2},
     {"OptionalFromValue+OptionalGetValue(x[2,3], x[2])", SECOND, optional},
+    {"TensorMapInsert+TensorMapErase+TensorMapLookup(x[2], x[2], x[3])", NO_PYTHON, through_map},
+    {"CompositeTensorVariantToComponents(CompositeTensorVariantFromComponents({x[2], [1,0]}, "
+     "metadata=''), metadata='', Tcomponents=[same,index])",
+     NO_PYTHON},
 
     {ARRAYS("V3"), 0, arrays_v3},
     {ARRAYS("V2"), OLD_GRAPH | GRAPH_ONLY | NO_PYTHON, arrays_v2},

@@ -33,6 +33,12 @@ const Case network_cases[] = {
      FLOAT_ONLY},
     {"BlockLSTMV2(2, x[2,2,1], x[2,2], x[2,2], x[3,8], x[2], x[2], x[2], x[8]).1.6",
      FLOAT_ONLY | NO_PYTHON},
+    {"GRUBlockCell(x[2,1], x[2,2], x[3,4], x[3,2], x[4], x[2])", FLOAT_ONLY | NO_PYTHON | SECOND},
+    {"LSTMBlockCell(x[2,1], x[2,2], x[2,2], x[3,8], x[2], x[2], x[2], x[8], use_peephole=1)",
+     FLOAT_ONLY | NO_PYTHON | SECOND},
+    {"LSTMBlockCell(x[2,1], v[[9,0.5],[-0.25,-9]], x[2,2], x[3,8], x[2], x[2], x[2], x[8], "
+     "cell_clip=1.5).1.6",
+     FLOAT_ONLY | NO_PYTHON},
 
     {"BiasAdd(x[2,2,3], x[3])", COMPLEX | SECOND},
     {"BiasAdd(x[2,3,2,2], x[3], data_format=NCHW)", SECOND},
@@ -76,6 +82,7 @@ const Case network_cases[] = {
 
     {"Conv2D(x[2,4,3,2], x[3,2,2,2], strides=[1,2,1,1], padding=SAME)", SECOND},
     {"Conv2D(x[1,4,4,1], x[2,3,1,2], strides=[1,1,2,1], padding=VALID)"},
+    {"Conv2D(x[2,3,2,1], x[2,2,1,2], strides=[1,2,2,1], padding=VALID)"},
     {"Conv2D(x[1,3,3,2], x[2,2,2,1], strides=[1,2,1,1], padding=EXPLICIT, "
      "explicit_paddings=[0,0,1,0,0,2,0,0])",
      SECOND},
@@ -105,6 +112,12 @@ const Case network_cases[] = {
      FLOAT_ONLY | ONEDNN},
     {"Conv3DBackpropInputV2([1,2,4,2,2], x[2,2,1,2,2], x[1,2,2,2,2], strides=[1,1,2,1,1], "
      "padding=SAME)"},
+    {"Conv3DBackpropInput(x[1,2,4,2,2], x[2,2,1,2,2], x[1,2,2,2,2], strides=[1,1,2,1,1], "
+     "padding=SAME)",
+     OLD_GRAPH | NO_PYTHON},
+    {"Conv3DBackpropFilter(x[1,2,4,2,2], x[2,2,1,2,2], x[1,2,2,2,2], strides=[1,1,2,1,1], "
+     "padding=SAME)",
+     OLD_GRAPH | NO_PYTHON},
     {"Conv3DBackpropFilterV2(x[1,2,4,2,2], [2,2,1,2,2], x[1,2,2,2,2], strides=[1,1,2,1,1], "
      "padding=SAME)"},
     {"DepthwiseConv2dNative(x[1,4,3,2], x[2,2,2,2], strides=[1,2,2,1], padding=SAME)", SECOND},
@@ -139,6 +152,18 @@ const Case network_cases[] = {
      "explicit_paddings=[0,0,1,0,0,1,0,0])",
      SECOND | NO_PYTHON_SECOND},
     {"MaxPool(x[1,2,2,4], ksize=[1,1,1,2], strides=[1,1,1,2], padding=VALID)", NO_PYTHON},
+    {"MaxPool(x[2,3,2,1], ksize=[1,2,2,1], strides=[1,1,1,1], padding=VALID)"},
+    {"AvgPool(x[2,3,2,1], ksize=[1,2,2,1], strides=[1,1,1,1], padding=VALID)"},
+    {"MaxPool3D(x[1,3,2,2,1], ksize=[1,2,2,2,1], strides=[1,1,1,1,1], padding=VALID)", FLOAT_ONLY},
+    {"AvgPool3D(x[1,3,2,2,1], ksize=[1,2,2,2,1], strides=[1,1,1,1,1], padding=VALID)", FLOAT_ONLY},
+    {"MaxPoolGradGradV2([[[[0.5],[0.1]],[[0.2],[0.7]]]], [[[[0.5],[0.7]]]], x[1,2,2,1], [1,2,1,1], "
+     "[1,1,1,1], padding=VALID)",
+     NO_PYTHON},
+    {"MaxPoolWithArgmax(x[2,3,2,2], ksize=[1,2,2,1], strides=[1,1,1,1], padding=VALID)",
+     SECOND | NO_PYTHON},
+    {"MaxPoolGradWithArgmax([[[[0.5],[0.1]]],[[[0.2],[0.7]]]], x[2,1,1,1], Cast([[[[0]]],[[[3]]]], "
+     "DstT=int64), ksize=[1,1,2,1], strides=[1,1,1,1], padding=VALID, include_batch_in_index=1)",
+     NO_PYTHON},
     {"MaxPool(x[1,2,4,4], ksize=[1,1,2,2], strides=[1,1,2,1], padding=VALID, data_format=NCHW)",
      FLOAT_ONLY | ONEDNN | GRAPH_ONLY},
     {"MaxPoolV2(x[1,4,4,2], [1,2,3,1], [1,2,1,1], padding=SAME)", SECOND},
@@ -200,6 +225,15 @@ const Case network_cases[] = {
      "interpolation=BILINEAR, fill_mode=NEAREST)",
      FLOAT_ONLY | NO_PYTHON},
     {"RGBToHSV(p[2,4,3])"},
+    {"HSVToRGB(p[8,3])", NO_PYTHON},
+    {"AdjustContrastv2(x[2,2,3,2], x[])", FLOAT_ONLY | NO_PYTHON},
+    {"ResizeBilinearGrad(x[1,5,3,1], x[1,3,4,1], half_pixel_centers=1)", FLOAT_ONLY | NO_PYTHON},
+    {"ResizeBicubicGrad(x[1,5,3,1], x[1,3,4,1])", FLOAT_ONLY | NO_PYTHON},
+    {"ResizeNearestNeighborGrad(x[1,5,3,1], [3,4], align_corners=1)", NO_PYTHON},
+    {"ScaleAndTranslateGrad(x[1,4,3,1], x[1,3,4,1], [1.5,0.75], [0.25,-0.5])",
+     FLOAT_ONLY | NO_PYTHON},
+    {"CropAndResizeGradImage(x[1,2,3,1], [[0.1,0.2,0.7,0.9]], [1], [2,3,4,1], T=float)",
+     FLOAT_ONLY | NO_PYTHON},
 
     {"FakeQuantWithMinMaxArgs(w[8], min=-3, max=5, num_bits=4, narrow_range=1)",
      FLOAT_ONLY | PYTHON_ONLY},
@@ -211,6 +245,10 @@ const Case network_cases[] = {
     {"QuantizeAndDequantizeV4(w[8], v-3, v5, range_given=1)", PYTHON_ONLY},
 
     {"QuantizeAndDequantizeV4Grad(x[8], w[8], -3.0, 5.0).0", NO_PYTHON},
+    {"FakeQuantWithMinMaxArgsGradient(x[3], [-4.0,1,6], min=-3, max=5)", FLOAT_ONLY | NO_PYTHON},
+    {"FakeQuantWithMinMaxVarsGradient(x[3], [-4.0,1,6], -3.0, 5.0)", FLOAT_ONLY | NO_PYTHON},
+    {"FakeQuantWithMinMaxVarsPerChannelGradient(x[2,2], [[-4.0,0],[6,2]], [-3.0,-2], [5.0,1])",
+     FLOAT_ONLY | NO_PYTHON},
 
     {"RandomGamma([3], g[2], seed=1, seed2=2)", FLOAT_ONLY | PYTHON_ONLY},
     {"StatelessRandomGammaV2([3,2], [1,2], g[2])", FLOAT_ONLY | PYTHON_ONLY},

@@ -94,6 +94,10 @@ static TfoOutput veiled(Parser *p, const TfoTensor *tensor) {
   static const int64_t unknown[MAX_DEPTH] = {-1, -1, -1, -1, -1, -1, -1, -1};
   TfoShape shape = tfo_tensor_shape(tensor);
   if (knowledge == UNKNOWN_SIZES) shape.dims = unknown;
+  int64_t dims[MAX_DEPTH] = {-1};
+  for (int i = 1; i < shape.rank; i++) dims[i] = shape.dims[i];
+  if (knowledge == UNKNOWN_BATCH && shape.rank && (p->trial->inputs.count == 1 || !shape.dims[0]))
+    shape.dims = dims;
   if (knowledge == UNKNOWN_RANKS) shape = TFO_UNKNOWN_SHAPE;
   return knowledge == EAGER ? value : tfo_placeholder_with_default(p->scope, value, shape);
 }
@@ -120,8 +124,45 @@ static TfoTensor *literal_tensor(Parser *p, TfoDType dtype, const Literal *liter
   return tensor;
 }
 
-static TfoOutput read_constant(Parser *p, TfoDType fixed) {
+/* Notes one of the formula's sizes, and gives what the form has in its place. */
+static int64_t resized(Parser *p, int64_t size) {
+  Trial *trial = p->trial;
+  if (size <= 0 || trial->size_count == MAX_SIZES) return size;
+  trial->sizes[trial->size_count] = size;
+  return trial->form.resized >> trial->size_count++ & 1 ? trial->form.new_size : size;
+}
+
+static void resize_numbers(Parser *p, Literal *literal) {
+  for (size_t i = 0; i < literal->count; i++)
+    literal->numbers[i] = (double)resized(p, (int64_t)literal->numbers[i]);
+}
+
+static void resize_rows(Parser *p, Literal *literal) {
+  if (!literal->rank || !literal->count) return;
+  size_t row = literal->count / (size_t)literal->dims[0];
+  literal->dims[0] = resized(p, literal->dims[0]);
+  literal->count = row * (size_t)literal->dims[0];
+}
+
+bool holds_any(const char *text, TfoStrings words) {
+  for (size_t i = 0; i < words.count; i++)
+    if (strstr(text, words.data[i])) return true;
+  return false;
+}
+
+/* The name of the op's input tells whether a constant holds sizes, or has a row for each item. */
+static void resize_constant(Parser *p, Literal *literal, const char *name) {
+  if (!strcmp(name, "k") ||
+      holds_any(name, TFO_STRINGS("size", "shape", "multiples", "num_", "dims", "fft_")))
+    resize_numbers(p, literal);
+  else if (literal->has_point || holds_any(name, TFO_STRINGS("_ind", "indices", "ids", "label",
+                                                             "partitions", "seq", "condition")))
+    resize_rows(p, literal);
+}
+
+static TfoOutput read_constant(Parser *p, TfoDType fixed, const char *name) {
   Literal literal = read_literal(p);
+  resize_constant(p, &literal, name);
   Form form = p->trial->form;
   TfoDType dtype = fixed ? fixed : literal.has_point ? form.dtype : form.index;
   TfoTensor *tensor = literal_tensor(p, dtype, &literal);
@@ -169,8 +210,10 @@ static TfoOutput read_input(Parser *p) {
   if (kind == 'r') dtype = real_dtype(dtype);
   TfoTensor *tensor;
   if (kind == 'v') {
+    resize_rows(p, &literal);
     tensor = literal_tensor(p, dtype, &literal);
   } else {
+    resize_numbers(p, &literal);
     tensor = new_tensor(p, dtype, (TfoShape){whole_numbers(p, &literal), (int)literal.count});
     fill_spaced(tensor, kind, index);
     if (kind == 'm') weigh_diagonal(tensor);
@@ -181,10 +224,10 @@ static TfoOutput read_input(Parser *p) {
 
 static Values read_call(Parser *p);
 
-static TfoOutput read_value(Parser *p, TfoDType fixed) {
+static TfoOutput read_value(Parser *p, TfoDType fixed, const char *name) {
   if (accept(p, '$')) return p->trial->inputs.at[*p->at++ - '0'];
   if (isupper(*p->at)) return read_call(p).at[0];
-  return islower(*p->at) ? read_input(p) : read_constant(p, fixed);
+  return islower(*p->at) ? read_input(p) : read_constant(p, fixed, name);
 }
 
 static TfoDType read_dtype(Parser *p) {
@@ -225,6 +268,11 @@ static TfoAttr read_attr(Parser *p, const OpDef *def) {
     attr.dtype = read_dtype(p);
   } else if (attr.kind == TFO_ATTR_STRING) {
     attr.string = read_word(p);
+  } else if (attr.kind == TFO_ATTR_DTYPES) {
+    TfoDType *dtypes = arena_alloc(&p->scope->region->arena, MAX_VALUES, sizeof *dtypes);
+    require(p, dtypes && accept(p, '['));
+    attr.dtypes.data = dtypes;
+    while (more(p, ']')) dtypes[attr.dtypes.count++] = read_dtype(p);
   } else if (attr.kind == TFO_ATTR_STRINGS) {
     const char **words = arena_alloc(&p->scope->region->arena, MAX_VALUES, sizeof *words);
     require(p, words && accept(p, '['));
@@ -236,10 +284,10 @@ static TfoAttr read_attr(Parser *p, const OpDef *def) {
   return attr;
 }
 
-static Values read_argument(Parser *p, TfoDType fixed) {
+static Values read_argument(Parser *p, TfoDType fixed, const char *name) {
   Values values = {0};
-  if (!accept(p, '{')) return (Values){{read_value(p, fixed)}, 1};
-  while (more(p, '}')) values.at[values.count++] = read_value(p, fixed);
+  if (!accept(p, '{')) return (Values){{read_value(p, fixed, name)}, 1};
+  while (more(p, '}')) values.at[values.count++] = read_value(p, fixed, name);
   return values;
 }
 
@@ -261,7 +309,7 @@ static Values read_call(Parser *p) {
   TfoOutputs lists[MAX_VALUES];
   for (int i = 0; i < def->input_count; i++) {
     require(p, more(p, ')'));
-    arguments[i] = read_argument(p, def->inputs[i].dtype);
+    arguments[i] = read_argument(p, def->inputs[i].dtype, def->inputs[i].name);
     lists[i] = values_list(&arguments[i]);
   }
   TfoAttr attrs[DEF_MAX_ATTRS];
@@ -277,7 +325,7 @@ static void read_builder_call(Parser *p) {
   read_word(p);
   require(p, accept(p, '('));
   Values given = {0};
-  while (more(p, ')')) given.at[given.count++] = read_value(p, TFO_NO_DTYPE);
+  while (more(p, ')')) given.at[given.count++] = read_value(p, TFO_NO_DTYPE, "indices");
   Values args = given;
   trial->ys = picked_outputs(p, trial->source->build(p->scope, args.at));
   trial->xs = trial->inputs;

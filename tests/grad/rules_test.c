@@ -160,6 +160,29 @@ static void quantisation_passes_no_gradient_outside_a_given_range(void **state) 
   assert_value(s, gradient(s, measured, x), "float[3] [1, 1, 1]");
 }
 
+/* With static shapes the forward ops refuse this image, so the sweep of sizes cannot reach it. */
+static void a_window_larger_than_the_image_has_a_zero_gradient(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder_with_default(s, ones(s, TFO_FLOAT, TFO_INTS(1, 1, 3, 1)),
+                                             TFO_SHAPE(-1, -1, 3, 1));
+  TfoOutput w = ones(s, TFO_FLOAT, TFO_INTS(3, 1, 1, 1));
+  TfoInts strides = TFO_INTS(1, 2, 2, 1);
+  TfoOutput y = tfo_conv2d(s, x, w, strides, "VALID");
+  assert_value(s, tfo_squeeze(s, gradient(s, y, w)), "float[3] [0, 0, 0]");
+  assert_value(s, tfo_squeeze(s, gradient(s, y, x)), "float[3] [0, 0, 0]");
+  y = tfo_max_pool(s, x, TFO_INTS(1, 3, 1, 1), strides, "VALID");
+  assert_value(s, tfo_squeeze(s, gradient(s, y, x)), "float[3] [0, 0, 0]");
+}
+
+static void a_convolution_of_a_known_image_size_needs_no_branch(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1, 4, 4, 1));
+  TfoOutput w = ones(s, TFO_FLOAT, TFO_INTS(3, 3, 1, 1));
+  gradient(s, tfo_conv2d(s, x, w, TFO_INTS(1, 1, 1, 1), "VALID"), w);
+  assert_int_equal(count_ops(s, "Conv2DBackpropFilter"), 1);
+  assert_int_equal(count_ops(s, "StatelessIf") + count_ops(s, "SelectV2"), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(steps_pass_no_gradient),
@@ -173,6 +196,8 @@ int main(void) {
       both_modes_test(half_and_bfloat16_keep_their_dtype),
       both_modes_test(the_mean_of_many_halves_has_a_gradient),
       graph_test(approx_top_k_along_another_axis_is_refused),
+      graph_test(a_window_larger_than_the_image_has_a_zero_gradient),
+      graph_test(a_convolution_of_a_known_image_size_needs_no_branch),
       graph_test(static_shapes_need_no_shape_ops),
       graph_test(an_unknown_batch_size_leaves_broadcasts_static),
       graph_test(quantisation_passes_no_gradient_outside_a_given_range),

@@ -4,13 +4,14 @@
 
 #include "grad/cases.h"
 
-enum { MAX_VALUES = 16, ALL_OUTPUTS = -1 };
+enum { MAX_VALUES = 16, MAX_SIZES = 32, ALL_OUTPUTS = -1 };
 
 typedef enum Knowledge {
   STATIC_SHAPES,
   UNKNOWN_SIZES,
   UNKNOWN_RANKS, /* and constants, such as axes, that are known only at run time */
-  EAGER
+  EAGER,
+  UNKNOWN_BATCH /* the first size of the first input, and of any that has no rows */
 } Knowledge;
 
 typedef struct Form {
@@ -18,7 +19,9 @@ typedef struct Form {
   TfoDType index;
   Knowledge knowledge;
   bool second_order;
-  int output; /* the one output that is used, or ALL_OUTPUTS */
+  int output;       /* the one output that is used, or ALL_OUTPUTS */
+  uint32_t resized; /* a bit for each of the trial's sizes that is replaced */
+  int64_t new_size;
 } Form;
 
 typedef struct Values {
@@ -40,6 +43,9 @@ typedef struct Trial {
   Values ys;
   Values seeds;
   size_t output_count; /* of the formula, whatever the form uses */
+  int64_t
+      sizes[MAX_SIZES]; /* of inputs, of lists of indices, and in shapes, as the formula has them */
+  int size_count;
 } Trial;
 
 /* Builds the forward part in the scope, where any error is left. */
@@ -49,6 +55,8 @@ void trial_free(Trial *trial);
 
 /* Sets inputs, tensors, xs and ys from the formula. */
 void notation_build(Trial *trial);
+
+bool holds_any(const char *text, TfoStrings words);
 
 /* The most exact form of a case's real or complex check, with static shapes. */
 Form exact_form(const Case *source, bool is_complex, bool second_order);

@@ -1,6 +1,7 @@
 /* Gradients of loops. The forward loop counts its passes, and pushes each taped value on a list.
  * The backward loop pops them, carries the gradients of the values that change, and sums those of
  * the values that stay. */
+#include "expr/arithmetic.h"
 #include "grad/control/scratch_body.h"
 #include "graph/function.h"
 #include "graph/op.h"
@@ -213,8 +214,9 @@ static void start_state(TfoScope *s, Loop *loop) {
       carry_rows(s, loop, none.values);
       carry_rows(s, loop, none.indices);
     } else if (gradient.values.op) {
-      carry(s, loop, scratch->varies[i] ? backward_dy(loop->b, i) : value_zeros(s, input, dtype),
-            shape);
+      TfoDType sum_dtype = is_narrow(gradient.values) ? TFO_FLOAT : dtype;
+      carry(s, loop,
+            scratch->varies[i] ? backward_dy(loop->b, i) : value_zeros(s, input, sum_dtype), shape);
     }
   }
 }
@@ -258,7 +260,8 @@ static void backward_pass(TfoScope *s, TfoOutputs state, void *user) {
       item[1] = tfo_tensor_list_push_back(s, item[1], gradient.indices);
       item += 2;
     } else if (gradient.values.op) {
-      *item = seeds[i].op ? gradient.values : tfo_add_n(s, TFO_OUTPUTS(*item, gradient.values));
+      *item = seeds[i].op ? gradient.values
+                          : tfo_add_n(s, TFO_OUTPUTS(*item, widened(s, gradient.values)));
       item++;
     }
   }
@@ -278,10 +281,14 @@ static void run_backward(TfoScope *s, Loop *loop) {
                      .parallel_iterations = tfo_op_attr(b->op, "parallel_iterations").i);
   for (size_t i = 0, at = 1 + scratch->taped.count; i < loop->count && scope_ok(s); i++) {
     Gradient form = scratch->gradients[i];
-    if (form.values.op) gradients[i].values = state.data[at++];
-    if (!form.indices.op) continue;
-    gradients[i].values = join_rows(s, gradients[i].values, tfo_output_dtype(form.values),
-                                    value_spec(s, b->x[i]).shape);
+    if (!form.values.op) continue;
+    TfoOutput values = state.data[at++];
+    if (!form.indices.op) {
+      gradients[i].values = as_dtype_of(s, values, form.values);
+      continue;
+    }
+    gradients[i].values =
+        join_rows(s, values, tfo_output_dtype(form.values), value_spec(s, b->x[i]).shape);
     gradients[i].indices = join_rows(s, state.data[at++], TFO_INT64, TFO_SHAPE(-1));
   }
   if (loop->taped != b->op) gradients_await(s, gradients, loop->count, TFO_OPS(loop->taped));

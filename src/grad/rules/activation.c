@@ -95,29 +95,7 @@ static void ctc_loss_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = times(s, with_axis(s, b->dy[0], -1), b->y[1]);
 }
 
-/* The fused kernel takes the gradients of the cell state and of the output alone. */
-static void fused_lstm_grad(TfoScope *s, const Backward *b, const char *type) {
-  static const char *const gates[] = {"i", NULL, "f", "o", "ci", "co"};
-  for (size_t i = 0; i < COUNT_OF(gates); i++) {
-    if (gates[i]) refuse_output(s, b, i, gates[i]);
-  }
-  TfoOutputs forward =
-      scope_join(s, (TfoOutputs){b->x, b->input_count}, (TfoOutputs){b->y, b->output_count});
-  TfoOp *op = sibling_op(s, b, type, scope_join(s, forward, TFO_OUTPUTS(b->dy[1], b->dy[6])));
-  for (size_t i = 1; i < b->input_count; i++) b->dx[i] = (TfoOutput){op, (int)i - 1};
-}
-
-static void block_lstm_grad(TfoScope *s, const Backward *b) {
-  fused_lstm_grad(s, b, "BlockLSTMGrad");
-}
-
-static void block_lstm_v2_grad(TfoScope *s, const Backward *b) {
-  fused_lstm_grad(s, b, "BlockLSTMGradV2");
-}
-
 const RuleRow activation_rules[] = {
-    {"BlockLSTM", block_lstm_grad},
-    {"BlockLSTMV2", block_lstm_v2_grad},
     {"CTCLoss", ctc_loss_grad},
     {"Elu", elu_grad},
     {"EluGrad", elu_grad_grad},

@@ -65,9 +65,24 @@ static TfoOutput finite_log(TfoScope *s, TfoOutput x) {
   return tfo_log(s, tfo_select_v2(s, outside, number(s, x, 1), x));
 }
 
+static bool is_nonzero_number(TfoOutput value) {
+  if (tfo_output_dtype(value) != TFO_FLOAT || tfo_output_shape(value).rank != 0) return false;
+  TfoTensor *tensor = output_constant(value);
+  bool is_nonzero = tensor && *(const float *)tfo_tensor_data(tensor) != 0;
+  tfo_tensor_free(tensor);
+  return is_nonzero;
+}
+
+/* 0 to the power of 0 is constant in its base. A base of one keeps infinity out of its slope. */
+static TfoOutput power_slope(TfoScope *s, TfoOutput x, TfoOutput power) {
+  if (!is_nonzero_number(power))
+    x = tfo_select_v2(s, tfo_logical_and(s, is_zero(s, x), is_zero(s, power)), number(s, x, 1), x);
+  return tfo_mul_no_nan(s, tfo_pow(s, x, shifted(s, -1, power)), power);
+}
+
 static void pow_grad(TfoScope *s, const Backward *b) {
-  TfoOutput x = b->x[0], power = b->x[1];
-  OPERAND(0, chained(s, b, tfo_mul_no_nan(s, tfo_pow(s, x, shifted(s, -1, power)), power)));
+  TfoOutput x = b->x[0];
+  OPERAND(0, chained(s, b, power_slope(s, x, b->x[1])));
   OPERAND(1, chained(s, b, times(s, b->y[0], finite_log(s, x))));
 }
 
@@ -128,12 +143,21 @@ static void xdivy_grad(TfoScope *s, const Backward *b) {
   OPERAND(1, chained(s, b, tfo_neg(s, tfo_xdivy(s, b->y[0], b->x[1]))));
 }
 
+/* The factor of a density that is x to a power, where x is zero, and otherwise one. The rest is
+ * taken in logarithms, which have no derivative at zero. */
+static TfoOutput power_at_zero(TfoScope *s, TfoOutput x, TfoOutput power) {
+  return tfo_pow(s, tfo_select_v2(s, is_zero(s, x), x, number(s, x, 1)), power);
+}
+
+static TfoOutput log_power(TfoScope *s, TfoOutput x, TfoOutput power) {
+  return tfo_xlogy(s, power, tfo_select_v2(s, is_zero(s, x), number(s, x, 1), x));
+}
+
 static void incomplete_gamma_grad(TfoScope *s, const Backward *b, TfoOutput dy) {
-  TfoOutput a = b->x[0], x = b->x[1];
-  TfoOutput log_density =
-      minus(s, tfo_xlogy(s, shifted(s, -1, a), x), plus(s, x, tfo_lgamma(s, a)));
+  TfoOutput a = b->x[0], x = b->x[1], power = shifted(s, -1, a);
+  TfoOutput log_density = minus(s, log_power(s, x, power), plus(s, x, tfo_lgamma(s, a)));
   OPERAND(0, times(s, dy, tfo_igamma_grad_a(s, a, x)));
-  OPERAND(1, times(s, dy, tfo_exp(s, log_density)));
+  OPERAND(1, times(s, dy, times(s, tfo_exp(s, log_density), power_at_zero(s, x, power))));
 }
 
 static void igamma_grad(TfoScope *s, const Backward *b) { incomplete_gamma_grad(s, b, b->dy[0]); }
@@ -159,9 +183,11 @@ static void betainc_grad(TfoScope *s, const Backward *b) {
   refuse_input(s, b, 1, "b");
   TfoOutput log_beta =
       minus(s, plus(s, tfo_lgamma(s, p), tfo_lgamma(s, q)), tfo_lgamma(s, plus(s, p, q)));
-  TfoOutput log_powers =
-      plus(s, tfo_xlogy(s, shifted(s, -1, p), x), tfo_xlog1py(s, shifted(s, -1, q), tfo_neg(s, x)));
-  b->dx[2] = unbroadcast(s, chained(s, b, tfo_exp(s, minus(s, log_powers, log_beta))), x, b->y[0]);
+  TfoOutput rest = one_minus(s, x), low = shifted(s, -1, p), high = shifted(s, -1, q);
+  TfoOutput log_rest = tfo_xlog1py(s, high, except_where(s, is_zero(s, rest), tfo_neg(s, x)));
+  TfoOutput inside = tfo_exp(s, minus(s, plus(s, log_power(s, x, low), log_rest), log_beta));
+  TfoOutput ends = times(s, power_at_zero(s, x, low), power_at_zero(s, rest, high));
+  b->dx[2] = unbroadcast(s, chained(s, b, times(s, inside, ends)), x, b->y[0]);
 }
 
 static void select_grad(TfoScope *s, const Backward *b) {

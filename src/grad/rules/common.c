@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "guard/guard.h"
+
 TfoOp *sibling_op(TfoScope *s, const Backward *b, const char *type, TfoOutputs inputs) {
   const OpDef *def;
   if (!scope_check(s, def_find(type, &def))) return NULL;
@@ -31,6 +33,18 @@ void refuse_output(TfoScope *s, const Backward *b, size_t output, const char *na
   if (!backward_reached(b, output)) return;
   scope_fail(s, TFO_UNIMPLEMENTED,
              "output '%s' has no gradient rule; tfo_stop_gradient makes it a constant", name);
+}
+
+TfoOutput zeros_if_empty(TfoScope *s, TfoOutput witness, TfoOutput gradient) {
+  if (!may_be_empty(witness)) return gradient;
+  return except_where(s, is_zero(s, element_count(s, witness)), gradient);
+}
+
+TfoOutput refused_where(TfoScope *s, TfoOutput faults, const char *why, TfoOutput gradient) {
+  TfoScope *checks = scope_for_checks(s);
+  TfoOutput is_sound = tfo_logical_not(s, tfo_any(s, flattened(s, faults), tfo_i32(s, 0)));
+  TfoOp *check = guard_assert(checks, is_sound, TFO_OUTPUTS(tfo_str(checks, why)));
+  return tfo_identity(s, gradient, .control_inputs = TFO_OPS(check));
 }
 
 void pass_through(TfoScope *s, const Backward *b) {

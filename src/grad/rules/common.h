@@ -24,6 +24,13 @@ bool attr_is(const Backward *b, const char *attr, const char *text);
 void refuse_input(TfoScope *s, const Backward *b, size_t input, const char *name);
 void refuse_output(TfoScope *s, const Backward *b, size_t output, const char *name);
 
+/* The gradient, or zeros if `witness` is empty, for a kernel that then leaves its result unwritten.
+ */
+TfoOutput zeros_if_empty(TfoScope *s, TfoOutput witness, TfoOutput gradient);
+
+/* The gradient, or an error when it runs if any element of `faults` is true. */
+TfoOutput refused_where(TfoScope *s, TfoOutput faults, const char *why, TfoOutput gradient);
+
 /* The rule of an op that returns its first input. */
 void pass_through(TfoScope *s, const Backward *b);
 

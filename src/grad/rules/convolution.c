@@ -87,7 +87,8 @@ static TfoOutput to_input(TfoScope *s, const Backward *b, TfoOutput x, TfoOutput
 
 static TfoOutput to_filter(TfoScope *s, const Backward *b, TfoOutput x, TfoOutput filter,
                            TfoOutput dy) {
-  return sibling(s, b, family_of(b)->to_filter, x, shape_of(s, filter), dy);
+  TfoOutput gradient = sibling(s, b, family_of(b)->to_filter, x, shape_of(s, filter), dy);
+  return family_of(b) == &depthwise ? zeros_if_empty(s, dy, gradient) : gradient;
 }
 
 static void convolution_grad(TfoScope *s, const Backward *b) {
@@ -132,7 +133,9 @@ const RuleRow convolution_rules[] = {
     {"Conv2DBackpropFilter", to_filter_grad},
     {"Conv2DBackpropInput", to_input_grad},
     {"Conv3D", convolution_grad},
+    {"Conv3DBackpropFilter", to_filter_grad},
     {"Conv3DBackpropFilterV2", to_filter_grad},
+    {"Conv3DBackpropInput", to_input_grad},
     {"Conv3DBackpropInputV2", to_input_grad},
     {"DepthwiseConv2dNative", convolution_grad},
     {"DepthwiseConv2dNativeBackpropFilter", to_filter_grad},

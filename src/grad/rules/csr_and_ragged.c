@@ -62,6 +62,11 @@ static TfoOutput turn_dense(TfoScope *s, TfoOutput matrix, Turn turn) {
   return turn.conjugates ? conjugate(s, matrix) : matrix;
 }
 
+static TfoOutput with_zero_column(TfoScope *s, TfoOutput matrix) {
+  TfoOutput zeros = sum_along(s, tfo_zeros_like(s, matrix), -1);
+  return tfo_concat_v2(s, TFO_OUTPUTS(matrix, zeros), tfo_i32(s, -1));
+}
+
 /* The entries of p q* at which `matrix` has entries, without forming the whole product. */
 static TfoOutput sampled_product(TfoScope *s, const Backward *b, TfoOutput p, TfoOutput q,
                                  TfoOutput matrix) {
@@ -69,6 +74,10 @@ static TfoOutput sampled_product(TfoScope *s, const Backward *b, TfoOutput p, Tf
   TfoOutput at = entries.indices, rows = span_of(s, at, 1, 0, -1);
   TfoOutput columns = tfo_concat_v2(
       s, TFO_OUTPUTS(span_of(s, at, 1, 0, -2), span_of(s, at, 1, -1, TO_THE_END)), tfo_i32(s, 1));
+  if (known_dim(q, -1) <= 0) { /* GatherNd refuses rows of no elements */
+    p = with_zero_column(s, p);
+    q = with_zero_column(s, q);
+  }
   TfoOutput terms = times(s, tfo_gather_nd(s, p, rows), conjugate(s, tfo_gather_nd(s, q, columns)));
   return tfo_sparse_tensor_to_csr_sparse_matrix(s, at, tfo_sum(s, terms, tfo_i32(s, 1)),
                                                 entries.dense_shape);

@@ -1,7 +1,7 @@
 /* Matrix decompositions. Where one leaves a choice, such as the phase of a complex eigenvector, the
  * gradient is that of a loss that does not depend on the choice. */
 #include "expr/matrix.h"
-#include "grad/rules/common.h"
+#include "grad/rules/spectrum.h"
 #include "grad/rules/tables.h"
 
 /* The lower triangle, with half of the diagonal. */
@@ -11,11 +11,7 @@ static TfoOutput lower_half(TfoScope *s, TfoOutput a) {
 
 static TfoOutput plus_its_star(TfoScope *s, TfoOutput a) { return plus(s, a, star(s, a)); }
 
-/* Element i, j is 1 / (values[j] - values[i]), or zero where those are equal. */
-static TfoOutput inverse_gaps(TfoScope *s, TfoOutput values) {
-  TfoOutput gaps = minus(s, with_axis(s, values, -2), with_axis(s, values, -1));
-  return tfo_div_no_nan(s, number(s, gaps, 1), gaps);
-}
+static TfoOutput minus_its_star(TfoScope *s, TfoOutput a) { return minus(s, a, star(s, a)); }
 
 /* The input is taken to be Hermitian, and so is its gradient. */
 static void cholesky_grad(TfoScope *s, const Backward *b) {
@@ -43,7 +39,10 @@ static void self_adjoint_eig_v2_grad(TfoScope *s, const Backward *b) {
   TfoOutput v = has_vectors ? b->y[1] : tfo_self_adjoint_eig_v2(s, b->x[0]).v;
   TfoOutput middle = tfo_matrix_diag(s, b->dy[0]);
   if (has_vectors && backward_reached(b, 1)) {
-    middle = plus(s, middle, times(s, inverse_gaps(s, b->y[0]), star_dot(s, v, b->dy[1])));
+    Spectrum spectrum = spectrum_of(s, b, TFO_OUTPUTS(b->dy[1]));
+    TfoOutput turns = scaled(s, .5, minus_its_star(s, star_dot(s, v, b->dy[1])));
+    middle = plus(s, middle, spectrum_over_gaps(s, &spectrum, turns));
+    middle = spectrum_checked(s, &spectrum, middle);
   }
   b->dx[0] = lower_half(s, plus_its_star(s, dot(s, v, dot_star(s, middle, v))));
 }
@@ -53,11 +52,13 @@ static void eig_grad(TfoScope *s, const Backward *b) {
   TfoOutput v = has_vectors ? b->y[1] : tfo_eig(s, b->x[0], tfo_output_dtype(b->y[0])).v;
   TfoOutput middle = tfo_matrix_diag(s, b->dy[0]);
   if (has_vectors && backward_reached(b, 1)) {
+    Spectrum spectrum = spectrum_of(s, b, TFO_OUTPUTS(b->dy[1]));
     /* The vectors keep a length of one, so the part of the gradient along each is dropped. */
     TfoOutput turn = star_dot(s, v, b->dy[1]);
     TfoOutput stretch = with_axis(s, real_part(s, tfo_matrix_diag_part(s, turn)), -2);
     turn = minus(s, turn, times(s, star_dot(s, v, v), stretch));
-    middle = plus(s, middle, times(s, conjugate(s, inverse_gaps(s, b->y[0])), turn));
+    middle = plus(s, middle, spectrum_over_gaps(s, &spectrum, turn));
+    middle = spectrum_checked(s, &spectrum, middle);
   }
   b->dx[0] =
       as_dtype_of(s, tfo_matrix_solve(s, v, dot_star(s, middle, v), .adjoint = true), b->x[0]);
@@ -82,14 +83,21 @@ typedef struct Basis {
 } Basis;
 
 /* With full_matrices, further columns complete the basis. They only move so as to stay orthogonal
- * to the leading ones, which take over their gradient. */
+ * to the leading ones, which take over their gradient. How they turn among themselves is the
+ * engine's choice, so the loss must not depend on that. */
 static Basis thin_basis(TfoScope *s, const Backward *b, size_t output) {
   TfoOutput q = b->y[output], dq = b->dy[output];
   if (!flag_of(b, "full_matrices")) return (Basis){q, dq};
   TfoOutput count = shorter_side(s, b->x[0]), thin = leading(s, q, -1, count);
-  TfoOutput follow =
-      dot(s, trailing(s, q, -1, count), star_dot(s, trailing(s, dq, -1, count), thin));
-  return (Basis){thin, minus(s, leading(s, dq, -1, count), follow)};
+  TfoOutput rest = trailing(s, q, -1, count), d_rest = trailing(s, dq, -1, count);
+  TfoOutput d_thin = minus(s, leading(s, dq, -1, count), dot(s, rest, star_dot(s, d_rest, thin)));
+  TfoOutput turns = minus_its_star(s, star_dot(s, rest, d_rest));
+  turns = tfo_matrix_set_diag(s, turns, tfo_zeros_like(s, tfo_matrix_diag_part(s, turns)));
+  TfoOutput scale = sum_along(s, sum_along(s, magnitude(s, d_rest), -1), -2);
+  return (Basis){thin, refused_where(s, is_significant(s, magnitude(s, turns), scale),
+                                     "the loss depends on which columns complete the basis, which "
+                                     "has no gradient; set full_matrices to false",
+                                     d_thin)};
 }
 
 /* The columns that a wide matrix has beyond its square part are Q times those of R. */
@@ -111,25 +119,39 @@ static TfoOutput out_of_span(TfoScope *s, Basis basis, TfoOutput within, TfoOutp
   return tfo_div_no_nan(s, minus(s, basis.dq, dot(s, basis.q, within)), with_axis(s, values, -2));
 }
 
+/* Turning both bases alike is divided by the gaps between the values, and turning them apart by the
+ * sums. So U V* keeps its gradient where values are equal. */
+static TfoOutput singular_vectors_grad(TfoScope *s, const Backward *b, TfoOutput middle) {
+  TfoOutput x = b->x[0], values = b->y[0];
+  Basis u = thin_basis(s, b, 1), v = thin_basis(s, b, 2);
+  Spectrum spectrum = spectrum_of(s, b, TFO_OUTPUTS(u.dq, v.dq));
+  TfoOutput u_turn = star_dot(s, u.q, u.dq), v_turn = star_dot(s, v.q, v.dq);
+  TfoOutput alike = scaled(s, .5, minus_its_star(s, plus(s, u_turn, v_turn)));
+  TfoOutput apart = scaled(s, .5, minus_its_star(s, minus(s, u_turn, v_turn)));
+  TfoOutput sums = plus(s, with_axis(s, values, -2), with_axis(s, values, -1));
+  middle = plus(s, middle, spectrum_over_gaps(s, &spectrum, alike));
+  middle = plus(s, middle, tfo_div_no_nan(s, apart, sums));
+  TfoOutput is_oblong = tfo_not_equal(s, dim_of(s, x, -2), dim_of(s, x, -1));
+  spectrum_note_zeros(s, &spectrum, is_complex(x) ? tfo_bool(s, true) : is_oblong);
+  /* A square basis spans everything, and only rounding would lead out of it. */
+  TfoOutput u_rest = only_where(s, is_oblong, out_of_span(s, u, u_turn, values));
+  TfoOutput v_rest = only_where(s, is_oblong, out_of_span(s, v, v_turn, values));
+  TfoOutput left = plus(s, dot(s, u.q, middle), u_rest);
+  return spectrum_checked(s, &spectrum, plus(s, dot_star(s, left, v.q), dot_star(s, u.q, v_rest)));
+}
+
 static void svd_grad(TfoScope *s, const Backward *b) {
-  TfoOutput values = b->y[0], middle = tfo_matrix_diag(s, real_part(s, b->dy[0]));
+  TfoOutput middle = tfo_matrix_diag(s, real_part(s, b->dy[0]));
   if (!flag_of(b, "compute_uv")) {
     TfoSvdOutputs full = tfo_svd(s, b->x[0]);
     b->dx[0] = dot(s, full.u, dot_star(s, middle, full.v));
-    return;
+  } else if (backward_reached(b, 1) || backward_reached(b, 2)) {
+    b->dx[0] = singular_vectors_grad(s, b, middle);
+  } else {
+    TfoOutput count = shorter_side(s, b->x[0]);
+    b->dx[0] =
+        dot(s, leading(s, b->y[1], -1, count), dot_star(s, middle, leading(s, b->y[2], -1, count)));
   }
-  Basis u = thin_basis(s, b, 1), v = thin_basis(s, b, 2);
-  TfoOutput u_turn = star_dot(s, u.q, u.dq), v_turn = star_dot(s, v.q, v.dq);
-  TfoOutput u_skew = minus(s, u_turn, star(s, u_turn)), v_skew = minus(s, v_turn, star(s, v_turn));
-  TfoOutput turns = plus(s, times(s, u_skew, with_axis(s, values, -2)),
-                         times(s, v_skew, with_axis(s, values, -1)));
-  middle = plus(s, middle, times(s, inverse_gaps(s, tfo_square(s, values)), turns));
-  if (is_complex(values)) {
-    TfoOutput phases = imaginary_part(s, tfo_matrix_diag_part(s, u_turn));
-    middle = plus(s, middle, tfo_matrix_diag(s, tfo_div_no_nan(s, phases, values)));
-  }
-  TfoOutput left = plus(s, dot(s, u.q, middle), out_of_span(s, u, u_turn, values));
-  b->dx[0] = plus(s, dot_star(s, left, v.q), dot_star(s, u.q, out_of_span(s, v, v_turn, values)));
 }
 
 const RuleRow decomposition_rules[] = {

@@ -43,11 +43,20 @@ static TfoOutput padded_to(TfoScope *s, TfoOutput x, TfoOutput shape) {
   return tfo_pad(s, x, tfo_pack(s, TFO_OUTPUTS(tfo_zeros_like(s, after), after), .axis = 1));
 }
 
+/* The same for the gradient of the input, which the op takes even if it is empty. */
+static TfoOutput fitted_to_input(TfoScope *s, const Backward *b, TfoOutput gradient) {
+  TfoOutput shape = shape_of(s, b->x[0]);
+  if (may_be_empty(b->x[0]))
+    gradient = tfo_slice(s, gradient, tfo_zeros_like(s, shape),
+                         tfo_minimum(s, shape, shape_of(s, gradient)));
+  return padded_to(s, gradient, shape);
+}
+
 /* The op is a complex transform, of which the upper half is dropped. */
 static void rfft_grad(TfoScope *s, const Backward *b) {
   TfoOutput batch = span_of(s, shape_of(s, b->dy[0]), 0, 0, -axis_count(b));
   TfoOutput signal = adjoint_transform(s, b, padded_to(s, b->dy[0], joined(s, batch, b->x[1])));
-  b->dx[0] = padded_to(s, as_dtype_of(s, signal, b->x[0]), shape_of(s, b->x[0]));
+  b->dx[0] = fitted_to_input(s, b, as_dtype_of(s, signal, b->x[0]));
 }
 
 /* Each frequency stands for its mirror image too, but for zero and the Nyquist frequency. */
@@ -61,7 +70,7 @@ static void irfft_grad(TfoScope *s, const Backward *b) {
   TfoOutput unpaired = is_zero(s, tfo_floor_mod(s, doubled, dim_of(s, dy, -1)));
   TfoOutput copies = tfo_select_v2(s, unpaired, number(s, dy, 1), number(s, dy, 2));
   TfoOutput weights = as_dtype_of(s, over(s, copies, point_count(s, b, dy)), x);
-  b->dx[0] = padded_to(s, times(s, spectrum, weights), shape_of(s, x));
+  b->dx[0] = fitted_to_input(s, b, times(s, spectrum, weights));
 }
 
 const RuleRow fourier_rules[] = {

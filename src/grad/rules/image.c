@@ -58,11 +58,13 @@ static TfoOutput unwarp_class(TfoScope *s, const Backward *b, int odd_row, int o
   TfoOutput found = as_dtype(s, tfo_round(s, tfo_div_no_nan(s, seen, weight)), TFO_INT32);
   TfoOutputs source = tfo_unpack(s, found, 3, .axis = -1);
   TfoOutput image = with_axis(s, with_axis(s, counting(s, images), 1), 1);
-  TfoOutput pixel = tfo_pack(s,
-                             TFO_OUTPUTS(tfo_broadcast_to(s, image, shape_of(s, tfo_at(source, 1))),
-                                         tfo_at(source, 1), tfo_at(source, 2)),
-                             .axis = -1);
-  return tfo_scatter_nd(s, pixel, times(s, dy, as_dtype_of(s, weight, dy)), shape_of(s, x));
+  TfoOutput pixel = plus(s, times(s, plus(s, times(s, image, height), tfo_at(source, 1)), width),
+                         tfo_at(source, 2));
+  TfoOutput is_outside = is_zero(s, tfo_squeeze(s, weight, .squeeze_dims = TFO_INTS(-1)));
+  TfoOutput sums = sum_by_segment(s, times(s, dy, as_dtype_of(s, weight, dy)),
+                                  tfo_select_v2(s, is_outside, tfo_i32(s, -1), pixel),
+                                  times(s, images, times(s, height, width)));
+  return tfo_reshape(s, sums, shape_of(s, x));
 }
 
 static void projective_transform_grad(TfoScope *s, const Backward *b) {
@@ -102,14 +104,84 @@ static void rgb_to_hsv_grad(TfoScope *s, const Backward *b) {
                                times(s, tfo_at(dy, 2), largest)));
 }
 
+/* Channel n of (5, 3, 1) is v (1 - s ramp(k)), where k = (n + 6 h) mod 6, and the ramp is
+ * min(k, 4 - k) held between 0 and 1. */
+static void hsv_to_rgb_grad(TfoScope *s, const Backward *b) {
+  TfoOutput dy = b->dy[0], last = tfo_i32(s, -1), zero = number(s, dy, 0), one = number(s, dy, 1);
+  TfoOutputs hsv = tfo_split(s, last, b->x[0], 3);
+  TfoOutput saturation = tfo_at(hsv, 1), value = tfo_at(hsv, 2);
+  TfoOutput offsets = as_dtype_of(s, tfo_i32s(s, TFO_INTS(5, 3, 1)), dy);
+  TfoOutput k = tfo_floor_mod(s, plus(s, offsets, scaled(s, 6, tfo_at(hsv, 0))), number(s, dy, 6));
+  TfoOutput ramp = tfo_clip_by_value(s, tfo_minimum(s, k, shifted(s, 4, tfo_neg(s, k))), zero, one);
+  TfoOutput sector = tfo_floor(s, k);
+  TfoOutput slope = minus(s, as_dtype_of(s, is_zero(s, shifted(s, -3, sector)), dy),
+                          as_dtype_of(s, is_zero(s, sector), dy));
+  TfoOutput by_hue = times(s, scaled(s, 6, times(s, value, saturation)), slope);
+  TfoOutput by_saturation = tfo_neg(s, times(s, value, ramp));
+  TfoOutput by_value = one_minus(s, times(s, saturation, ramp));
+  b->dx[0] = tfo_concat_v2(s,
+                           TFO_OUTPUTS(sum_along(s, times(s, dy, by_hue), -1),
+                                       sum_along(s, times(s, dy, by_saturation), -1),
+                                       sum_along(s, times(s, dy, by_value), -1)),
+                           last);
+}
+
+/* The adjoints are linear in their first input, and have the ops themselves as their gradients. */
+static TfoOutput size_of(TfoScope *s, TfoOutput images) {
+  return vector_of(s, dim_of(s, images, 1), dim_of(s, images, 2));
+}
+
+static void resize_again(TfoScope *s, const Backward *b, const char *type) {
+  b->dx[0] = as_dtype_of(s, sibling(s, b, type, b->dy[0], size_of(s, b->x[0])), b->x[0]);
+}
+
+static void resize_bilinear_grad_grad(TfoScope *s, const Backward *b) {
+  resize_again(s, b, "ResizeBilinear");
+}
+
+static void resize_bicubic_grad_grad(TfoScope *s, const Backward *b) {
+  resize_again(s, b, "ResizeBicubic");
+}
+
+static void resize_nearest_neighbor_grad_grad(TfoScope *s, const Backward *b) {
+  resize_again(s, b, "ResizeNearestNeighbor");
+}
+
+static void scale_and_translate_grad_grad(TfoScope *s, const Backward *b) {
+  refuse_input(s, b, 2, "scale");
+  refuse_input(s, b, 3, "translation");
+  b->dx[0] = sibling(s, b, "ScaleAndTranslate", b->dy[0], size_of(s, b->x[0]), b->x[2], b->x[3]);
+}
+
+static void crop_and_resize_grad_image_grad(TfoScope *s, const Backward *b) {
+  refuse_input(s, b, 1, "boxes");
+  b->dx[0] = sibling(s, b, "CropAndResize", b->dy[0], b->x[1], b->x[2], size_of(s, b->x[0]));
+}
+
+/* Each channel moves away from its mean over the image by a factor. */
+static void adjust_contrast_grad(TfoScope *s, const Backward *b) {
+  TfoOutput x = b->x[0], dy = b->dy[0], factor = as_dtype_of(s, b->x[1], x);
+  TfoOutput axes = tfo_i32s(s, TFO_INTS(-3, -2)), mean = tfo_mean(s, dy, axes, .keep_dims = true);
+  TfoOutput deviations = minus(s, dy, mean);
+  b->dx[0] = plus(s, times(s, deviations, factor), mean);
+  b->dx[1] = as_dtype_of(s, sum_of_all(s, times(s, deviations, x)), b->x[1]);
+}
+
 const RuleRow image_rules[] = {
+    {"AdjustContrastv2", adjust_contrast_grad},
     {"CropAndResize", crop_and_resize_grad},
+    {"CropAndResizeGradImage", crop_and_resize_grad_image_grad},
+    {"HSVToRGB", hsv_to_rgb_grad},
     {"ImageProjectiveTransformV2", projective_transform_grad},
     {"ImageProjectiveTransformV3", projective_transform_grad},
     {"RGBToHSV", rgb_to_hsv_grad},
     {"ResizeBicubic", resize_bicubic_grad},
+    {"ResizeBicubicGrad", resize_bicubic_grad_grad},
     {"ResizeBilinear", resize_bilinear_grad},
+    {"ResizeBilinearGrad", resize_bilinear_grad_grad},
     {"ResizeNearestNeighbor", resize_nearest_neighbor_grad},
+    {"ResizeNearestNeighborGrad", resize_nearest_neighbor_grad_grad},
     {"ScaleAndTranslate", scale_and_translate_grad},
+    {"ScaleAndTranslateGrad", scale_and_translate_grad_grad},
     {NULL, NULL},
 };

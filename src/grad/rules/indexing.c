@@ -20,13 +20,12 @@ TfoOutput ungather(TfoScope *s, TfoOutput gradient, TfoOutput shape, TfoOutput i
   TfoOutput offsets =
       tfo_reshape(s, as_dtype(s, indices, TFO_INT64), vector_of(s, batch, one, picks));
   TfoOutput rows = tfo_reshape(s, gradient, vector_of(s, batch, outer, picks, inner));
-  TfoOutput sums =
-      tfo_unsorted_segment_sum(s, rows, plus(s, first_rows, offsets), times(s, lines, size));
+  TfoOutput sums = sum_by_segment(s, rows, plus(s, first_rows, offsets), times(s, lines, size));
   return tfo_reshape(s, sums, shape);
 }
 
 TfoOutput sum_into_places(TfoScope *s, TfoOutput values, TfoOutput places, TfoOutput x) {
-  return shaped_like(s, tfo_unsorted_segment_sum(s, values, places, element_count(s, x)), x);
+  return shaped_like(s, sum_by_segment(s, values, places, element_count(s, x)), x);
 }
 
 static void gather_grad(TfoScope *s, const Backward *b) {
@@ -68,7 +67,8 @@ static void gather_nd_grad(TfoScope *s, const Backward *b) {
     indices = with_axis(s, indices, 0);
     dy = with_axis(s, dy, 0);
   }
-  b->dx[0] = sibling(s, b, "ScatterNd", indices, dy, shape_as(s, x, tfo_output_dtype(indices)));
+  TfoOutput shape = shape_as(s, x, tfo_output_dtype(indices));
+  b->dx[0] = as_dtype_of(s, sibling(s, b, "ScatterNd", indices, widened(s, dy), shape), x);
 }
 
 static void scatter_nd_grad(TfoScope *s, const Backward *b) {
@@ -172,6 +172,13 @@ static void isotonic_regression_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = tfo_gather(s, tfo_div_no_nan(s, sums, sizes), segments);
 }
 
+static void one_hot_grad(TfoScope *s, const Backward *b) {
+  TfoOutput is_on =
+      sibling(s, b, "OneHot", b->x[0], b->x[1], tfo_bool(s, true), tfo_bool(s, false));
+  if (b->wanted[2]) b->dx[2] = sum_of_all(s, only_where(s, is_on, b->dy[0]));
+  if (b->wanted[3]) b->dx[3] = sum_of_all(s, except_where(s, is_on, b->dy[0]));
+}
+
 const RuleRow indexing_rules[] = {
     {"ApproxTopK", approx_top_k_grad},
     {"DynamicPartition", dynamic_partition_grad},
@@ -181,6 +188,7 @@ const RuleRow indexing_rules[] = {
     {"GatherV2", gather_v2_grad},
     {"IsotonicRegression", isotonic_regression_grad},
     {"NthElement", nth_element_grad},
+    {"OneHot", one_hot_grad},
     {"ParallelDynamicStitch", parallel_dynamic_stitch_grad},
     {"ScatterNd", scatter_nd_grad},
     {"ScatterNdNonAliasingAdd", tensor_scatter_add_grad},
@@ -189,7 +197,6 @@ const RuleRow indexing_rules[] = {
     {"TensorScatterMin", tensor_scatter_extreme_grad},
     {"TensorScatterSub", tensor_scatter_sub_grad},
     {"TensorScatterUpdate", tensor_scatter_update_grad},
-
     {"TopKV2", top_k_grad},
     {NULL, NULL},
 };

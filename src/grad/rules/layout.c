@@ -127,7 +127,7 @@ static void tile_grad(TfoScope *s, const Backward *b) {
   TfoOutput x = b->x[0], copies = as_dtype(s, b->x[1], TFO_INT32);
   TfoOutput sizes = flattened(s, tfo_pack(s, TFO_OUTPUTS(copies, shape_of(s, x)), .axis = 1));
   TfoOutput even_axes = scaled(s, 2, counting(s, rank_of(s, x)));
-  b->dx[0] = tfo_sum(s, tfo_reshape(s, b->dy[0], sizes), even_axes);
+  b->dx[0] = sum_over(s, tfo_reshape(s, b->dy[0], sizes), even_axes, false);
 }
 
 static void broadcast_to_grad(TfoScope *s, const Backward *b) {
@@ -171,6 +171,12 @@ static void prevent_gradient_grad(TfoScope *s, const Backward *b) {
   scope_invalid(s, "a gradient is forbidden here: %s", tfo_op_attr(b->op, "message").string);
 }
 
+static void lin_space_grad(TfoScope *s, const Backward *b) {
+  TfoOutput dy = b->dy[0], shares = tfo_lin_space(s, number(s, dy, 0), number(s, dy, 1), b->x[2]);
+  b->dx[0] = sum_of_all(s, times(s, dy, one_minus(s, shares)));
+  b->dx[1] = sum_of_all(s, times(s, dy, shares));
+}
+
 const RuleRow layout_rules[] = {
     {"BatchToSpace", batch_to_space_grad},
     {"BatchToSpaceND", batch_to_space_nd_grad},
@@ -180,14 +186,19 @@ const RuleRow layout_rules[] = {
     {"Concat", concat_grad},
     {"ConcatV2", concat_v2_grad},
     {"ConjugateTranspose", transpose_grad},
+    {"Copy", pass_through},
+    {"CopyHost", pass_through},
     {"DebugGradientIdentity", pass_through},
     {"DebugGradientRefIdentity", pass_through},
+    {"DebugIdentity", pass_through},
     {"DebugIdentityV2", pass_through},
     {"DeepCopy", pass_through},
     {"DepthToSpace", depth_to_space_grad},
     {"EnsureShape", pass_through},
     {"ExpandDims", reshape_grad},
     {"Fill", fill_grad},
+    {"GuaranteeConst", pass_through},
+    {"LinSpace", lin_space_grad},
     {"MirrorPad", mirror_pad_grad},
     {"MirrorPadGrad", mirror_pad_grad_grad},
     {"Pack", pack_grad},
@@ -216,5 +227,6 @@ const RuleRow layout_rules[] = {
     {"Tile", tile_grad},
     {"Transpose", transpose_grad},
     {"Unpack", unpack_grad},
+    {"XlaSharding", pass_through},
     {NULL, NULL},
 };

@@ -144,5 +144,6 @@ const RuleRow product_rules[] = {
     {"Einsum", einsum_grad},
     {"MatMul", mat_mul_grad},
     {"SparseMatMul", sparse_mat_mul_grad},
+    {"XlaEinsum", einsum_grad},
     {NULL, NULL},
 };

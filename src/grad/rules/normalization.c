@@ -7,7 +7,8 @@ static bool channels_first(const Backward *b) {
 }
 
 static TfoOutput channel_sum(TfoScope *s, const Backward *b, TfoOutput x) {
-  return tfo_bias_add_grad(s, x, .data_format = channels_first(b) ? "NCHW" : "NHWC");
+  const char *format = channels_first(b) ? "NCHW" : "NHWC";
+  return as_dtype_of(s, tfo_bias_add_grad(s, widened(s, x), .data_format = format), x);
 }
 
 /* Repeats a value for each channel to the shape of `like`. BiasAdd on zeros would do, but Grappler
@@ -38,7 +39,9 @@ typedef struct Batch {
 } Batch;
 
 static Batch batch_of(TfoScope *s, const Backward *b, TfoOutput x, TfoOutput scale) {
-  TfoOutput count = tfo_floor_div(s, element_count(s, x), element_count(s, scale));
+  TfoOutput count =
+      tfo_floor_div(s, element_count(s, x), tfo_maximum(s, element_count(s, scale), tfo_i64(s, 1)));
+  count = tfo_maximum(s, count, tfo_i64(s, 1)); /* the sums over an empty batch stay zero */
   return (Batch){b, as_dtype_of(s, x, scale), as_dtype_of(s, count, scale)};
 }
 
@@ -100,6 +103,11 @@ static void fused_kernel_grad(TfoScope *s, const Backward *b, bool training) {
                   : sibling_op(s, b, "FusedBatchNormGradV2",
                                TFO_OUTPUTS(b->dy[0], b->x[0], b->x[1], saved[0], saved[1]));
   for (int i = 0; i < 3; i++) b->dx[i] = (TfoOutput){op, i};
+  /* The kernel folds five axes into four, and leaves an empty batch so. */
+  if (tfo_output_shape(b->x[0]).rank != 4 && may_be_empty(b->x[0])) {
+    TfoOutput unshaped = tfo_placeholder_with_default(s, b->dx[0], TFO_UNKNOWN_SHAPE);
+    b->dx[0] = tfo_reshape(s, unshaped, shape_of(s, b->x[0]));
+  }
 }
 
 static void fused_batch_norm_grad(TfoScope *s, const Backward *b) {

@@ -2,6 +2,7 @@
  * them where the maxima were get none. */
 #include <math.h>
 
+#include "engine/extra_api.h"
 #include "grad/rules/indexing.h"
 #include "grad/rules/tables.h"
 
@@ -32,10 +33,29 @@ static bool pools_channels(const Backward *b, TfoInts window) {
   return attr_is(b, "data_format", "NHWC") && window.count == 4 && window.data[3] > 1;
 }
 
+/* oneDNN's gradient must stand beside a forward op. The other kernel is slower, and takes channels
+ * last only. */
+static TfoOutput maxima(TfoScope *s, const Backward *b) {
+  bool is_beside = b->y[0].op == b->op && op_is_in(b->op, s);
+  return is_beside || !onednn_is_on() ? b->y[0] : sibling(s, b, tfo_op_type(b->op), b->x[0]);
+}
+
+/* oneDNN's gradient aborts on an empty batch. A branch around it would slow every step, since it
+ * has to pool again, so that batch is refused. */
+static TfoOutput pooled_dy(TfoScope *s, const Backward *b) {
+  TfoOutput dy = b->dy[0];
+  if (!onednn_is_on() || tfo_output_dtype(dy) != TFO_FLOAT || !may_be_empty(b->x[0])) return dy;
+  return refused_where(s, is_zero(s, element_count(s, b->x[0])),
+                       "oneDNN has no gradient for the max pooling of an empty batch; skip the "
+                       "batch, or set TF_ENABLE_ONEDNN_OPTS=0",
+                       dy);
+}
+
 static void max_pool_grad(TfoScope *s, const Backward *b) {
   TfoInts window = tfo_op_attr(b->op, "ksize").ints;
-  b->dx[0] = pools_channels(b, window) ? channel_max_grad(s, b, window.data[3])
-                                       : sibling(s, b, "MaxPoolGrad", b->x[0], b->y[0], b->dy[0]);
+  b->dx[0] = pools_channels(b, window)
+                 ? channel_max_grad(s, b, window.data[3])
+                 : sibling(s, b, "MaxPoolGrad", b->x[0], maxima(s, b), pooled_dy(s, b));
 }
 
 static void max_pool_v2_grad(TfoScope *s, const Backward *b) {
@@ -46,7 +66,7 @@ static void max_pool_v2_grad(TfoScope *s, const Backward *b) {
 }
 
 static void max_pool3d_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = sibling(s, b, "MaxPool3DGrad", b->x[0], b->y[0], b->dy[0]);
+  b->dx[0] = sibling(s, b, "MaxPool3DGrad", b->x[0], maxima(s, b), pooled_dy(s, b));
 }
 
 static void max_pool_with_argmax_grad(TfoScope *s, const Backward *b) {
@@ -96,6 +116,20 @@ static void fractional_max_pool_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = sibling(s, b, "FractionalMaxPoolGrad", b->x[0], b->y[0], b->dy[0], b->y[1], b->y[2]);
 }
 
+static void max_pool_grad_grad_v2_grad(TfoScope *s, const Backward *b) {
+  b->dx[2] = sibling(s, b, "MaxPoolGradV2", b->x[0], b->x[1], b->dy[0], b->x[3], b->x[4]);
+}
+
+static void max_pool_grad_with_argmax_grad(TfoScope *s, const Backward *b) {
+  TfoOutput places = as_dtype(s, b->x[2], TFO_INT64), dy = b->dy[0];
+  if (!flag_of(b, "include_batch_in_index")) {
+    TfoOutput shape = shape_as(s, dy, TFO_INT64), size = product_of(s, span_of(s, shape, 0, 1, 4));
+    TfoOutput images = counting(s, tfo_gather(s, shape, tfo_i32(s, 0)));
+    places = plus(s, places, aligned_left(s, times(s, images, size), places));
+  }
+  b->dx[1] = tfo_gather(s, flattened(s, dy), places);
+}
+
 const RuleRow pooling_rules[] = {
     {"AvgPool", avg_pool_grad},
     {"AvgPool3D", avg_pool3d_grad},
@@ -109,7 +143,9 @@ const RuleRow pooling_rules[] = {
     {"MaxPool3DGradGrad", max_pool3d_grad_grad_grad},
     {"MaxPoolGrad", max_pool_grad_grad},
     {"MaxPoolGradGrad", max_pool_grad_grad_grad},
+    {"MaxPoolGradGradV2", max_pool_grad_grad_v2_grad},
     {"MaxPoolGradV2", max_pool_grad_v2_grad},
+    {"MaxPoolGradWithArgmax", max_pool_grad_with_argmax_grad},
     {"MaxPoolV2", max_pool_v2_grad},
     {"MaxPoolWithArgmax", max_pool_with_argmax_grad},
     {NULL, NULL},

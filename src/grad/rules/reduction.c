@@ -1,7 +1,7 @@
 /* Reductions over axes, and running totals along one. */
 #include <math.h>
 
-#include "grad/rules/common.h"
+#include "grad/rules/recurrence.h"
 #include "grad/rules/tables.h"
 
 /* Marks the reduced axes, if they and the rank are known while building. */
@@ -60,9 +60,7 @@ static TfoOutput group_size(TfoScope *s, const Backward *b, TfoOutput like) {
 }
 
 static void mean_grad(TfoScope *s, const Backward *b) {
-  /* A half cannot hold a count past 65,504. */
-  TfoOutput dy =
-      tfo_output_dtype(b->dy[0]) == TFO_HALF ? tfo_cast(s, b->dy[0], TFO_FLOAT) : b->dy[0];
+  TfoOutput dy = widened(s, b->dy[0]); /* a narrow dtype cannot hold the count */
   b->dx[0] = spread(s, b, as_dtype_of(s, over(s, dy, group_size(s, b, dy)), b->x[0]));
 }
 
@@ -98,42 +96,53 @@ static void euclidean_norm_grad(TfoScope *s, const Backward *b) {
 
 static void l2_loss_grad(TfoScope *s, const Backward *b) { b->dx[0] = times(s, b->x[0], b->dy[0]); }
 
-/* For each input element, the sum of `values` over the totals that it is a part of. */
-static TfoOutput sum_over_totals(TfoScope *s, const Backward *b, TfoOutput values) {
-  return tfo_cumsum(s, values, b->x[1], .exclusive = flag_of(b, "exclusive"),
-                    .reverse = !flag_of(b, "reverse"));
-}
-
 static void cumsum_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = sum_over_totals(s, b, b->dy[0]);
+  b->dx[0] = tfo_cumsum(s, b->dy[0], b->x[1], .exclusive = flag_of(b, "exclusive"),
+                        .reverse = !flag_of(b, "reverse"));
 }
 
-/* Dividing each product by x fails at zeros. Only the first zero of a run has a gradient, which
- * comes from the products with a one in its place. */
+/* A running total as one that runs forward along the last axis, and includes each element. */
+typedef struct Run {
+  TfoOutput order; /* swaps the op's axis with the last */
+  TfoOutput x;
+  TfoOutput dy;
+} Run;
+
+static TfoOutput in_direction(TfoScope *s, const Backward *b, TfoOutput x) {
+  return flag_of(b, "reverse") ? tfo_reverse_v2(s, x, tfo_i32s(s, TFO_INTS(-1))) : x;
+}
+
+static Run run_of(TfoScope *s, const Backward *b) {
+  TfoOutput rank = rank_of(s, b->x[0]), axes = counting(s, rank), last = shifted(s, -1, rank);
+  TfoOutput axis = from_front(s, b->x[1], rank);
+  TfoOutput order = tfo_select_v2(s, tfo_equal(s, axes, axis), last,
+                                  tfo_select_v2(s, tfo_equal(s, axes, last), axis, axes));
+  TfoOutput dy = in_direction(s, b, tfo_transpose(s, b->dy[0], order));
+  return (Run){order, in_direction(s, b, tfo_transpose(s, b->x[0], order)),
+               flag_of(b, "exclusive") ? toward_start(s, dy, -1) : dy};
+}
+
+/* An element gets its share in its own total, times the gradient that is carried back to that. */
+static void run_grad(TfoScope *s, const Backward *b, Run run, TfoOutput shares, TfoOutput links) {
+  TfoOutput dx = tfo_mul_no_nan(s, carried_back(s, run.dy, links), shares);
+  b->dx[0] = tfo_transpose(s, in_direction(s, b, dx), run.order);
+}
+
 static void cumprod_grad(TfoScope *s, const Backward *b) {
-  TfoOutput x = b->x[0], axis = b->x[1], zero = is_zero(s, x);
-  TfoOutput zeros_before = tfo_cumsum(s, as_dtype(s, zero, TFO_INT32), axis, .exclusive = true,
-                                      .reverse = flag_of(b, "reverse"));
-  TfoOutput first_zero = tfo_logical_and(s, zero, is_zero(s, zeros_before));
-  TfoOutput patched =
-      sibling(s, b, "Cumprod", tfo_select_v2(s, first_zero, number(s, x, 1), x), axis);
-  TfoOutput at_zero = sum_over_totals(s, b, times(s, b->dy[0], conjugate(s, patched)));
-  TfoOutput totals = sum_over_totals(s, b, times(s, b->dy[0], conjugate(s, b->y[0])));
-  b->dx[0] = tfo_select_v2(s, first_zero, at_zero, tfo_div_no_nan(s, totals, conjugate(s, x)));
-}
-
-/* The sum of weight * exp(x - y) over the positive weights, in logarithms so as not to overflow. */
-static TfoOutput softmax_totals(TfoScope *s, const Backward *b, TfoOutput weights) {
-  TfoOutput positive = tfo_greater(s, weights, number(s, weights, 0));
-  TfoOutput logs = tfo_log(s, tfo_select_v2(s, positive, weights, number(s, weights, 1)));
-  TfoOutput terms = tfo_select_v2(s, positive, minus(s, logs, b->y[0]), number(s, logs, -INFINITY));
-  TfoOutput totals = tfo_cumulative_logsumexp(
-      s, terms, b->x[1], .exclusive = flag_of(b, "exclusive"), .reverse = !flag_of(b, "reverse"));
-  return tfo_exp(s, plus(s, b->x[0], totals));
+  Run run = run_of(s, b);
+  TfoOutput x = conjugate(s, run.x);
+  run_grad(s, b, run, tfo_cumprod(s, x, tfo_i32(s, -1), .exclusive = true), x);
 }
 
 static void cumulative_logsumexp_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = minus(s, softmax_totals(s, b, b->dy[0]), softmax_totals(s, b, tfo_neg(s, b->dy[0])));
+  Run run = run_of(s, b);
+  TfoOutput totals = tfo_cumulative_logsumexp(s, run.x, tfo_i32(s, -1));
+  TfoOutput finite = except_where(s, tfo_equal(s, totals, number(s, totals, -INFINITY)), totals);
+  /* No link leads to the first element, and what stands there must not overflow. */
+  TfoOutput first = span_of(s, finite, -1, 0, 1);
+  TfoOutput before =
+      tfo_concat_v2(s, TFO_OUTPUTS(first, span_of(s, totals, -1, 0, -1)), tfo_i32(s, -1));
+  run_grad(s, b, run, tfo_exp(s, minus(s, run.x, finite)), tfo_exp(s, minus(s, before, finite)));
 }
 
 const RuleRow reduction_rules[] = {

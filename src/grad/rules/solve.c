@@ -1,6 +1,6 @@
 /* Inverses, determinants and linear systems. */
 #include "expr/matrix.h"
-#include "grad/rules/common.h"
+#include "grad/rules/recurrence.h"
 #include "grad/rules/tables.h"
 
 static void matrix_inverse_grad(TfoScope *s, const Backward *b) {
@@ -9,8 +9,9 @@ static void matrix_inverse_grad(TfoScope *s, const Backward *b) {
                                               : star_dot(s, y, dot_star(s, dy, y)));
 }
 
+/* The inverse of A itself has the pivots of its determinant, so that their rounding cancels. */
 static void through_log_determinant(TfoScope *s, const Backward *b, TfoOutput gradient) {
-  b->dx[0] = times_each(s, tfo_matrix_inverse(s, b->x[0], .adjoint = true), gradient);
+  b->dx[0] = times_each(s, star(s, tfo_matrix_inverse(s, b->x[0])), gradient);
 }
 
 static void matrix_determinant_grad(TfoScope *s, const Backward *b) {
@@ -105,17 +106,6 @@ static void matrix_solve_ls_grad(TfoScope *s, const Backward *b) {
     for (int i = 0; i < 3; i++) fit.of[i] = tfo_select_v2(s, tall, fit.of[i], wide.of[i]);
   }
   for (int i = 0; i < 2 + regularised; i++) b->dx[i] = as_dtype_of(s, fit.of[i], b->x[i]);
-}
-
-/* Moves the elements along an axis by one place, toward its start or its end, and adds zeros. */
-static TfoOutput toward_start(TfoScope *s, TfoOutput x, int axis) {
-  TfoOutput zeros = tfo_zeros_like(s, span_of(s, x, axis, 0, 1));
-  return tfo_concat_v2(s, TFO_OUTPUTS(span_of(s, x, axis, 1, TO_THE_END), zeros), tfo_i32(s, axis));
-}
-
-static TfoOutput toward_end(TfoScope *s, TfoOutput x, int axis) {
-  TfoOutput zeros = tfo_zeros_like(s, span_of(s, x, axis, 0, 1));
-  return tfo_concat_v2(s, TFO_OUTPUTS(zeros, span_of(s, x, axis, 0, -1)), tfo_i32(s, axis));
 }
 
 /* The upper, main and lower diagonal of a matrix, each as [..., 1, rows]. */

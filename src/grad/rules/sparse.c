@@ -163,22 +163,74 @@ static void ragged_tensor_to_tensor_grad(TfoScope *s, const Backward *b) {
   if (b->wanted[2]) b->dx[2] = sum_into_places(s, b->dy[0], tfo_invert(s, places), b->x[2]);
 }
 
+/* Each operand picks its elements of the sum's gradient, so the op on their places shows which. */
+static void sparse_add_grad_grad(TfoScope *s, const Backward *b) {
+  TfoOutput serials = shifted(s, 1, places_of(s, b->x[0]));
+  TfoSparseAddGradOutputs picked = tfo_sparse_add_grad(s, serials, b->x[1], b->x[2], b->x[3]);
+  TfoOutput places = shifted(s, -1, joined(s, picked.a_val_grad, picked.b_val_grad));
+  b->dx[0] = sum_into_places(s, joined(s, b->dy[0], b->dy[1]), places, b->x[0]);
+}
+
+static void sparse_fill_empty_rows_grad_grad(TfoScope *s, const Backward *b) {
+  TfoOutput filled = tfo_fill(s, shape_of(s, b->x[1]), b->dy[1]);
+  b->dx[1] = tfo_tensor_scatter_update(s, filled, with_axis(s, b->x[0], 1), b->dy[0]);
+}
+
+/* The next two only move elements too. */
+
+static void sparse_concat_grad(TfoScope *s, const Backward *b) {
+  size_t count = b->input_count / 3;
+  const TfoOutput *values = b->x + count;
+  TfoOutput *places = scope_alloc(s, count, sizeof *places), total = tfo_i64(s, 0);
+  if (!places) return;
+  for (size_t i = 0; i < count; i++) {
+    places[i] = plus(s, total, places_of(s, values[i]));
+    total = plus(s, total, element_count(s, values[i]));
+  }
+  TfoOutput origins =
+      tfo_sparse_concat(s, ((TfoOutputs){b->x, count}), ((TfoOutputs){places, count}),
+                        ((TfoOutputs){values + count, count}), tfo_op_attr(b->op, "concat_dim").i)
+          .output_values;
+  TfoOutput all = sum_by_segment(s, b->dy[1], origins, total);
+  for (size_t i = 0; i < count; i++) b->dx[count + i] = tfo_gather(s, all, places[i]);
+}
+
+static void sparse_split_grad(TfoScope *s, const Backward *b) {
+  size_t count = b->output_count / 3;
+  TfoOutputs origins =
+      tfo_sparse_split(s, b->x[0], b->x[1], places_of(s, b->x[2]), b->x[3], (int64_t)count)
+          .output_values;
+  TfoOutput first = tfo_i32(s, 0), dy = end_to_end(s, (TfoOutputs){b->dy + count, count}, first);
+  b->dx[2] = sum_into_places(s, dy, end_to_end(s, origins, first), b->x[2]);
+}
+
+static void sparse_slice_grad_grad(TfoScope *s, const Backward *b) {
+  TfoOutput serials = shifted(s, 1, places_of(s, b->x[0]));
+  TfoOutput places = shifted(s, -1, tfo_sparse_slice_grad(s, serials, b->x[1], b->x[2], b->x[3]));
+  b->dx[0] = sum_into_places(s, b->dy[0], places, b->x[0]);
+}
+
 const RuleRow sparse_rules[] = {
     {"RaggedFillEmptyRows", fill_empty_rows_grad},
     {"RaggedGather", ragged_gather_grad},
     {"RaggedTensorToSparse", ragged_tensor_to_sparse_grad},
     {"RaggedTensorToTensor", ragged_tensor_to_tensor_grad},
     {"SparseAdd", sparse_add_grad},
+    {"SparseAddGrad", sparse_add_grad_grad},
+    {"SparseConcat", sparse_concat_grad},
     {"SparseDenseCwiseAdd", sparse_dense_cwise_add_grad},
     {"SparseDenseCwiseDiv", sparse_dense_cwise_div_grad},
     {"SparseDenseCwiseMul", sparse_dense_cwise_mul_grad},
     {"SparseFillEmptyRows", fill_empty_rows_grad},
+    {"SparseFillEmptyRowsGrad", sparse_fill_empty_rows_grad_grad},
     {"SparseReduceSum", sparse_reduce_sum_grad},
     {"SparseReorder", sparse_reorder_grad},
     {"SparseSlice", sparse_slice_grad},
+    {"SparseSliceGrad", sparse_slice_grad_grad},
     {"SparseSoftmax", sparse_softmax_grad},
     {"SparseSparseMaximum", sparse_extreme_grad},
     {"SparseSparseMinimum", sparse_extreme_grad},
+    {"SparseSplit", sparse_split_grad},
     {"SparseTensorDenseAdd", sparse_tensor_dense_add_grad},
     {"SparseTensorDenseMatMul", sparse_tensor_dense_mat_mul_grad},
     {"SparseToDense", sparse_to_dense_grad},

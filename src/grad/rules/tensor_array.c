@@ -3,6 +3,7 @@
  * flow value carries no number, only the order of those ops. */
 #include <inttypes.h>
 
+#include "expr/arithmetic.h"
 #include "flow/flow.h"
 #include "grad/reverse_pass.h"
 #include "graph/op.h"
@@ -18,6 +19,11 @@ static TfoOutput array_op(TfoScope *s, const Backward *b, const char *verb, TfoO
   return (TfoOutput){op, 0};
 }
 
+/* What tells a pass's arrays of gradients from another's. */
+static const char *source_of(TfoScope *s, const Backward *b) {
+  return scope_format(s, "gradients_%" PRIu64, backward_serial(b));
+}
+
 /* The array of gradients takes its size and shapes from the forward array when it is first used,
  * and stops it from growing, so it waits for the ys. */
 static TfoOutput gradient_array(TfoScope *s, const Backward *b, TfoOutput flow) {
@@ -28,16 +34,29 @@ static TfoOutput gradient_array(TfoScope *s, const Backward *b, TfoOutput flow) 
     TfoOp *op = i < ys.count ? ys.data[i].op : backward_dy(b, 0).op;
     if (op && op_is_in(op, s)) after[count++] = op;
   }
-  const char *source = scope_format(s, "gradients_%" PRIu64, backward_serial(b));
+  const char *source = source_of(s, b);
   /* An array of gradients cannot have one of its own, so the first array has another. */
   TfoOutput handle = b->x[0];
   if (op_is(handle.op, "TensorArrayGradV3")) {
     source = scope_format(s, "%s/%s", source, tfo_op_attr(handle.op, "source").string);
     handle = op_input(handle.op, 0);
   }
-  return array_op(tfo_scope_with_control_inputs(s, (TfoOps){after, count}), b, "Grad",
-                  TFO_OUTPUTS(handle, flow),
-                  TFO_ATTRS({"source", TFO_ATTR_STRING, .string = source}));
+  TfoOutput array =
+      array_op(tfo_scope_with_control_inputs(s, (TfoOps){after, count}), b, "Grad",
+               TFO_OUTPUTS(handle, flow), TFO_ATTRS({"source", TFO_ATTR_STRING, .string = source}));
+  if (tfo_output_dtype(array) == TFO_RESOURCE) backward_note_array(b, array);
+  return array;
+}
+
+void tensor_arrays_note_inputs(TfoScope *scope, const Backward *b) {
+  for (size_t i = 0; i < b->input_count; i++) {
+    if (tfo_output_dtype(b->x[i]) != TFO_RESOURCE) continue;
+    TfoOp *maker = flow_source(function_origin(flow_source(b->x[i]))).op;
+    if (!op_is(maker, "TensorArrayV3")) continue;
+    TfoTensorArrayGradV3Outputs made = tfo_tensor_array_grad_v3(
+        scope_unguarded(scope), b->x[i], tfo_f32(scope, 0), source_of(scope, b));
+    backward_note_array(b, made.grad_handle);
+  }
 }
 
 /* The gradient of an op that reads: `verb` writes `first` and `second`. The flow is the last input
@@ -55,7 +74,13 @@ static void read_grad(TfoScope *s, const Backward *b) {
 }
 
 static void gather_grad(TfoScope *s, const Backward *b) {
-  write_back(s, b, "Scatter", b->x[1], backward_dy(b, 0));
+  TfoOutput indices = b->x[1], rows = backward_dy(b, 0);
+  if (is_narrow(rows)) { /* the array would sum repeats in that dtype */
+    TfoUniqueOutputs unique = tfo_unique(s, indices);
+    rows = sum_by_segment(s, rows, unique.idx, tfo_size(s, unique.y));
+    indices = unique.y;
+  }
+  write_back(s, b, "Scatter", indices, rows);
 }
 
 static void concat_grad(TfoScope *s, const Backward *b) {

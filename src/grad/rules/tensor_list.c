@@ -1,5 +1,5 @@
-/* Gradients of TensorList and Optional ops. The gradient of a list is a list of the same length, in
- * which an element that was never set counts as zeros. */
+/* Gradients of lists, maps and other containers. The gradient of a list is a list of the same
+ * length, and that of a map is a map. An element that was never set counts as zeros. */
 #include "grad/reverse_pass.h"
 #include "grad/rules/common.h"
 
@@ -73,8 +73,7 @@ static void split_grad(TfoScope *s, const Backward *b) {
 /* An element that is gathered twice gets the sum. */
 static void gather_grad(TfoScope *s, const Backward *b) {
   TfoUniqueOutputs unique = tfo_unique(s, b->x[1]);
-  TfoOutput sums =
-      tfo_unsorted_segment_sum(s, backward_dy(b, 0), unique.idx, tfo_size(s, unique.y));
+  TfoOutput sums = sum_by_segment(s, backward_dy(b, 0), unique.idx, tfo_size(s, unique.y));
   b->dx[0] = tfo_tensor_list_scatter_into_existing_list(s, blank_list(s, b), sums, unique.y);
 }
 
@@ -119,7 +118,50 @@ static void optional_get_value_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = tfo_optional_from_value(s, ((TfoOutputs){parts, b->output_count}));
 }
 
+static TfoOutput map_of_one(TfoScope *s, TfoOutput key, TfoOutput value) {
+  return tfo_tensor_map_insert(s, tfo_empty_tensor_map(s), key, value);
+}
+
+static void map_lookup_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = map_of_one(s, b->x[1], backward_dy(b, 0));
+}
+
+static void map_insert_grad(TfoScope *s, const Backward *b) {
+  TfoOutput key = b->x[1], zeros = map_of_one(s, key, tfo_zeros_like(s, b->x[2]));
+  TfoOutput with_key = tfo_add_n(s, TFO_OUTPUTS(backward_dy(b, 0), zeros));
+  TfoDType dtype = tfo_output_dtype(b->x[2]);
+  b->dx[0] = tfo_tensor_map_erase(s, with_key, key, dtype);
+  b->dx[2] = tfo_tensor_map_lookup(s, with_key, key, dtype);
+}
+
+static void map_erase_grad(TfoScope *s, const Backward *b) {
+  (void)s;
+  b->dx[0] = backward_dy(b, 0);
+}
+
+static void from_components_grad(TfoScope *s, const Backward *b) {
+  TfoOutput dy = backward_dy(b, 0);
+  TfoOp *op = tfo_op_build(
+      s, "CompositeTensorVariantToComponents", TFO_OUTPUT_LISTS({&dy, 1}),
+      .attrs = TFO_ATTRS(tfo_op_attr(b->op, "metadata"), tfo_op_attr(b->op, "Tcomponents")));
+  for (size_t i = 0; i < b->input_count; i++) b->dx[i] = (TfoOutput){op, (int)i};
+}
+
+/* Components that have no gradient, such as indices, stay as they are. */
+static void to_components_grad(TfoScope *s, const Backward *b) {
+  TfoOutput *parts = scope_copy(s, b->y, b->output_count, sizeof(TfoOutput));
+  if (!parts) return;
+  for (size_t i = 0; i < b->output_count; i++)
+    if (dtype_carries_gradient(tfo_output_dtype(parts[i]))) parts[i] = backward_dy(b, i);
+  TfoOp *op = tfo_op_build(s, "CompositeTensorVariantFromComponents",
+                           TFO_OUTPUT_LISTS({parts, b->output_count}),
+                           .attrs = TFO_ATTRS(tfo_op_attr(b->op, "metadata")));
+  b->dx[0] = (TfoOutput){op, 0};
+}
+
 const RuleRow list_rules[] = {
+    {"CompositeTensorVariantFromComponents", from_components_grad},
+    {"CompositeTensorVariantToComponents", to_components_grad},
     {"OptionalFromValue", optional_from_value_grad},
     {"OptionalGetValue", optional_get_value_grad},
     {"TensorListConcat", concat_grad},
@@ -136,5 +178,8 @@ const RuleRow list_rules[] = {
     {"TensorListSetItem", set_item_grad},
     {"TensorListSplit", split_grad},
     {"TensorListStack", stack_grad},
+    {"TensorMapErase", map_erase_grad},
+    {"TensorMapInsert", map_insert_grad},
+    {"TensorMapLookup", map_lookup_grad},
     {NULL, NULL},
 };

@@ -24,9 +24,40 @@ static TfoOutput gaussian(TfoScope *s, double factor, TfoOutput x) {
   return tfo_exp(s, scaled(s, factor, tfo_square(s, x)));
 }
 
-/* y / x, which has the given limit where x is zero. */
-static TfoOutput ratio_or_limit(TfoScope *s, TfoOutput y, TfoOutput x, double limit) {
-  return tfo_select_v2(s, is_zero(s, x), number(s, x, limit), tfo_div_no_nan(s, y, x));
+/* A ratio with a removable singularity at x = 0 is taken from its series near there, which has the
+ * right derivatives too. */
+enum { SERIES_TERMS = 10 };
+
+static TfoOutput is_near_zero(TfoScope *s, TfoOutput x) {
+  return tfo_less(s, tfo_abs(s, x), number(s, x, 1. / 32));
+}
+
+static TfoOutput ratio_or_series(TfoScope *s, TfoOutput y, TfoOutput x, TfoOutput series) {
+  TfoOutput near = is_near_zero(s, x);
+  return tfo_select_v2(s, near, series, over(s, y, tfo_select_v2(s, near, number(s, x, 1), x)));
+}
+
+/* log(x) / (1 - x) */
+static TfoOutput spence_slope(TfoScope *s, TfoOutput x) {
+  TfoOutput distance = one_minus(s, x), t = only_where(s, is_near_zero(s, distance), distance);
+  TfoOutput series = number(s, x, 0);
+  for (int k = SERIES_TERMS; k > 0; k--) series = shifted(s, -1. / k, times(s, series, t));
+  return ratio_or_series(s, tfo_log(s, x), distance, series);
+}
+
+/* I1(x) / x for a sign of 1, and J1(x) / x for -1, near zero. */
+static TfoOutput bessel_series(TfoScope *s, TfoOutput x, double sign) {
+  TfoOutput t = scaled(s, sign / 4, tfo_square(s, only_where(s, is_near_zero(s, x), x)));
+  TfoOutput series = number(s, x, .5);
+  for (int k = SERIES_TERMS / 2; k > 0; k--)
+    series = shifted(s, .5, scaled(s, 1. / (k * (k + 1)), times(s, series, t)));
+  return series;
+}
+
+static TfoOutput bessel_i1e_slope(TfoScope *s, TfoOutput x, TfoOutput y) {
+  TfoOutput series = times(s, bessel_series(s, x, 1), tfo_exp(s, tfo_neg(s, tfo_abs(s, x))));
+  return minus(s, tfo_bessel_i0e(s, x),
+               plus(s, times(s, tfo_sign(s, x), y), ratio_or_series(s, y, x, series)));
 }
 
 SLOPE(abs, tfo_sign(s, x))
@@ -58,15 +89,14 @@ SLOPE(dawsn, one_minus(s, scaled(s, 2, times(s, x, y))))
 SLOPE(expint, over(s, tfo_exp(s, x), x))
 SLOPE(fresnel_cos, tfo_cos(s, scaled(s, M_PI_2, tfo_square(s, x))))
 SLOPE(fresnel_sin, tfo_sin(s, scaled(s, M_PI_2, tfo_square(s, x))))
-SLOPE(spence, ratio_or_limit(s, tfo_log(s, x), one_minus(s, x), -1))
+SLOPE(spence, spence_slope(s, x))
 
 SLOPE(bessel_i0, tfo_bessel_i1(s, x))
-SLOPE(bessel_i1, minus(s, tfo_bessel_i0(s, x), ratio_or_limit(s, y, x, .5)))
+SLOPE(bessel_i1, minus(s, tfo_bessel_i0(s, x), ratio_or_series(s, y, x, bessel_series(s, x, 1))))
 SLOPE(bessel_i0e, minus(s, tfo_bessel_i1e(s, x), times(s, tfo_sign(s, x), y)))
-SLOPE(bessel_i1e, minus(s, tfo_bessel_i0e(s, x),
-                        plus(s, times(s, tfo_sign(s, x), y), ratio_or_limit(s, y, x, .5))))
+SLOPE(bessel_i1e, bessel_i1e_slope(s, x, y))
 SLOPE(bessel_j0, tfo_neg(s, tfo_bessel_j1(s, x)))
-SLOPE(bessel_j1, minus(s, tfo_bessel_j0(s, x), ratio_or_limit(s, y, x, .5)))
+SLOPE(bessel_j1, minus(s, tfo_bessel_j0(s, x), ratio_or_series(s, y, x, bessel_series(s, x, -1))))
 SLOPE(bessel_k0, tfo_neg(s, tfo_bessel_k1(s, x)))
 SLOPE(bessel_k1, tfo_neg(s, plus(s, tfo_bessel_k0(s, x), over(s, y, x))))
 SLOPE(bessel_k0e, minus(s, y, tfo_bessel_k1e(s, x)))
@@ -76,7 +106,7 @@ SLOPE(bessel_y1, minus(s, tfo_bessel_y0(s, x), over(s, y, x)))
 
 static void neg_grad(TfoScope *s, const Backward *b) { b->dx[0] = tfo_neg(s, b->dy[0]); }
 
-static void cast_grad(TfoScope *s, const Backward *b) {
+static void real_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = as_dtype_of(s, b->dy[0], b->x[0]);
 }
 
@@ -173,7 +203,6 @@ const RuleRow unary_rules[] = {
     {"BesselK1e", bessel_k1e_grad},
     {"BesselY0", bessel_y0_grad},
     {"BesselY1", bessel_y1_grad},
-    {"Cast", cast_grad},
     {"ComplexAbs", complex_abs_grad},
     {"Conj", conj_grad},
     {"Cos", cos_grad},
@@ -196,7 +225,7 @@ const RuleRow unary_rules[] = {
     {"Log1p", log1p_grad},
     {"Ndtri", ndtri_grad},
     {"Neg", neg_grad},
-    {"Real", cast_grad},
+    {"Real", real_grad},
     {"Reciprocal", reciprocal_grad},
     {"ReciprocalGrad", reciprocal_grad_grad},
     {"Rsqrt", rsqrt_grad},

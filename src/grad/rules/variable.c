@@ -41,10 +41,19 @@ static void resource_gather_nd_grad(TfoScope *s, const Backward *b) {
     return;
   }
   TfoOutput sizes = value_shape(s, b->x[0], tfo_output_dtype(b->x[1]));
-  b->dx[0] = tfo_scatter_nd(s, b->x[1], backward_dy(b, 0), sizes);
+  TfoOutput dy = backward_dy(b, 0);
+  b->dx[0] = as_dtype_of(s, tfo_scatter_nd(s, b->x[1], widened(s, dy), sizes), dy);
+}
+
+/* Rows are summed in the wider of the two dtypes. */
+static void cast_grad(TfoScope *s, const Backward *b) {
+  Gradient gradient = backward_gradient(b, 0);
+  if (is_narrow(gradient.values)) gradient.values = as_dtype_of(s, gradient.values, b->x[0]);
+  b->dx[0] = as_dtype_of(s, gradient_dense(s, gradient, b->y[0]), b->x[0]);
 }
 
 const RuleRow variable_rules[] = {
+    {"Cast", cast_grad},
     {"Identity", hand_on},
     {"IdentityN", hand_on},
     {"ReadVariableOp", hand_on},
