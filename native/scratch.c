@@ -6,7 +6,7 @@
 static int64_t scratch_floats(const Step *step) {
   switch (step->kind) {
     case STEP_MAP: return step->map.instruction_count * (MAP_SLOT_BYTES / 4);
-    case STEP_LSTM_CELL: return CELL_ROWS * step->dense.columns + LINE_FLOATS;
+    case STEP_LSTM_CELL: return CELL_ROWS * step->dense.columns;
     case STEP_CONV: return conv_scratch_floats(&step->conv);
     case STEP_BOTTLENECK: return bottleneck_scratch_floats(&step->bottleneck);
     case STEP_PRODUCT: return product_scratch_floats(&step->product);
