@@ -62,7 +62,8 @@ test-models: product
 # Seeded slips in a valid call of each op, with the engine's two sets of kernels. It takes minutes.
 SEED ?= $(shell date +%j)
 test-sweep: configure
-	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target sweep_sweep
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target sweep_sweep sweep_cost
+	"$(BUILD)/tests/sweep/cost"
 	set -f; for onednn in 0 1; do \
 	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -k $(ONLY) || failed=1; \
 	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -s $(SEED) $(ONLY) || failed=1; \

@@ -30,6 +30,7 @@ const RuleRow array_rule_rows[] = {
 
     /* Images, sound and text. */
     ROW("EncodePng", RULE(SHAPE(image), NOT(IS_EMPTY(image)), "an image with no pixels has no PNG")),
+    ROW("CombinedNonMaxSuppression", HAS_RANK(scores, 3)),
     ROW("AudioSpectrogram", IS_AT_LEAST(window_size, 0)),
     ROW("DecodeWav", IS_AT_LEAST(desired_channels, -1), IS_AT_LEAST(desired_samples, -1)),
     ROW("UnicodeDecodeWithOffsets",

@@ -65,6 +65,7 @@ const RuleRow network_rule_rows[] = {
         HAS_STATES(co), HAS_STATES(h), HAS_STATES(cs_grad), HAS_STATES(h_grad)),
     ROW("LSTMBlockCellGrad", HAS_RANK(i, 2), HAS_RANK(cs, 2), HAS_RANK(f, 2), HAS_RANK(o, 2), HAS_RANK(ci, 2),
         HAS_RANK(co, 2), HAS_RANK(cs_grad, 2), HAS_RANK(h_grad, 2)),
+    ROW("BlockLSTMGrad*", HAS_SHAPE_OF(h_prev, cs_prev), HAS_SIZE_OF(x, 1, cs_prev, 0)),
     ROW("CTCLoss", RULE(SHAPE(inputs), ORDERED(N(1), SIZE(inputs, 2)), "must have a class for the blank")),
     {0},
 };

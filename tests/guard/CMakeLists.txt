@@ -1,7 +1,7 @@
 tfops_test(dataset_test SOURCES ../data/reader.c LIBRARIES deps::z)
 tfops_test(graph_def_test)
 tfops_test(operand_test)
-tfops_test(rule_test INTERNAL)
+tfops_test(rule_test INTERNAL SOURCES ../model/frozen_pair.c ../model/sample.c)
 tfops_test(snapshot_test)
 tfops_test(sparse_test)
 tfops_test(variable_test LIBRARIES train_test_support)

@@ -2,6 +2,7 @@
 #include <fnmatch.h>
 #include <jansson.h>
 
+#include "../model/frozen_pair.h"
 #include "exec/route.h"
 #include "graph/function.h"
 #include "graph/op.h"
@@ -91,6 +92,38 @@ static void an_open_batch_size_costs_a_convolution_no_op(void **state) {
   assert_int_equal(count_ops(s), 5);
 }
 
+static void convolution_body(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  TfoOutput filter = tfo_constant(s, TFO_FLOAT, TFO_SHAPE(1, 1, 1, 1), (float[]){3});
+  TfoOutput y = tfo_conv2d(s, args.data[0], filter, STEPS_OF_ONE, "SAME");
+  assert_int_equal(op_control_count(y.op), 1);
+  tfo_function_return(s, TFO_OUTPUTS(y));
+}
+
+static TfoFunction *checked_convolution(TfoScope *s) {
+  return tfo_function(s, "f", TFO_SPECS({TFO_FLOAT, TFO_UNKNOWN_SHAPE}), convolution_body, NULL);
+}
+
+static void a_check_does_not_stop_freezing(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = rows(s), images = tfo_reshape(s, x, INTS(-1, WIDTH, 1, 1));
+  TfoOutputs y = tfo_function_call(s, checked_convolution(s), TFO_OUTPUTS(images));
+  Pair pair = pair_of(s, x, tfo_at(y, 0), NULL);
+  assert_plan(pair, "plan from float[1,20] to float[1,20,1,1]", "on the engine");
+  assert_same_rows(pair, 3);
+  pair_free(pair);
+}
+
+static void a_check_does_not_stop_xla(void **state) {
+  TfoScope *s = *state;
+  TfoOutput images = tfo_reshape(s, matrix(s), INTS(1, 1, 2, 1));
+  TfoOutputs y = tfo_function_call_xla(s, checked_convolution(s), TFO_OUTPUTS(images));
+  TfoTensor *value = NULL;
+  assert_ok(try_evaluate(s, tfo_at(y, 0), &value));
+  assert_memory_equal(tfo_tensor_data(value), ((float[]){3, 6}), 2 * sizeof(float));
+  tfo_tensor_free(value);
+}
+
 static void checks_go_on_the_cpu_of_the_task_and_take_no_names(void **state) {
   TfoScope *s = *state;
   TfoOutput x = matrix(s), perm = tfo_placeholder(s, TFO_INT32);
@@ -146,6 +179,8 @@ int main(void) {
       graph_test(a_check_is_no_write_in_a_graph_a_body_or_an_import),
       graph_test(a_check_works_in_a_frame),
       graph_test(an_open_batch_size_costs_a_convolution_no_op),
+      graph_test(a_check_does_not_stop_freezing),
+      graph_test(a_check_does_not_stop_xla),
       graph_test(checks_go_on_the_cpu_of_the_task_and_take_no_names),
       graph_test(an_import_is_held_to_what_is_known),
       cmocka_unit_test(every_rule_fits_some_op),

@@ -1,5 +1,6 @@
 tfops_test_program(sweep INTERNAL SOURCES run.c slip.c trial.c value.c words.c)
 target_compile_options(sweep_sweep PRIVATE -O1 -Wno-missing-field-initializers)
+tfops_test_program(cost INTERNAL)
 
 # Quick slices. `make test-sweep` runs the whole.
 add_test(NAME sweep/known_slips COMMAND sweep_sweep -k)

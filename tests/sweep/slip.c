@@ -156,7 +156,37 @@ static void slip_op(Call *call, const OpDef *def, uint64_t *random) {
   }
 }
 
-void call_slip(Call *call, uint64_t *random) { slip_op(call, call->def, random); }
+/* Empties one axis of every input that has at least some rank, so that they still agree. A vector
+ * of that many sizes may follow suit. */
+static void empty_an_axis(Call *call, uint64_t *random) {
+  const OpDef *def = call->def;
+  int least = 1 + (int)random_below(random, 4), place = (int)random_below(random, 4);
+  bool follows = random_below(random, 2);
+  for (const ArgDef *input = def->inputs; input < def->inputs + def->input_count; input++) {
+    const char *right = word_for_input(call, def, input);
+    if (strpbrk(right, "@+") || strcmp(right, "-") == 0) continue;
+    Value value = value_read(right);
+    bool is_sizes = follows && value.rank == 1 && value.count >= least && value.count > 1;
+    int length = is_sizes ? value.count : value.rank, axis = place < 2 ? place : length - place + 1;
+    if (length < least || axis < 0 || axis >= length) continue;
+    if (is_sizes)
+      value.numbers[axis] = 0;
+    else
+      value.dims[axis] = 0;
+    char text[MAX_TEXT];
+    FILE *file = fmemopen(text, sizeof text, "w");
+    value_write(&value, file);
+    fclose(file);
+    word_set(call, def, input->name, text);
+  }
+}
+
+void call_slip(Call *call, uint64_t *random) {
+  if (random_below(random, 8) == 0)
+    empty_an_axis(call, random);
+  else
+    slip_op(call, call->def, random);
+}
 
 void call_guess(Call *call, int attempt) {
   static const char *const shapes[] = {"[2,2]", "[2]", "[]", "[2,2,2,2]", "[2,2,2]"};
