@@ -41,8 +41,8 @@ const RuleRow dataset_rule_rows[] = {
     ROW("MultiDeviceIteratorInit", HAS_ONE_VALUE(max_buffer_size)),
     ROW("MultiDeviceIteratorGetNextFromShard", HAS_ONE_VALUE(shard_num), HAS_ONE_VALUE(incarnation_id),
         IS_AT_LEAST(shard_num, 0),
-        EARLY_RULE(VALUE(shard_num), BELOW(VALUE(shard_num), LENGTH(DECLARED(multi_device_iterator, devices))),
-                   "must stay below the number of devices")),
+        RULE(VALUE(shard_num), BELOW(VALUE(shard_num), LENGTH(DECLARED(multi_device_iterator, devices))),
+             "must stay below the number of devices")),
     ROW("*ParseExampleDataset*", HAS_ITEMS_OF(dense_shapes, dense_keys), HAS_ITEMS_OF(dense_defaults, dense_keys)),
     {0},
 };

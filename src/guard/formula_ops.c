@@ -8,8 +8,10 @@
 #include "tensor/shape.h"
 
 /* The engine's optimizer infers from the guarded op that its inputs have the right shapes, and
- * would fold their checks away. It infers nothing through an axis that it may not compute. */
+ * would fold their checks away. It infers nothing through an axis that it may not compute.
+ * ExpandDims takes no variants. */
 static TfoOutput measure_tensor(TfoScope *s, TfoScope *beside, TfoOutput value) {
+  if (tfo_output_dtype(value) == TFO_VARIANT) return tfo_shape(s, value, .out_type = TFO_INT64);
   TfoScope *kept = scope_with_attr(s, (TfoAttr){"_grappler_do_not_remove", TFO_ATTR_BOOL, .b = 1});
   TfoOutput wider = tfo_expand_dims(beside, value, tfo_neg(kept, tfo_i32(s, 0)));
   return tfo_slice(s, tfo_shape(beside, wider, .out_type = TFO_INT64), tfo_i32s(s, TFO_INTS(1)),

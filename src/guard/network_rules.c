@@ -6,9 +6,14 @@
 #define HAS_WINDOWS(window, n) HAS_WINDOW(strides, n), HAS_WINDOW(window, n)
 
 #define CHANNELS(v) CHOICE(STARTS(data_format, "NC"), AT(v, 1), AT(v, -1))
+#define PLACES(v) CHOICE(STARTS(data_format, "NC"), FROM(v, 2), SPAN(v, 1, -1))
 #define HAS_BATCH_OF(x, v, words) \
   RULE(SHAPE(x), BOTH(EQUAL(SIZE(x, 0), AT(v, 0)), EQUAL(CHANNELS(SHAPE(x)), CHANNELS(v))), \
        "must have the batch size and the channels of '" words "'")
+
+/* The forward op's static shape is one short of the sequence that it gives. */
+#define CUTS(x, i) \
+  RULE(SHAPE(x), ORDERED(COUNT(x), PLUS(SIZE(orig_output, i), N(1))), "must not cut more cells than 'orig_output' has")
 
 #define IS_PEEPHOLE(x) \
   RULE(SHAPE(x), EITHER(NOT(IS_SET(use_peephole)), EQUAL(COUNT(x), SIZE(cs_prev, 1))), \
@@ -33,6 +38,9 @@ const RuleRow network_rule_rows[] = {
         RULE(SHAPE(filter), EITHER(NOT(IS_EMPTY(filter)), EQUAL(PRODUCT(VALUES(input_sizes)), N(0))),
              "must not be empty")),
     ROW("@(Conv2D|DepthwiseConv2dNative)Backprop@(Input|Filter)", HAS_RANK(input, 4), HAS_RANK(out_backprop, 4), HAS_WINDOWS(dilations, 4)),
+    ROW("Conv2DBackpropFilter",
+        RULE(SHAPE(out_backprop), EITHER(ORDERED(N(1), PRODUCT(PLACES(SHAPE(out_backprop)))), IS_EMPTY(input)),
+             "must have a height and a width")),
     ROW("Conv3DBackprop*V2", HAS_RANK(input, 5), HAS_RANK(out_backprop, 5), HAS_WINDOWS(dilations, 5)),
     ROW("Fused*PadConv2D", HAS_RANK(input, 4)),
     ROW("QuantizedConv2D", IS_NOT_EMPTY(filter)),
@@ -41,7 +49,7 @@ const RuleRow network_rule_rows[] = {
     ROW("AvgPoolGrad", HOLDS_SIZES(orig_input_shape, 4), HAS_RANK(grad, 4)),
     ROW("AvgPool3DGrad", HOLDS_SIZES(orig_input_shape, 5), HAS_RANK(grad, 5)),
     ROW("AvgPool?(3D)Grad", HAS_BATCH_OF(grad, VALUES(orig_input_shape), "orig_input_shape")),
-    ROW("Quantized???Pool|AvgPool?(Grad)|MaxPool?(Grad|GradGrad)?(WithArgmax)", HAS_WINDOWS(ksize, 4)),
+    ROW("Quantized???Pool|AvgPool?(Grad)|MaxPool?(Grad)?(WithArgmax)|MaxPoolGradGrad", HAS_WINDOWS(ksize, 4)),
     ROW("@(Avg|Max)Pool3D*", HAS_WINDOWS(ksize, 5)),
     ROW("MaxPool*V2", IS_AT_LEAST(ksize, 1), IS_AT_LEAST(strides, 1)),
     ROW("MaxPoolGradWithArgmax", IS_AT_LEAST(argmax, 0),
@@ -51,8 +59,7 @@ const RuleRow network_rule_rows[] = {
         HAS_BATCH_OF(out_backprop, VALUES(orig_input_tensor_shape), "orig_input_tensor_shape")),
     ROW("FractionalMaxPoolGrad", HAS_BATCH_OF(orig_output, SHAPE(orig_input), "orig_input"),
         HAS_SHAPE_OF(out_backprop, orig_output),
-        HAS_SIZE(orig_output, 1, MINUS(COUNT(row_pooling_sequence), N(1)), "one less than 'row_pooling_sequence'"),
-        HAS_SIZE(orig_output, 2, MINUS(COUNT(col_pooling_sequence), N(1)), "one less than 'col_pooling_sequence'")),
+        CUTS(row_pooling_sequence, 1), CUTS(col_pooling_sequence, 2)),
     ROW("Fractional*Grad", IS_AT_LEAST(row_pooling_sequence, 0), IS_AT_LEAST(col_pooling_sequence, 0)),
     ROW("LRNGrad", HAS_RANK(output_image, 4)),
 
@@ -64,7 +71,8 @@ const RuleRow network_rule_rows[] = {
     ROW("BlockLSTMGrad*", HAS_STATES(i), HAS_STATES(cs), HAS_STATES(f), HAS_STATES(o), HAS_STATES(ci),
         HAS_STATES(co), HAS_STATES(h), HAS_STATES(cs_grad), HAS_STATES(h_grad)),
     ROW("LSTMBlockCellGrad", HAS_RANK(i, 2), HAS_RANK(cs, 2), HAS_RANK(f, 2), HAS_RANK(o, 2), HAS_RANK(ci, 2),
-        HAS_RANK(co, 2), HAS_RANK(cs_grad, 2), HAS_RANK(h_grad, 2)),
+        HAS_RANK(co, 2), HAS_RANK(cs_grad, 2), HAS_RANK(h_grad, 2),
+        HAS_RANK(wci, 1), HAS_RANK(wcf, 1), HAS_RANK(wco, 1)),
     ROW("BlockLSTMGrad*", HAS_SHAPE_OF(h_prev, cs_prev), HAS_SIZE_OF(x, 1, cs_prev, 0)),
     ROW("CTCLoss", RULE(SHAPE(inputs), ORDERED(N(1), SIZE(inputs, 2)), "must have a class for the blank")),
     {0},

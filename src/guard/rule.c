@@ -154,10 +154,18 @@ static TfoOp *check_when_run(FormulaBuilder *builder, const Rule *rule) {
   return guard_assert(s, holds, TFO_OUTPUTS(start, shown, end));
 }
 
+/* No op can tell what a handle was made with. */
+static bool can_be_built(Subject *subject, const Formula *formula) {
+  if (!formula) return true;
+  if (formula->kind == FORMULA_DECLARED) return formula_estimate(subject, formula).count >= 0;
+  return can_be_built(subject, formula->a) && can_be_built(subject, formula->b);
+}
+
 static void add_checks(Draft *draft, Subject *subject) {
   FormulaBuilder builder = {subject, .after = draft_control_inputs(draft)};
   for (const Rule *const *rule = subject->def->rules; *rule; rule++) {
-    size_t count = (*rule)->adds_no_op ? 0 : items_to_judge(subject, *rule);
+    if ((*rule)->adds_no_op || !can_be_built(subject, (*rule)->holds)) continue;
+    size_t count = items_to_judge(subject, *rule);
     for (subject->item = 0; subject->item < count && scope_ok(subject->scope); subject->item++)
       if (!judge(subject, *rule).low) draft_after(draft, check_when_run(&builder, *rule));
   }

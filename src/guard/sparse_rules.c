@@ -26,7 +26,10 @@ const RuleRow sparse_rule_rows[] = {
              BOTH(ORDERED(MOST(VALUES(ragged_splits_types)), VALUE(out_row_splits_type)),
                   ORDERED(VALUE(out_row_splits_type), LEAST(VALUES(ragged_splits_types)))),
              "must be the dtype of 'ragged_row_splits'")),
-    ROW("RaggedTensorToTensor", IS_AT_LEAST(row_partition_tensors, 0)),
+    ROW("RaggedTensorToTensor", IS_AT_LEAST(row_partition_tensors, 0),
+        RULE(MOST(VALUES(row_partition_tensors)),
+             EITHER(BELOW(N(1), ITEMS(row_partition_tensors)), ORDERED(MOST(VALUES(row_partition_tensors)), SIZE(values, 0))),
+             "must not pass the number of values")),
     {0},
 };
 /* clang-format on */

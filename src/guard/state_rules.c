@@ -3,6 +3,7 @@
 
 /* clang-format off */
 #define IS_SLOT(x) IS_DECLARED(x, dtype, T)
+#define SHARES_BATCH(i) EITHER(ORDERED(VALUE(batch_dims), N(i)), EQUAL(SIZE(indices, i), SIZE(resource, i)))
 #define HAS_ROWS_OF(x, y) EQUAL(PRODUCT(FROM(SHAPE(x), 1)), PRODUCT(FROM(SHAPE(y), 1)))
 
 const RuleRow state_rule_rows[] = {
@@ -14,6 +15,9 @@ const RuleRow state_rule_rows[] = {
         RULE(SHAPE(grad), BOTH(ORDERED(RANK(var), RANK(grad)), HAS_ROWS_OF(grad, var)),
              "its rows must have the shape of those of 'var'")),
     ROW("ResourceScatter*|ResourceGather*", IS_DECLARED(resource, dtype, dtype), IS_DECLARED(ref, dtype, T)),
+    ROW("ResourceGather",
+        RULE(SHAPE(indices), BOTH(SHARES_BATCH(0), BOTH(SHARES_BATCH(1), SHARES_BATCH(2))),
+             "its batch dimensions must be those of the variable")),
     ROW("ResourceScatter!(Nd*)",
         RULE(SHAPE(updates),
              EITHER(EITHER(EQUAL(RANK(updates), N(0)), BOTH(EQUAL(RANK(indices), N(1)), HAS_ROWS_OF(updates, resource))),
@@ -30,7 +34,8 @@ const RuleRow state_rule_rows[] = {
         RULE(VALUES(lengths), BOTH(ORDERED(N(0), LEAST(VALUES(lengths))), ORDERED(MOST(VALUES(lengths)), SIZE(value, 0))),
              "lengths must be from 0 to the number of rows")),
     ROW("TensorList[GS]etItem", HAS_ONE_VALUE(index)),
-    ROW("TensorListScatterIntoExistingList", IS_AT_LEAST(indices, 0)),
+    ROW("TensorListScatterIntoExistingList", IS_AT_LEAST(indices, 0),
+        RULE(SHAPE(tensor), ORDERED(COUNT(indices), SIZE(tensor, 0)), "must have a row for each index")),
 
     ROW("LookupTableExport*", IS_DECLARED(table_handle, key_dtype, Tkeys), IS_DECLARED(table_handle, value_dtype, Tvalues)),
     ROW("*Accumulator@(Apply|Take)Gradient", IS_DECLARED(handle, dtype, dtype)),
@@ -44,7 +49,8 @@ const RuleRow state_rule_rows[] = {
     ROW("Write*Summary", HAS_ONE_VALUE(step), HAS_ONE_VALUE(tag), HAS_ONE_VALUE(summary_metadata),
         HAS_ONE_VALUE(sample_rate)),
     ROW("WriteAudioSummary", HAS_RANK_FROM(tensor, 2)),
-    ROW("WriteImageSummary", HAS_RANK(tensor, 4)),
+    ROW("WriteImageSummary", HAS_RANK(tensor, 4),
+        RULE(SHAPE(tensor), EITHER(EQUAL(SIZE(tensor, 0), N(0)), NOT(IS_EMPTY(tensor))), "its images must have pixels")),
     ROW("WriteScalarSummary", HAS_ONE_VALUE(value)),
     ROW("WriteGraphSummary", HAS_ONE_VALUE(tensor)),
     {0},

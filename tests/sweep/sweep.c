@@ -1,7 +1,8 @@
-/* sweep [-s SEED] [-n SLIPS] [-g SHARE] [-e EVERY] [-a] [-k] [PATTERN...]
+/* sweep [-s SEED] [-n SLIPS] [-g SHARE] [-e EVERY] [-a] [-k | -b] [PATTERN...]
  *
  * Sweeps the ops that have a CPU kernel and match a pattern, or one in EVERY of them. Plan in
- * sweep.h has the other options. With -k it runs the known slips of slips.txt instead. */
+ * sweep.h has the other options. With -k it runs the known slips of slips.txt instead, and with
+ * -b it only builds them. */
 #include <fnmatch.h>
 #include <ftw.h>
 #include <jansson.h>
@@ -74,7 +75,7 @@ static bool sweep_ops(const Plan *plan, Choice *choice) {
   return tally.ops && !tally.deaths && !tally.without_call;
 }
 
-static bool run_known_slips(Choice *choice) {
+static bool run_known_slips(Choice *choice, bool (*try)(const Call *)) {
   int count = 0, failed = 0;
   char *slips = read_source(SOURCE_DIR "/tests/sweep/slips.txt");
   for (char *rest = slips, *line; (line = strsep(&rest, "\n"));) {
@@ -83,7 +84,7 @@ static bool run_known_slips(Choice *choice) {
     if (!call_read(line, &slip)) abort();
     if (!is_chosen(choice, slip.def->type)) continue;
     count++;
-    failed += !trial_refused(&slip);
+    failed += !try(&slip);
   }
   free(slips);
   printf("%d known slips, %d failed\n", count, failed);
@@ -102,14 +103,15 @@ int main(int argc, char **argv) {
 #endif
   Plan plan = {.seed = 1, .slips = 100, .graph_share = 16};
   Choice choice = {.every = 1};
-  bool is_known = false;
-  for (int option; (option = getopt(argc, argv, "s:n:g:e:ak")) != -1;) {
+  bool (*try_known)(const Call *) = NULL;
+  for (int option; (option = getopt(argc, argv, "s:n:g:e:akb")) != -1;) {
     if (option == 's') plan.seed = choice.count = strtoull(optarg, NULL, 10);
     if (option == 'n') plan.slips = (int)strtol(optarg, NULL, 10);
     if (option == 'g') plan.graph_share = (int)strtol(optarg, NULL, 10);
     if (option == 'e') choice.every = strtoull(optarg, NULL, 10);
     plan.audits |= option == 'a';
-    is_known |= option == 'k';
+    if (option == 'k') try_known = trial_refused;
+    if (option == 'b') try_known = trial_breaks_rule;
     if (option == '?' || plan.graph_share < 1 || !choice.every) return 2;
   }
   choice.patterns = argv + optind;
@@ -120,7 +122,7 @@ int main(int argc, char **argv) {
   char scratch[] = "/tmp/tfops-sweep-XXXXXX";
   if (!mkdtemp(scratch) || chdir(scratch) != 0) return 2;
   words_load();
-  bool passed = is_known ? run_known_slips(&choice) : sweep_ops(&plan, &choice);
+  bool passed = try_known ? run_known_slips(&choice, try_known) : sweep_ops(&plan, &choice);
   nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
   return !passed;
 }

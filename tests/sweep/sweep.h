@@ -123,4 +123,7 @@ void trial_sweep(const OpDef *def, const Plan *plan, Tally *tally);
 /* Whether the valid call runs, and `slip` is an error, in every mode. */
 bool trial_refused(const Call *slip);
 
+/* Whether a rule refuses to build `slip` on constants. This needs no child. */
+bool trial_breaks_rule(const Call *slip);
+
 #endif

@@ -167,11 +167,15 @@ void trial_sweep(const OpDef *def, const Plan *plan, Tally *tally) {
   tally->deaths += deaths;
 }
 
+bool trial_breaks_rule(const Call *slip) {
+  begin(slip->def);
+  if (!runs(slip, MODE_BUILT) && names_rule(slip->def)) return true;
+  report("no rule refuses", slip, progress->error);
+  return false;
+}
+
 static int refuse_in_child(const void *slip) {
-  if (runs(slip, MODE_BUILT) || !names_rule(progress->valid.def)) {
-    report("no rule refuses", slip, progress->error);
-    return 1;
-  }
+  if (!trial_breaks_rule(slip)) return 1;
   if (word_find(slip, progress->valid.def, "except")) return 0;
   if (!find_valid()) {
     report("no call", &progress->valid, progress->error);
@@ -179,7 +183,8 @@ static int refuse_in_child(const void *slip) {
   }
   for (Mode mode = progress->first_mode; mode <= MODE_HIDDEN; mode++) {
     if (mode == MODE_BUILT || mode == MODE_STATIC) continue;
-    if (mode == MODE_HIDDEN && !runs(&progress->valid, mode)) {
+    if (mode == MODE_HIDDEN && !runs(&progress->valid, mode) &&
+        !runs(&progress->valid, MODE_RANKED)) {
       report("valid, but refused", &progress->valid, progress->error);
       return 1;
     }
