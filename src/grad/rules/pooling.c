@@ -112,8 +112,14 @@ static void fractional_avg_pool_grad(TfoScope *s, const Backward *b) {
                      b->y[1], b->y[2]);
 }
 
+/* The engine's static shape for a sequence of boundaries is one too short. */
+static TfoOutput boundaries(TfoScope *s, const Backward *b, int output) {
+  return tfo_placeholder_with_default(s, b->y[output], TFO_UNKNOWN_SHAPE);
+}
+
 static void fractional_max_pool_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = sibling(s, b, "FractionalMaxPoolGrad", b->x[0], b->y[0], b->dy[0], b->y[1], b->y[2]);
+  b->dx[0] = sibling(s, b, "FractionalMaxPoolGrad", b->x[0], b->y[0], b->dy[0], boundaries(s, b, 1),
+                     boundaries(s, b, 2));
 }
 
 static void max_pool_grad_grad_v2_grad(TfoScope *s, const Backward *b) {
