@@ -12,6 +12,8 @@
 #include "graph/walk.h"
 #include "tensor/shape.h"
 
+enum { LONGEST_CHAIN = 16 }; /* of products in a gradient */
+
 /* One term of a value's gradient. */
 typedef struct Part {
   Gradient gradient;
@@ -194,13 +196,29 @@ static bool fit_dense(Pass *pass, size_t input, TfoOutput x, TfoOutput dx) {
          output_refine_shape(s, dx, spec.shape);
 }
 
+static bool is_product(const TfoOp *op) { return op_is(op, "Mul") || op_is(op, "RealDiv"); }
+
+/* The engine's optimizer moves a constant factor down a chain of products by one link for each pass
+ * over the whole graph. It stops at a Snapshot. */
+static TfoOutput with_short_chain(TfoScope *scope, TfoOutput dx) {
+  const TfoOp *op = dx.op;
+  if (!scope_builds_nodes(scope)) return dx;
+  for (int length = 0; length < LONGEST_CHAIN; length++) {
+    if (!is_product(op)) return dx;
+    const TfoOp *left = op_input(op, 0).op, *right = op_input(op, 1).op;
+    op = is_product(left) && (!is_product(right) || op_id(left) > op_id(right)) ? left : right;
+  }
+  return tfo_snapshot(scope, dx);
+}
+
 void backward_add(const Backward *b, size_t input, Gradient gradient) {
   Pass *pass = step_of(b)->pass;
   if (!b->wanted[input] || !gradient.values.op) return;
   if (!scope_check_output(pass->scope, gradient.values, "the rule's result")) return;
   TfoOutput x = op_input(b->op, (int)input);
-  if (gradient.indices.op || fit_dense(pass, input, x, gradient.values))
-    add_part(pass, x, gradient);
+  if (!gradient.indices.op && !fit_dense(pass, input, x, gradient.values)) return;
+  gradient.values = with_short_chain(pass->scope, gradient.values);
+  if (gradient.values.op) add_part(pass, x, gradient);
 }
 
 void backward_rows(const Backward *b, size_t input, TfoOutput values, TfoOutput indices) {
