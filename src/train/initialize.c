@@ -1,60 +1,95 @@
-/* Giving the variables of a session their initial values. */
+/* Giving the variables of a session their initial values.
+ *
+ * Nothing orders the ops of one run, and each new run costs as much as the whole graph. So the
+ * variables go in as few runs as can be: each in the one after the last of those that it reads. */
+#include <limits.h>
+
 #include "exec/session.h"
 #include "graph/walk.h"
 #include "train/private.h"
 
-typedef struct Search {
-  int budget; /* of edges */
-  bool may_read;
-} Search;
+/* In place of a run, for an op that changes state, or reads a variable that we cannot name. */
+enum { IN_TURN = INT_MAX };
 
-static TfoOp *edge_until_a_variable(TfoOp *op, int edge, void *user) {
-  Search *search = user;
-  TfoOutput value = edge_value(op, edge);
-  search->may_read |= !value.op || tfo_output_dtype(value) == TFO_RESOURCE || --search->budget <= 0;
-  return search->may_read ? NULL : value.op;
+typedef struct Schedule {
+  Walk walk;
+  Map first_runs; /* for each op in the walk and each handle, the first run that may use it */
+  int last_run;
+  int first_reading_run;
+} Schedule;
+
+static int larger(int a, int b) { return a > b ? a : b; }
+
+static int first_run_of(const Schedule *schedule, const TfoOp *op) {
+  return map_get_at(&schedule->first_runs, op, 0).index;
 }
 
-/* Whether a value may come from a variable. What takes too long to rule out may. */
-static TfoError *may_read_variables(TfoOutput value, bool *may_read) {
-  Search search = {.budget = 256};
-  Walk walk = {.edge = edge_until_a_variable, .user = &search};
-  TfoError *error = walk_from(&walk, value.op);
-  walk_free(&walk);
-  *may_read = search.may_read;
-  return error;
+static TfoError *set_first_run(Schedule *schedule, TfoOp *op, int run) {
+  return map_put_at(&schedule->first_runs, op, 0, (MapValue){op, run}) ? NULL : error_no_memory();
 }
 
-static TfoError *run_batch(TfoSession *session, TfoOp *const *batch, size_t count) {
-  if (!count) return NULL;
-  return tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, (TfoOps){batch, count}, NULL);
+/* Run 0 is for ops that need no state. */
+static int find_first_run(const Schedule *schedule, const TfoOp *op) {
+  if (op_has_trait(op, TRAIT_VARIABLE) && !variable_of(op_output(op, 0))) return IN_TURN;
+  int run = first_run_of(schedule, op);
+  for (int edge = 0; edge < op_input_count(op) + op_control_count(op); edge++) {
+    run = larger(run, first_run_of(schedule, edge_source(op, edge)));
+    if (tfo_output_dtype(edge_value(op, edge)) == TFO_RESOURCE)
+      run = larger(run, op_effect(op) == EFFECT_WRITES ? IN_TURN : 1);
+  }
+  return run;
+}
+
+/* Variables come in the order in which they were made. */
+static TfoError *choose_run(Schedule *schedule, const Variable *variable, int *run) {
+  Walk *walk = &schedule->walk;
+  size_t known = walk->ops.count;
+  TRY(walk_from(walk, variable->initial.op));
+  for (size_t i = known; i < walk->ops.count; i++)
+    TRY(set_first_run(schedule, walk->ops.data[i], find_first_run(schedule, walk->ops.data[i])));
+  *run = first_run_of(schedule, variable->initial.op);
+  if (*run == IN_TURN) {
+    *run = schedule->last_run + 1;
+    schedule->first_reading_run = *run + 1;
+  } else if (*run) {
+    *run = larger(*run, schedule->first_reading_run);
+  }
+  schedule->last_run = larger(schedule->last_run, *run);
+  return set_first_run(schedule, variable->handle.op, *run + 1);
 }
 
 typedef struct Candidates {
   const Variable **variables;
   TfoOutput *questions;
   TfoTensor **answers;
+  int *runs; /* -1 for a variable that has a value */
   TfoOp **batch;
   size_t count;
 } Candidates;
+
+static TfoError *run_batch(TfoSession *session, const Candidates *all, int run) {
+  size_t count = 0;
+  for (size_t i = 0; i < all->count; i++)
+    if (all->runs[i] == run) all->batch[count++] = all->variables[i]->initializer;
+  if (!count) return NULL;
+  return tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, (TfoOps){all->batch, count}, NULL);
+}
 
 static TfoError *initialize(TfoSession *session, const Candidates *all) {
   if (!all->count) return NULL;
   TRY(tfo_session_run(session, TFO_NO_FEEDS, (TfoOutputs){all->questions, all->count}, TFO_NO_OPS,
                       all->answers));
-  size_t waiting = 0;
-  for (size_t i = 0; i < all->count; i++) {
-    if (*(const bool *)tfo_tensor_data(all->answers[i])) continue;
-    /* Nothing orders the ops of one run, so earlier variables get a run of their own. */
-    bool may_read;
-    TRY(may_read_variables(all->variables[i]->initial, &may_read));
-    if (may_read) {
-      TRY(run_batch(session, all->batch, waiting));
-      waiting = 0;
-    }
-    all->batch[waiting++] = all->variables[i]->initializer;
+  Schedule schedule = {0};
+  TfoError *error = NULL;
+  for (size_t i = 0; !error && i < all->count; i++) {
+    all->runs[i] = -1;
+    if (!*(const bool *)tfo_tensor_data(all->answers[i]))
+      error = choose_run(&schedule, all->variables[i], &all->runs[i]);
   }
-  return run_batch(session, all->batch, waiting);
+  walk_free(&schedule.walk);
+  map_free(&schedule.first_runs);
+  for (int run = 0; !error && run <= schedule.last_run; run++) error = run_batch(session, all, run);
+  return error;
 }
 
 TfoError *tfo_var_initialize(TfoSession *session) {
@@ -70,8 +105,10 @@ TfoError *tfo_var_initialize(TfoSession *session) {
   Candidates all = {arena_alloc(&arena, room, sizeof *all.variables),
                     arena_alloc(&arena, room, sizeof *all.questions),
                     arena_alloc(&arena, room, sizeof *all.answers),
-                    arena_alloc(&arena, room, sizeof *all.batch), 0};
-  bool allocated = all.variables && all.questions && all.answers && all.batch;
+                    arena_alloc(&arena, room, sizeof *all.runs),
+                    arena_alloc(&arena, room, sizeof *all.batch),
+                    0};
+  bool allocated = all.variables && all.questions && all.answers && all.runs && all.batch;
   for (const State *state = registry->first; allocated && state; state = state->next) {
     if (!state->variable || !state->variable->is_initialized.op) continue;
     all.variables[all.count] = state->variable;

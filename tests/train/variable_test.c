@@ -65,6 +65,38 @@ static void an_initial_value_may_read_earlier_variables(void **state) {
   assert_variable(s, last, "float[] 32");
 }
 
+static void an_initial_value_waits_for_the_deepest_that_it_reads(void **state) {
+  TfoScope *s = *state;
+  TfoOutput a = tfo_var_from(s, "a", tfo_f32(s, 1));
+  TfoOutput b = tfo_var_from(s, "b", tfo_add_v2(s, tfo_var_read(s, a), tfo_f32(s, 1)));
+  TfoOutput shared = tfo_read_variable_op(s, tfo_identity(s, b), TFO_FLOAT);
+  TfoOutput c = tfo_var_from(s, "c", tfo_square(s, shared));
+  TfoOutput d = tfo_var_from(s, "d", tfo_f32(s, 10));
+  TfoOutputs terms = TFO_OUTPUTS(tfo_var_read(s, d), tfo_var_read(s, c), shared);
+  assert_variable(s, tfo_var_from(s, "sum", tfo_add_n(s, terms)), "float[] 16");
+}
+
+static void an_initial_value_that_writes_keeps_its_turn(void **state) {
+  TfoScope *s = *state;
+  TfoOutput count = tfo_var_from(s, "count", tfo_f32(s, 1));
+  TfoOutput first = tfo_var_from(s, "first", tfo_var_read(s, count));
+  TfoOutput before =
+      tfo_var_from(s, "before", tfo_add_v2(s, tfo_var_read(s, first), tfo_var_read(s, count)));
+  TfoOp *add = tfo_var_add(s, count, tfo_f32(s, 10));
+  tfo_var_from(s, "writer", tfo_identity(s, tfo_f32(s, 0), .control_inputs = TFO_OPS(add)));
+  TfoOutput after = tfo_var_from(s, "after", tfo_var_read(s, count));
+  assert_variable(s, before, "float[] 2");
+  assert_variable(s, after, "float[] 11");
+}
+
+static void an_initial_value_may_read_a_variable_by_its_shared_name(void **state) {
+  TfoScope *s = *state;
+  TfoOutput a = tfo_var_from(s, "a", tfo_f32(s, 3));
+  tfo_var_from(s, "b", tfo_neg(s, tfo_var_read(s, a)));
+  TfoOutput twin = tfo_var_handle_op(s, TFO_FLOAT, TFO_SCALAR, .shared_name = "b");
+  assert_variable(s, tfo_var_from(s, "c", tfo_read_variable_op(s, twin, TFO_FLOAT)), "float[] -3");
+}
+
 static void initializing_leaves_alone_what_has_a_value(void **state) {
   TfoScope *s = *state;
   TfoOutput old = tfo_var_from(s, "old", tfo_f32(s, 1));
@@ -229,6 +261,9 @@ int main(void) {
       both_cases(names_follow_sub_scopes_and_are_never_numbered),
       both_cases(a_name_need_not_suit_an_op),
       both_cases(an_initial_value_may_read_earlier_variables),
+      both_cases(an_initial_value_waits_for_the_deepest_that_it_reads),
+      graph_case(an_initial_value_that_writes_keeps_its_turn),
+      graph_case(an_initial_value_may_read_a_variable_by_its_shared_name),
       graph_case(initializing_leaves_alone_what_has_a_value),
       both_cases(gather_reads_rows),
       both_cases(function_bodies_use_and_make_variables),
