@@ -52,6 +52,17 @@ static TfoError *check_spec(const TfoScope *scope, const TfoFeatureSpec *spec) {
                        tfo_dtype_name(spec->dtype), any ? "" : ", or have the feature's shape");
 }
 
+static TfoError *check_each_spec(const TfoScope *scope, TfoFeatureSpecs specs, Map *names) {
+  for (size_t i = 0; i < specs.count; i++) {
+    const char *name = specs.data[i].name;
+    if (!name) return error_invalid("feature %zu has no name", i);
+    if (map_get(names, name)) return error_invalid("feature '%s' is given twice", name);
+    if (!map_put(names, name, names)) return error_no_memory();
+    TRY(error_prefix(check_spec(scope, &specs.data[i]), "feature '%s'", name));
+  }
+  return NULL;
+}
+
 static TfoError *check_specs(const TfoScope *scope, TfoOutput serialized, TfoFeatureSpecs specs) {
   if (tfo_output_dtype(serialized) != TFO_STRING || tfo_output_shape(serialized).rank > 1)
     return error_invalid("examples come as a string scalar or vector, not %s%s",
@@ -59,15 +70,10 @@ static TfoError *check_specs(const TfoScope *scope, TfoOutput serialized, TfoFea
                          shape_text(tfo_output_shape(serialized)).text);
   if (!specs.data || !specs.count) return error_invalid("there are no features to parse");
   if (specs.count > OP_MAX_PORTS) return error_invalid("%zu features are too many", specs.count);
-  for (size_t i = 0; i < specs.count; i++) {
-    const char *name = specs.data[i].name;
-    if (!name) return error_invalid("feature %zu has no name", i);
-    for (size_t k = 0; k < i; k++)
-      if (strcmp(name, specs.data[k].name) == 0)
-        return error_invalid("feature '%s' is given twice", name);
-    TRY(error_prefix(check_spec(scope, &specs.data[i]), "feature '%s'", name));
-  }
-  return NULL;
+  Map names = {0};
+  TfoError *error = check_each_spec(scope, specs, &names);
+  map_free(&names);
+  return error;
 }
 
 /* To the op, an empty default means that the feature is required. */

@@ -12,6 +12,8 @@
 #include "graph/private.h"
 #include "tensor/tensor.h"
 
+enum { FEW_CONTROLS = 16 };
+
 typedef struct Description {
   TF_OperationDescription *engine;
   Arena *scratch;
@@ -88,9 +90,9 @@ static TfoError *make_node(Draft *draft, const char *name, TfoOp *op) {
   if (scope->device) TF_SetDevice(node.engine, scope->device);
   for (size_t i = 0; i < scope->colocated.count; i++)
     TF_ColocateWith(node.engine, scope->colocated.data[i]->node);
-  for (int i = 0; i < op->control_count; i++)
-    TF_AddControlInput(node.engine, op->control_inputs[i]->node);
   TfoError *error = add_inputs(&node, draft);
+  if (!error && op->control_count)
+    error = node_await(node.engine, draft->scope, name, tfo_op_control_inputs(op));
   if (!error) error = draft_set_attrs(draft, set_attr, &node);
   if (error) {
     /* Only finishing frees a description; two values for one attr make sure that it fails. */
@@ -102,9 +104,24 @@ static TfoError *make_node(Draft *draft, const char *name, TfoOp *op) {
   return error || op->node ? error : status_error(status);
 }
 
+/* Keeps the first of equal ops. */
+static TfoError *drop_repeats(TfoOp **ops, size_t *count) {
+  Map seen = {0};
+  bool is_long = *count > FEW_CONTROLS;
+  if (is_long && !map_reserve(&seen, *count + 1)) return error_no_memory();
+  size_t kept = 0;
+  for (size_t i = 0; i < *count; i++) {
+    bool is_repeat = is_long && map_get_at(&seen, ops[i], 0).pointer;
+    for (size_t k = 0; !is_long && k < kept; k++) is_repeat |= ops[k] == ops[i];
+    if (is_long) map_put_at(&seen, ops[i], 0, (MapValue){ops[i], 0});
+    if (!is_repeat) ops[kept++] = ops[i];
+  }
+  map_free(&seen);
+  *count = kept;
+  return NULL;
+}
+
 static void add_control(TfoOp **ops, size_t *count, TfoOp *op) {
-  for (size_t i = 0; i < *count; i++)
-    if (ops[i] == op) return;
   if (op) ops[(*count)++] = op;
 }
 
@@ -124,6 +141,7 @@ static TfoError *gather_controls(Draft *draft, Effect effect, TfoOps *controls) 
     for (size_t j = 0; j < lists[i].count; j++) add_control(ops, &count, lists[i].data[j]);
   if (body) add_control(ops, &count, body->last_write);
   for (size_t i = 0; i < reads; i++) add_control(ops, &count, body->reads.data[i].op);
+  TRY(drop_repeats(ops, &count));
   *controls = (TfoOps){ops, count};
   return NULL;
 }

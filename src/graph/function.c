@@ -20,6 +20,7 @@ static void release_function(void *object) {
     TFE_ContextRemoveFunction(root->context, function->name, status_clear());
   TF_DeleteFunction(function->engine);
   graph_free(&function->body);
+  map_free(&function->partners);
 }
 
 static int depth_of(const Graph *graph) {
@@ -87,17 +88,23 @@ TfoOutput function_capture(TfoFunction *function, TfoOutput outer) {
   if (outer.op->graph != function->body.parent)
     outer = function_capture(function->body.parent->function, outer);
   if (!outer.op) return FAILED_OUTPUT;
-  for (size_t i = 0; i < function->captures.count; i++)
-    if (output_equal(function->captures.data[i], outer)) return function->stand_ins.data[i];
+  TfoOutput known = output_map_get(&function->partners, outer);
+  if (known.op) return known;
+  if (!scope_check(scope, map_reserve(&function->partners, 2) ? NULL : error_no_memory()))
+    return FAILED_OUTPUT;
   if (!outer.op->node) {
     eager_hold(outer.op);
     if (!scope_defer(scope, drop_capture, outer.op)) return FAILED_OUTPUT;
   }
   TfoOutput stand_in = placeholder_like(function, "capture", outer);
   if (!output_vector_push(scope, &function->stand_ins, stand_in)) return FAILED_OUTPUT;
-  if (output_vector_push(scope, &function->captures, outer)) return stand_in;
-  function->stand_ins.count--;
-  return FAILED_OUTPUT;
+  if (!output_vector_push(scope, &function->captures, outer)) {
+    function->stand_ins.count--;
+    return FAILED_OUTPUT;
+  }
+  output_map_put(scope, &function->partners, outer, stand_in);
+  output_map_put(scope, &function->partners, stand_in, outer);
+  return stand_in;
 }
 
 void function_set_results(TfoFunction *function, TfoOutputs results) {
@@ -131,10 +138,8 @@ void function_mark(TfoFunction *function, TfoStrings marks) { function->marks = 
 TfoOutput function_origin(TfoOutput output) {
   const TfoFunction *function =
       output.op && !output.op->input_count ? output.op->graph->function : NULL;
-  for (size_t i = 0; function && i < function->stand_ins.count; i++)
-    if (output_equal(function->stand_ins.data[i], output))
-      return function_origin(function->captures.data[i]);
-  return output;
+  TfoOutput outer = function ? output_map_get(&function->partners, output) : FAILED_OUTPUT;
+  return outer.op ? function_origin(outer) : output;
 }
 
 void tfo_function_return(TfoScope *body, TfoOutputs results) {

@@ -12,6 +12,8 @@
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
+enum { FEW_OUTPUTS = 16 };
+
 static TFE_TensorHandle *handle_of(TfoOutput output) {
   return eager_record(output.op)->values[output.index];
 }
@@ -62,6 +64,20 @@ TfoShape tfo_output_shape(TfoOutput output) {
   return shapes ? shapes[output.index] : TFO_UNKNOWN_SHAPE;
 }
 
+/* A new list leaves the old one whole for its readers, but a long one is not worth reading anew for
+ * each of its items. */
+static void renew_shape(TfoOutput output) {
+  TfoOp *op = output.op;
+  TfoShape *shapes = op->shapes, shape;
+  if (!shapes) return;
+  pthread_mutex_lock(&op->graph->root->lock);
+  if (op->output_count > FEW_OUTPUTS && read_shape(output, &shape))
+    shapes[output.index] = shape;
+  else
+    op->shapes = NULL;
+  pthread_mutex_unlock(&op->graph->root->lock);
+}
+
 bool output_refine_shape(TfoScope *scope, TfoOutput output, TfoShape shape) {
   if (!scope_check_output(scope, output, "the value to give a shape")) return false;
   if (!output.op->node || shape.rank < 0) return true;
@@ -69,8 +85,9 @@ bool output_refine_shape(TfoScope *scope, TfoOutput output, TfoShape shape) {
   TF_Status *status = status_clear();
   TF_GraphSetTensorShape(output.op->graph->engine, output_node(output), shape.dims, shape.rank,
                          status);
-  output.op->shapes = NULL;
-  return scope_check(scope, error_prefix(status_error(status), "%s", output.op->name));
+  TfoError *error = status_error(status);
+  renew_shape(output);
+  return scope_check(scope, error_prefix(error, "%s", output.op->name));
 }
 
 bool output_copy_handle_data(TfoScope *scope, TfoOutput from, TfoOutput to) {

@@ -102,3 +102,28 @@ bool output_map_put(TfoScope *scope, Map *map, TfoOutput key, TfoOutput value) {
   return map_put_at(map, key.op, key.index, (MapValue){value.op, value.index}) ||
          scope_check(scope, error_no_memory());
 }
+
+/* The index under which a set notes that it has some output of an op. */
+enum { ANY_OUTPUT = -1 };
+
+TfoError *positions_add(Map *positions, TfoOutput value, size_t position) {
+  if (!value.op || positions_find(positions, value) >= 0) return NULL;
+  MapValue entry = {value.op, (int)position};
+  bool added = map_put_at(positions, value.op, ANY_OUTPUT, entry) &&
+               map_put_at(positions, value.op, value.index, entry);
+  return added ? NULL : error_no_memory();
+}
+
+TfoError *positions_add_all(Map *positions, TfoOutputs list) {
+  for (size_t i = 0; i < list.count; i++) TRY(positions_add(positions, list.data[i], i));
+  return NULL;
+}
+
+int positions_find(const Map *positions, TfoOutput value) {
+  MapValue entry = map_get_at(positions, value.op, value.index);
+  return entry.pointer ? entry.index : -1;
+}
+
+bool positions_come_from(const Map *positions, const TfoOp *op) {
+  return map_get_at(positions, op, ANY_OUTPUT).pointer;
+}

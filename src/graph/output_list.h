@@ -37,4 +37,12 @@ TfoOutputs outputs_of(OutputVector vector);
 TfoOutput output_map_get(const Map *map, TfoOutput key);
 bool output_map_put(TfoScope *scope, Map *map, TfoOutput key, TfoOutput value);
 
+/* A Map as a set of values, with their positions in some list. Of repeats, the first counts. */
+TFO_MUST_USE TfoError *positions_add(Map *positions, TfoOutput value, size_t position);
+TFO_MUST_USE TfoError *positions_add_all(Map *positions, TfoOutputs list);
+
+/* -1 for a value that is absent. */
+int positions_find(const Map *positions, TfoOutput value);
+bool positions_come_from(const Map *positions, const TfoOp *op);
+
 #endif

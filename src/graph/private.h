@@ -48,6 +48,8 @@ typedef struct Region {
   size_t holds;     /* on a function's region, which is not among its parent's children */
 } Region;
 
+typedef VECTOR(TfoOp *) OpVector;
+
 struct TfoScope {
   Root *root;
   Graph *graph;
@@ -58,6 +60,7 @@ struct TfoScope {
   const char *device;  /* or NULL */
   const char *site;    /* or NULL: see site.h */
   TfoOps control_inputs;
+  OpVector *control_store; /* starts with control_inputs; derived scopes may have added more */
   TfoOps colocated;
   TfoAttrs attrs; /* given to every op; their names start with "_" */
   bool owns_region;
@@ -146,6 +149,7 @@ struct TfoFunction {
   OutputVector parameters; /* placeholders in the body; once finished, captures included */
   OutputVector captures;   /* outputs in body.parent */
   OutputVector stand_ins;  /* the placeholder for each capture */
+  Map partners;            /* the stand-in of each capture, and the capture of each stand-in */
   TfoOutputs results;
   bool returned;
   TfoStrings marks;   /* attrs that are true of the function; set while its body is open */
@@ -190,6 +194,10 @@ void draft_begin(Draft *draft, TfoScope *scope, const OpDef *def);
 
 /* Checks the draft, infers attrs, runs the guard, and builds or runs the op. */
 TfoOp *draft_finish(Draft *draft);
+
+/* Makes the node that is being described, and will have this name, wait for the ops. */
+TFO_MUST_USE TfoError *node_await(TF_OperationDescription *node, TfoScope *scope, const char *name,
+                                  TfoOps ops);
 
 /* The steps of draft_finish. */
 bool draft_resolve(Draft *draft);

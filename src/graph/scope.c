@@ -120,14 +120,31 @@ static TfoOps join_ops(TfoScope *scope, TfoOps first, TfoOps second) {
   return (TfoOps){ops, first.count + second.count};
 }
 
+/* A scope adds to the store of its parent unless another has, so that a chain of scopes does not
+ * copy the list at each link. */
+static void add_control_inputs(TfoScope *scope, TfoOps more) {
+  Arena *arena = &scope->region->arena;
+  TfoOps own = scope->control_inputs;
+  OpVector *store = scope->control_store;
+  if (!store || store->count != own.count) store = scope_alloc(scope, 1, sizeof *store);
+  if (!store) return;
+  if (!vector_reserve_in(arena, store, own.count - store->count + more.count)) {
+    tfo_scope_fail(scope, error_no_memory());
+    return;
+  }
+  for (size_t i = store->count; i < own.count + more.count; i++)
+    store->data[store->count++] = i < own.count ? own.data[i] : more.data[i - own.count];
+  scope->control_store = store;
+  scope->control_inputs = (TfoOps){store->data, store->count};
+}
+
 TfoScope *tfo_scope_with_control_inputs(TfoScope *scope, TfoOps ops) {
   if (scope_ok(scope))
     scope_check(scope,
                 error_prefix(control_inputs_check(scope, ops), "tfo_scope_with_control_inputs"));
   TfoScope *child = derive(scope);
   /* Eager ops have run already. */
-  if (child && scope->graph->engine)
-    child->control_inputs = join_ops(scope, scope->control_inputs, ops);
+  if (child && scope->graph->engine) add_control_inputs(child, ops);
   return if_sound(child);
 }
 

@@ -33,21 +33,29 @@ static TfoError *check_value(const Export *job, TfoOutput value, const char *wha
   return NULL;
 }
 
+/* `keys` and `values` hold the earlier ports. */
+static TfoError *check_port(const Export *job, const TfoPort *port, bool is_input, Map *keys,
+                            Map *values) {
+  const char *kind = is_input ? "input" : "output";
+  TRY(check_text(port->key, "the key of a port"));
+  TRY(check_value(job, port->output, kind, port->key));
+  if (map_get(keys, port->key)) return error_invalid("two %ss have the key '%s'", kind, port->key);
+  const TfoPort *other = map_get_at(values, port->output.op, port->output.index).pointer;
+  if (is_input && other)
+    return error_invalid("inputs '%s' and '%s' are one value", other->key, port->key);
+  bool noted = map_put(keys, port->key, (void *)port) &&
+               map_put_at(values, port->output.op, port->output.index, (MapValue){(void *)port, 0});
+  return noted ? NULL : error_no_memory();
+}
+
 static TfoError *check_ports(const Export *job, TfoPorts ports, bool are_inputs) {
-  const char *kind = are_inputs ? "input" : "output";
-  TRY(list_check(ports, "ports"));
-  for (size_t i = 0; i < ports.count; i++) {
-    const TfoPort *port = &ports.data[i];
-    TRY(check_text(port->key, "the key of a port"));
-    TRY(check_value(job, port->output, kind, port->key));
-    for (const TfoPort *other = ports.data; other < port; other++) {
-      if (strcmp(other->key, port->key) == 0)
-        return error_invalid("two %ss have the key '%s'", kind, port->key);
-      if (are_inputs && output_equal(other->output, port->output))
-        return error_invalid("inputs '%s' and '%s' are one value", other->key, port->key);
-    }
-  }
-  return NULL;
+  Map keys = {0}, values = {0};
+  TfoError *error = list_check(ports, "ports");
+  for (size_t i = 0; !error && i < ports.count; i++)
+    error = check_port(job, &ports.data[i], are_inputs, &keys, &values);
+  map_free(&keys);
+  map_free(&values);
+  return error;
 }
 
 static TfoError *check_signatures(const Export *job) {
@@ -88,7 +96,8 @@ static bool name_is_taken(const Export *job, const char *name) {
 
 static TfoError *add_asset(Export *job, TfoOutput output, const char *path) {
   size_t at = job->assets.count;
-  if (outputs_find((TfoOutputs){job->assets.data, at}, output) < at) return NULL;
+  if (positions_find(&job->asset_positions, output) >= 0) return NULL;
+  TRY(positions_add(&job->asset_positions, output, at));
   const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path, *name = base;
   TRY(check_text(base, "the name of an asset"));
   for (int number = 1; name && name_is_taken(job, name); number++)
@@ -199,6 +208,9 @@ TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures 
                 .signatures = signatures};
   TfoError *error = export_to(&job, path, &options);
   tfo_error_free(tfo_scope_take_error(job.source));
+  map_free(&job.asset_positions);
+  map_free(&job.cut_positions);
+  map_free(&job.lookup_positions);
   walk_free(&job.kept);
   walk_free(&job.initializing);
   tfo_scope_free(job.target);

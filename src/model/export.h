@@ -17,15 +17,18 @@ typedef struct Export {
   TfoStrings tags;
   OutputVector init_ops; /* only .op counts */
   OutputVector assets;
+  Map asset_positions;
   const char **asset_paths;
   const char **asset_names; /* under assets/ */
   EmbeddingExport embedding;
 
   /* From export_select. */
   Walk kept;
-  Walk initializing;  /* what the init ops need */
-  OutputVector cuts;  /* inputs that become placeholders */
-  const char *prefix; /* of the ops that are added; no kept op starts with it */
+  Walk initializing; /* what the init ops need */
+  OutputVector cuts; /* inputs that become placeholders */
+  Map cut_positions;
+  Map lookup_positions; /* in embedding.lookups */
+  const char *prefix;   /* of the ops that are added; no kept op starts with it */
 
   /* From export_graph and export_state. */
   TfoOp *init_op;

@@ -16,13 +16,13 @@ static char *stand_in_name(const Export *job, const char *kind, size_t index) {
 char *export_tensor_name(const Export *job, TfoOutput output) {
   output = export_follow(job, output);
   const char *name = tfo_op_name(output.op);
-  size_t asset = outputs_find((TfoOutputs){job->assets.data, job->assets.count}, output);
-  size_t cut = outputs_find((TfoOutputs){job->cuts.data, job->cuts.count}, output);
-  if (asset < job->assets.count)
+  int asset = positions_find(&job->asset_positions, output);
+  int cut = positions_find(&job->cut_positions, output);
+  if (asset >= 0)
     name = stand_in_name(job, "asset", asset);
-  else if (cut < job->cuts.count)
+  else if (cut >= 0)
     name = stand_in_name(job, "input", cut);
-  bool stands_in = asset < job->assets.count || cut < job->cuts.count;
+  bool stands_in = asset >= 0 || cut >= 0;
   return name ? scope_format(job->target, "%s:%d", name, stands_in ? 0 : output.index) : NULL;
 }
 

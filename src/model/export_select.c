@@ -6,25 +6,25 @@
 #include "model/export.h"
 
 TfoOutput export_follow(const Export *job, TfoOutput output) {
-  size_t at = outputs_find(job->embedding.lookups, output);
-  return at < job->embedding.lookups.count ? job->embedding.replacements.data[at] : output;
+  int at = positions_find(&job->lookup_positions, output);
+  return at < 0 ? output : job->embedding.replacements.data[at];
 }
 
 typedef struct Bounds {
   const Export *job;
-  TfoOutputs given; /* from outside, so what computes them is neither needed nor waited for */
+  Map given; /* from outside, so what computes them is neither needed nor waited for */
 } Bounds;
 
 static TfoOp *needed_op(const Bounds *bounds, TfoOutput value) {
   value = export_follow(bounds->job, value);
-  return outputs_find(bounds->given, value) < bounds->given.count ? NULL : value.op;
+  return positions_find(&bounds->given, value) >= 0 ? NULL : value.op;
 }
 
 static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
   const Bounds *bounds = user;
   TfoOutput value = edge_value(op, edge);
   if (value.op) return needed_op(bounds, value);
-  return outputs_come_from(bounds->given, edge_source(op, edge)) ? NULL : edge_source(op, edge);
+  return positions_come_from(&bounds->given, edge_source(op, edge)) ? NULL : edge_source(op, edge);
 }
 
 /* The values of some ports, and then the assets. */
@@ -52,20 +52,22 @@ static TfoError *keep(Export *job, const Walk *needed, const char *user) {
 }
 
 static TfoError *keep_signature(Export *job, const TfoSignature *signature) {
-  Bounds bounds = {job, values_and_assets(job, signature->inputs)};
+  Bounds bounds = {.job = job};
+  TfoOutputs inputs = values_and_assets(job, signature->inputs);
   TfoOutputs outputs = values_and_assets(job, signature->outputs);
   TRY(scope_status(job->target));
   Walk needed = {.edge = needed_edge, .user = &bounds, .nearest_first = true};
-  TfoError *error = NULL;
+  TfoError *error = positions_add_all(&bounds.given, inputs);
   for (size_t i = 0; !error && i < outputs.count; i++)
     error = walk_from(&needed, needed_op(&bounds, outputs.data[i]));
   if (!error) error = keep(job, &needed, signature->key);
   walk_free(&needed);
+  map_free(&bounds.given);
   return error;
 }
 
 static TfoError *keep_init_ops(Export *job) {
-  Bounds bounds = {job, {job->assets.data, job->assets.count}};
+  Bounds bounds = {job, job->asset_positions};
   job->initializing = (Walk){.edge = needed_edge, .user = &bounds, .nearest_first = true};
   TfoError *error = NULL;
   for (size_t i = 0; !error && i < job->init_ops.count; i++)
@@ -84,9 +86,9 @@ static TfoError *keep_input(Export *job, TfoOutput input) {
     return walk_add(&job->kept, op);
   }
   if (op_is(op, "Placeholder")) return walk_add(&job->kept, op);
-  TfoOutputs cuts = {job->cuts.data, job->cuts.count};
-  if (!walk_has(&job->kept, op) && outputs_find(cuts, input) == cuts.count)
-    output_vector_push(job->target, &job->cuts, input);
+  if (walk_has(&job->kept, op) || positions_find(&job->cut_positions, input) >= 0) return NULL;
+  TRY(positions_add(&job->cut_positions, input, job->cuts.count));
+  output_vector_push(job->target, &job->cuts, input);
   return scope_status(job->target);
 }
 
@@ -99,6 +101,7 @@ static bool prefix_is_taken(const Export *job) {
 
 TfoError *export_select(Export *job) {
   TfoSignatures all = job->signatures;
+  TRY(positions_add_all(&job->lookup_positions, job->embedding.lookups));
   TRY(keep_init_ops(job));
   for (size_t i = 0; i < all.count; i++) TRY(keep_signature(job, &all.data[i]));
   for (size_t i = 0; i < all.count; i++)

@@ -73,17 +73,20 @@ typedef struct Holders {
   TfoOutput *values;
   size_t key_count;
   Map taken;
+  Map assigned; /* what the init ops assign to */
 } Holders;
 
-/* A table that cannot change, or a variable of no interest such as an asset's path. */
-static bool is_set_by_init_ops(const Export *job, const TfoOp *op) {
-  const Walk *init = &job->initializing;
-  if (!walk_has(init, op) || variable_of(op_output(op, 0))) return false;
+static TfoError *find_assigned(const Walk *init, Map *assigned) {
   for (size_t i = 0; i < init->ops.count; i++)
-    if ((op_is(init->ops.data[i], "AssignVariableOp") || op_is(init->ops.data[i], "Assign")) &&
-        op_input(init->ops.data[i], 0).op == op)
-      return true;
-  return op_is(op, "HashTableV2");
+    if (op_is(init->ops.data[i], "AssignVariableOp") || op_is(init->ops.data[i], "Assign"))
+      TRY(positions_add(assigned, op_input(init->ops.data[i], 0), i));
+  return NULL;
+}
+
+/* A table that cannot change, or a variable of no interest such as an asset's path. */
+static bool is_set_by_init_ops(const Export *job, const Holders *holders, const TfoOp *op) {
+  if (!walk_has(&job->initializing, op) || variable_of(op_output(op, 0))) return false;
+  return positions_come_from(&holders->assigned, op) || op_is(op, "HashTableV2");
 }
 
 static void release_map(void *map) { map_free(map); }
@@ -140,10 +143,11 @@ static TfoError *find_holders(Export *job, Holders *holders) {
   holders->keys = scope_alloc(job->target, room * MAX_PARTS, sizeof *holders->keys);
   holders->values = scope_alloc(job->target, room * MAX_PARTS, sizeof *holders->values);
   TRY(scope_status(job->target));
+  TRY(find_assigned(&job->initializing, &holders->assigned));
   for (size_t i = 0; i < room; i++) {
     const TfoOp *op = job->kept.ops.data[i];
     for (const Kind *kind = kinds; kind < kinds + COUNT_OF(kinds); kind++)
-      if (op_is(op, kind->type) && !is_set_by_init_ops(job, op))
+      if (op_is(op, kind->type) && !is_set_by_init_ops(job, holders, op))
         TRY(add_holder(job, holders, kind, op));
   }
   return NULL;
@@ -213,6 +217,7 @@ TfoError *export_state(Export *job) {
   Holders holders = {0};
   TfoError *error = find_holders(job, &holders);
   map_free(&holders.taken);
+  map_free(&holders.assigned);
   if (error) return error;
   job->keys = (TfoStrings){holders.keys, holders.key_count};
   job->values = (TfoOutputs){holders.values, holders.key_count};

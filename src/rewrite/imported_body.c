@@ -157,6 +157,20 @@ static void build_from(Import *import, Entry *entry) {
   }
 }
 
+static void find_results(Import *import, const Pb__FunctionDef *message, TfoOutput *results) {
+  Map references = {0};
+  for (size_t i = 0; i < message->n_ret; i++)
+    if (!map_put(&references, message->ret[i]->key, message->ret[i]->value))
+      scope_check(import->scope, error_no_memory());
+  for (size_t i = 0; i < message->signature->n_output_arg && scope_ok(import->scope); i++) {
+    const char *name = message->signature->output_arg[i]->name;
+    const char *reference = map_get(&references, name);
+    if (reference) results[i] = find_value(import, reference);
+    if (!results[i].op) scope_invalid(import->scope, "it does not return '%s'", name);
+  }
+  map_free(&references);
+}
+
 static void build_body(Import *import, const Pb__FunctionDef *message, TfoDTypes parameters,
                        TfoFunction *records) {
   const Pb__OpDef *signature = message->signature;
@@ -178,13 +192,7 @@ static void build_body(Import *import, const Pb__FunctionDef *message, TfoDTypes
   }
   for (size_t i = 0; i < message->n_node_def; i++)
     if (!entries[i].op) build_from(import, &entries[i]);
-  for (size_t i = 0; i < signature->n_output_arg && scope_ok(import->scope); i++) {
-    const char *name = signature->output_arg[i]->name;
-    for (size_t k = 0; k < message->n_ret; k++)
-      if (strcmp(message->ret[k]->key, name) == 0)
-        results[i] = find_value(import, message->ret[k]->value);
-    if (!results[i].op) scope_invalid(import->scope, "it does not return '%s'", name);
-  }
+  find_results(import, message, results);
   function_set_results(records, (TfoOutputs){results, signature->n_output_arg});
 }
 

@@ -26,9 +26,8 @@ void freezer_free(Freezer *freezer) {
   free(freezer);
 }
 
-static TfoOp *unfed_edge(TfoOp *op, int edge, void *user) {
-  const TfoOutputs *fed = user;
-  return outputs_find(*fed, edge_value(op, edge)) < fed->count ? NULL : edge_source(op, edge);
+static TfoOp *unfed_edge(TfoOp *op, int edge, void *fed) {
+  return positions_find(fed, edge_value(op, edge)) < 0 ? edge_source(op, edge) : NULL;
 }
 
 static bool must_stay(const Freezer *freezer, const TfoOp *op) {
@@ -42,9 +41,10 @@ static bool must_stay(const Freezer *freezer, const TfoOp *op) {
 }
 
 static TfoError *find_outside(Import *import, TfoOutputs inputs, TfoOutputs outputs) {
-  Walk all = {.edge = unfed_edge, .user = &inputs};
+  Map fed = {0};
+  Walk all = {.edge = unfed_edge, .user = &fed};
   Walk outside = all;
-  TfoError *error = NULL;
+  TfoError *error = positions_add_all(&fed, inputs);
   for (size_t i = 0; !error && i < outputs.count; i++) error = walk_from(&all, outputs.data[i].op);
   for (size_t i = 0; !error && i < all.ops.count; i++)
     if (must_stay(import->freezer, all.ops.data[i])) error = walk_from(&outside, all.ops.data[i]);
@@ -54,6 +54,7 @@ static TfoError *find_outside(Import *import, TfoOutputs inputs, TfoOutputs outp
     map_put_at(&import->outside, op, 0, (MapValue){.index = true});
     import->outside_writes |= op_effect(op) == EFFECT_WRITES && !op_has_trait(op, TRAIT_VARIABLE);
   }
+  map_free(&fed);
   walk_free(&all);
   walk_free(&outside);
   return error;
