@@ -144,7 +144,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
 def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
     """All but those of inference. It installs and builds only the peers that they need."""
     folder = build / "bench/peers"
-    keys = set(only) - WORDS
+    keys = set(only) - WORDS - {"growth"}
     chosen = [each for each in contests(build, folder) if not only or each.key in keys]
     if chosen:
         set_up(folder)
@@ -175,6 +175,10 @@ def main() -> None:
     if arguments.set_up:
         return
 
+    if not arguments.only or "growth" in arguments.only:
+        subprocess.run([build / "bench/growth/growth"], check=True, cwd=build / "bench")
+    if not chosen:
+        return
     rows: list[Row] = []
     print(HEADER)
     for contest in chosen:
