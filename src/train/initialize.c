@@ -1,21 +1,25 @@
 /* Giving the variables of a session their initial values.
  *
  * Nothing orders the ops of one run, and each new run costs as much as the whole graph. So the
- * variables go in as few runs as can be: each in the one after the last of those that it reads. */
+ * variables go in as few runs as can be: each in the one after the last of those that it reads.
+ * Where that makes many runs, they go in one, through copies of their initializers. */
 #include <limits.h>
 
 #include "exec/session.h"
 #include "graph/walk.h"
 #include "train/private.h"
 
-/* In place of a run, for an op that changes state, or reads a variable that we cannot name. */
+/* In place of a run, for an op that changes state, reads a variable that we cannot name, or may
+ * be in a cycle. */
 enum { IN_TURN = INT_MAX };
+
+enum { MANY_RUNS = 8 };
 
 typedef struct Schedule {
   Walk walk;
   Map first_runs; /* for each op in the walk and each handle, the first run that may use it */
   int last_run;
-  int first_reading_run;
+  int first_reading_run; /* 0 unless a variable had to go in turn */
 } Schedule;
 
 static int larger(int a, int b) { return a > b ? a : b; }
@@ -31,6 +35,7 @@ static TfoError *set_first_run(Schedule *schedule, TfoOp *op, int run) {
 /* Run 0 is for ops that need no state. */
 static int find_first_run(const Schedule *schedule, const TfoOp *op) {
   if (op_has_trait(op, TRAIT_VARIABLE) && !variable_of(op_output(op, 0))) return IN_TURN;
+  if (op_has_trait(op, TRAIT_ENTERS_LOOP)) return IN_TURN;
   int run = first_run_of(schedule, op);
   for (int edge = 0; edge < op_input_count(op) + op_control_count(op); edge++) {
     run = larger(run, first_run_of(schedule, edge_source(op, edge)));
@@ -75,6 +80,14 @@ static TfoError *run_batch(TfoSession *session, const Candidates *all, int run) 
   return tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, (TfoOps){all->batch, count}, NULL);
 }
 
+static TfoError *run_as_one(TfoSession *session, const Candidates *all) {
+  size_t count = 0;
+  for (size_t i = 0; i < all->count; i++)
+    if (all->runs[i] >= 0) all->variables[count++] = all->variables[i];
+  TRY(initializers_in_order(session_scope(session), all->variables, count, all->batch));
+  return tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, (TfoOps){all->batch, count}, NULL);
+}
+
 static TfoError *initialize(TfoSession *session, const Candidates *all) {
   if (!all->count) return NULL;
   TRY(tfo_session_run(session, TFO_NO_FEEDS, (TfoOutputs){all->questions, all->count}, TFO_NO_OPS,
@@ -88,6 +101,8 @@ static TfoError *initialize(TfoSession *session, const Candidates *all) {
   }
   walk_free(&schedule.walk);
   map_free(&schedule.first_runs);
+  if (!error && schedule.last_run >= MANY_RUNS && !schedule.first_reading_run)
+    return run_as_one(session, all);
   for (int run = 0; !error && run <= schedule.last_run; run++) error = run_batch(session, all, run);
   return error;
 }

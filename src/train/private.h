@@ -68,6 +68,11 @@ const Variable *variable_for_state(TfoScope *scope, const char *key, TfoSpec spe
 const Variable *variable_required(TfoScope *scope, TfoOutput handle, const char *call,
                                   const char *what);
 
+/* Gives an op for each variable, and one run of them all initializes the variables in this order.
+ * It adds ops to the graph. No initial value may write state or come from a cycle. */
+TFO_MUST_USE TfoError *initializers_in_order(TfoScope *root, const Variable *const *variables,
+                                             size_t count, TfoOp **initializers);
+
 /* `scope`, moved to the variable's device if it has one. */
 TfoScope *scope_beside(TfoScope *scope, const Variable *variable);
 

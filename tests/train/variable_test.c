@@ -76,6 +76,19 @@ static void an_initial_value_waits_for_the_deepest_that_it_reads(void **state) {
   assert_variable(s, tfo_var_from(s, "sum", tfo_add_n(s, terms)), "float[] 16");
 }
 
+static void a_long_line_of_initial_values_starts_from_what_has_a_value(void **state) {
+  TfoScope *s = *state;
+  TfoOutput older = tfo_var_from(s, "first", tfo_i32(s, 7)), last = older;
+  run_op(s, tfo_var_assign(s, older, tfo_i32(s, 1)));
+  for (char name[] = "a"; name[0] <= 't'; name[0]++) {
+    TfoOutput read = tfo_read_variable_op(s, tfo_identity(s, older), TFO_INT32);
+    TfoOutput sum = tfo_add_v2(s, read, tfo_var_read(s, last));
+    older = last;
+    last = tfo_var_from(s, name, tfo_ensure_shape(s, sum, TFO_SCALAR));
+  }
+  assert_variable(s, last, "int32[] 17711"); /* the 22nd Fibonacci number */
+}
+
 static void an_initial_value_that_writes_keeps_its_turn(void **state) {
   TfoScope *s = *state;
   TfoOutput count = tfo_var_from(s, "count", tfo_f32(s, 1));
@@ -262,6 +275,7 @@ int main(void) {
       both_cases(a_name_need_not_suit_an_op),
       both_cases(an_initial_value_may_read_earlier_variables),
       both_cases(an_initial_value_waits_for_the_deepest_that_it_reads),
+      both_cases(a_long_line_of_initial_values_starts_from_what_has_a_value),
       graph_case(an_initial_value_that_writes_keeps_its_turn),
       graph_case(an_initial_value_may_read_a_variable_by_its_shared_name),
       graph_case(initializing_leaves_alone_what_has_a_value),
