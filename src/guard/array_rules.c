@@ -44,7 +44,7 @@ const RuleRow array_rule_rows[] = {
     ROW("QuantizedInstanceNorm", HAS_RANK(x, 4), RULE(SHAPE(x), ORDERED(N(1), SIZE(x, 3)), "must have channels")),
     ROW("RequantizePerChannel", IS_NOT_EMPTY(input), HAS_ONE_VALUE(requested_output_min),
         HAS_ONE_VALUE(requested_output_max)),
-    ROW("QuantizeAndDequantizeV3", HAS_ONE_LIMIT(input_min), HAS_ONE_LIMIT(input_max)),
+    ROW("QuantizeAndDequantizeV3", IS_AT_LEAST(axis, -1), HAS_ONE_LIMIT(input_min), HAS_ONE_LIMIT(input_max)),
 
     ROW("?(Ref)Enter", IS_AT_LEAST(parallel_iterations, 1)),
     ROW("RemoteCall", HAS_ONE_VALUE(target)),

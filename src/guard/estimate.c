@@ -146,6 +146,7 @@ static Estimate declared(Subject *subject, const Formula *formula) {
   bool declares = op_has_trait(maker, TRAIT_MAKES_DATASET) ||
                   op_is(maker, "RaggedTensorToVariant") ||
                   (maker && def_attr_position(op_def(maker), "shared_name") != NO_ATTR);
+  if (op_has_trait(maker, TRAIT_VARIABLE) && op_def(maker)->has_refs) declares = false;
   return values_of_attr(subject, declares ? tfo_op_attr(maker, formula->text) : (TfoAttr){0});
 }
 

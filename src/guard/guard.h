@@ -27,6 +27,9 @@ void guard_rules(TfoScope *scope, Draft *draft);
 TFO_MUST_USE TfoError *guard_imported(const TfoOp *op);
 TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
 
+/* Whether an op type has rules or a function. */
+bool guard_exists(const char *type);
+
 /* An Assert with EFFECT_CHECKS, in a scope from scope_for_checks. Some op must wait for it. */
 TfoOp *guard_assert(TfoScope *checks, TfoOutput holds, TfoOutputs shown);
 

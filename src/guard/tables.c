@@ -19,6 +19,12 @@ Guard guard_find(const char *type) {
   return NULL;
 }
 
+bool guard_exists(const char *type) {
+  const OpDef *def = NULL;
+  tfo_error_free(def_find(type, &def));
+  return def && (def->guard || def->rules);
+}
+
 __attribute__((constructor)) static void register_hook(void) {
   static const Guards guards = {guard_find, guard_find_rules, guard_rules, guard_imported,
                                 guard_graph_def};

@@ -55,12 +55,6 @@ static bool has_known_slip(const char *type) {
   return found;
 }
 
-static bool has_guard(const char *type) {
-  const OpDef *def = NULL;
-  tfo_error_free(def_find(type, &def));
-  return def && (def->guard || def->rules);
-}
-
 static bool has_case(const char *type) {
   for (size_t i = 0; i < TABLE_COUNT; i++)
     for (const GuardCase *guard_case = tables[i]; guard_case->type; guard_case++)
@@ -75,7 +69,7 @@ static void every_op_with_a_guard_has_a_case(void **state) {
   int guarded = 0, untested = 0;
   for (json_t *op; (op = json_loadf(manifest, JSON_DISABLE_EOF_CHECK, NULL)); json_decref(op)) {
     const char *type = json_string_value(json_object_get(op, "op"));
-    if (!has_guard(type)) continue;
+    if (!guard_exists(type)) continue;
     guarded++;
     if (has_case(type)) continue;
     untested++;

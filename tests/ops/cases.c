@@ -181,7 +181,7 @@ void case_build(Case *built, size_t op_index, bool full) {
     built->needs_fields |= !attr->inferred;
   }
   /* Guards know more of what an op needs than the registry says, and have tests of their own. */
-  built->unguarded = !attempt(built, op_index, full) && guard_find(op->type);
+  built->unguarded = !attempt(built, op_index, full) && guard_exists(op->type);
   if (full) vary_fields(built, op_index);
   attempt(built, op_index, full);
 }

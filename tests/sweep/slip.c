@@ -35,13 +35,11 @@ static void slip_numbers(Value *value, uint64_t *random) {
 static void slip_value(Value *value, uint64_t *random) {
   int64_t *dims = value->dims, *dim = &dims[value->rank ? random_below(random, value->rank) : 0];
   uint64_t kind = random_below(random, 12);
-  if (kind < 4) {
+  if (kind < 4 || (!value->rank && kind >= 9)) {
     slip_numbers(value, random);
-  } else if (kind == 4 || (!value->rank && kind < 9)) {
+  } else if (kind == 4 || !value->rank) {
     memmove(dims + 1, dims, value->rank++ * sizeof *dims);
     dims[0] = (int64_t)random_below(random, 3);
-  } else if (!value->rank) {
-    slip_numbers(value, random);
   } else if (kind == 5) {
     memmove(dim, dim + 1, (dims + --value->rank - dim) * sizeof *dims);
   } else if (kind == 6) {
