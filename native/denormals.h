@@ -1,5 +1,6 @@
 /* Denormal floats are slow on many CPUs, so kernels run with them flushed to zero, as the engine's
- * do. Whoever runs steps brackets the whole run with these two, on the calling thread. */
+ * do. They also round to nearest. Whoever runs steps brackets the whole run with these two, on the
+ * calling thread. */
 #ifndef NATIVE_DENORMALS_H
 #define NATIVE_DENORMALS_H
 
@@ -9,7 +10,7 @@ typedef uint64_t FloatMode;
 
 #if defined(__x86_64__)
 
-enum { FLUSHING_BITS = 0x8040 };
+enum { FLUSHING_BITS = 0x8040, ROUNDING_BITS = 0x6000 };
 
 static inline FloatMode float_mode_read(void) {
   uint32_t mode;
@@ -24,7 +25,7 @@ static inline void float_mode_write(FloatMode mode) {
 
 #elif defined(__aarch64__)
 
-enum { FLUSHING_BITS = 1 << 24 };
+enum { FLUSHING_BITS = 1 << 24, ROUNDING_BITS = 3 << 22 };
 
 static inline FloatMode float_mode_read(void) {
   FloatMode mode;
@@ -38,22 +39,26 @@ static inline void float_mode_write(FloatMode mode) {
 
 #else
 
-enum { FLUSHING_BITS = 0 };
+enum { FLUSHING_BITS = 0, ROUNDING_BITS = 0 };
 
 static inline FloatMode float_mode_read(void) { return 0; }
 static inline void float_mode_write(FloatMode mode) { (void)mode; }
 
 #endif
 
+static inline FloatMode float_mode_for_kernels(FloatMode mode) {
+  return (mode | FLUSHING_BITS) & ~(FloatMode)ROUNDING_BITS;
+}
+
 /* Returns the mode to restore. */
 static inline FloatMode denormals_flush(void) {
   FloatMode mode = float_mode_read();
-  if ((mode | FLUSHING_BITS) != mode) float_mode_write(mode | FLUSHING_BITS);
+  if (float_mode_for_kernels(mode) != mode) float_mode_write(float_mode_for_kernels(mode));
   return mode;
 }
 
 static inline void denormals_restore(FloatMode mode) {
-  if ((mode | FLUSHING_BITS) != mode) float_mode_write(mode);
+  if (float_mode_for_kernels(mode) != mode) float_mode_write(mode);
 }
 
 #endif

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/plain_locale.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,7 +15,7 @@ static TfoError no_memory = {TFO_RESOURCE_EXHAUSTED, "out of memory"};
 
 TfoError *error_no_memory(void) { return &no_memory; }
 
-TfoError *error_newv(TfoCode code, const char *format, va_list args) {
+static TfoError *format_error(TfoCode code, const char *format, va_list args) {
   va_list again;
   va_copy(again, args);
   int length = vsnprintf(NULL, 0, format, again);
@@ -24,6 +25,13 @@ TfoError *error_newv(TfoCode code, const char *format, va_list args) {
   char *text = (char *)(error + 1);
   vsnprintf(text, (size_t)length + 1, format, args);
   *error = (TfoError){code, text};
+  return error;
+}
+
+TfoError *error_newv(TfoCode code, const char *format, va_list args) {
+  locale_t locale = plain_locale_enter();
+  TfoError *error = format_error(code, format, args);
+  uselocale(locale);
   return error;
 }
 
@@ -66,11 +74,9 @@ static TfoCode code_of_errno(int number) {
 
 TfoError *error_from_errno(const char *format, ...) {
   int number = errno;
-  char buffer[128];
   va_list args;
   va_start(args, format);
-  TfoError *error =
-      join(code_of_errno(number), format, args, strerror_r(number, buffer, sizeof buffer));
+  TfoError *error = join(code_of_errno(number), format, args, strerror_l(number, plain_locale()));
   va_end(args);
   return error;
 }

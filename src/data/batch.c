@@ -90,6 +90,7 @@ OPTIONS_READER(read_padded_options, TfoDataPaddedBatchOptions, TFO_DATA_PADDED_B
 
 TfoData *tfo_data_padded_batch_with(TfoScope *s, const TfoData *in, int64_t size,
                                     const TfoDataPaddedBatchOptions *options) {
+  s = scope_on_host(s);
   const char *step = "padded_batch";
   TfoDataPaddedBatchOptions o;
   if (!data_check(s, in, step) || !scope_check(s, read_padded_options(options, &o)) ||

@@ -1,6 +1,7 @@
 /* Elements from a C callback: an endless range, mapped through an op that calls it. The position is
  * the range's, so restarting, repeating, saving and restoring need nothing more. */
 #include <inttypes.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/random.h>
@@ -77,7 +78,10 @@ static TfoError *call_generator(const Generator *generator, int64_t index, const
   TfoSpecs specs = generator->specs;
   TfoTensor **values = call->outputs;
   if (call->output_count != specs.count + 1) return error_invalid("wrong number of outputs");
-  TRY(generator->generate(index, values, generator->user));
+  locale_t locale = uselocale(LC_GLOBAL_LOCALE); /* the callback is the program's code */
+  TfoError *error = generator->generate(index, values, generator->user);
+  uselocale(locale);
+  TRY(error);
   bool present = false;
   for (size_t i = 0; i < specs.count; i++) present |= values[i] != NULL;
   for (size_t i = 0; i < specs.count; i++) {

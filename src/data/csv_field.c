@@ -1,11 +1,10 @@
 /* The syntax of CSV fields, as in RFC 4180. A quote is special only at the start of a field. */
 #include <errno.h>
-#include <locale.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/plain_locale.h"
 #include "data/csv.h"
 
 enum { NUMBER_LIMIT = 512 };
@@ -44,31 +43,24 @@ bool csv_take_field(const CsvDialect *dialect, char **cursor, char *end, TfoByte
   return !written || !csv_trim((TfoBytes){read, stop - read}).size;
 }
 
-/* The program's own locale may want a decimal comma. */
-static locale_t plain_locale;
-static void make_plain_locale(void) { plain_locale = newlocale(LC_ALL_MASK, "C", 0); }
-
 /* Returns whether the number is in the dtype's range. */
 static bool convert(const char *text, char **end, TfoDType dtype, void *number) {
   errno = 0;
   if (dtype == TFO_FLOAT) {
-    *(float *)number = strtof_l(text, end, plain_locale);
+    *(float *)number = strtof_l(text, end, plain_locale());
     return !errno || !isinf(*(float *)number);
   }
   if (dtype == TFO_DOUBLE) {
-    *(double *)number = strtod_l(text, end, plain_locale);
+    *(double *)number = strtod_l(text, end, plain_locale());
     return !errno || !isinf(*(double *)number);
   }
-  int64_t value = strtoll_l(text, end, 10, plain_locale);
+  int64_t value = strtoll_l(text, end, 10, plain_locale());
   if (dtype == TFO_INT64) *(int64_t *)number = value;
   if (dtype == TFO_INT32) *(int32_t *)number = (int32_t)value;
   return errno != ERANGE && (dtype == TFO_INT64 || value == (int32_t)value);
 }
 
 const char *csv_number(TfoBytes text, TfoDType dtype, void *number) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, make_plain_locale);
-  if (!plain_locale) return "cannot be read, for want of memory, as";
   text = csv_trim(text);
   if (!text.size || text.size >= NUMBER_LIMIT) return "is not a valid";
   char copy[NUMBER_LIMIT], *end;

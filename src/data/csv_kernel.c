@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/plain_locale.h"
 #include "base/vector.h"
 #include "data/csv.h"
 
@@ -58,7 +59,8 @@ static TfoError *no_such_column(const Parser *p, TfoBytes name) {
   const char *before = "its first is", *after = " (see .separator and .skip_lines)";
   for (size_t i = 0; i < p->fields.count; i++) {
     TfoBytes field = csv_trim(p->fields.data[i]);
-    if (name.size && field.size == name.size && !strncasecmp(field.data, name.data, name.size))
+    if (name.size && field.size == name.size &&
+        !strncasecmp_l(field.data, name.data, name.size, plain_locale()))
       found = field, before = "it has", after = ", but case matters";
   }
   return error_invalid("the header, split at '%c' into %zu, has no column \"%.*s\"; %s \"%.*s\"%s",

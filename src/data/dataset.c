@@ -77,8 +77,19 @@ TfoData *data_join(TfoData *data, const TfoData *other) {
   return data_mark(data, other->lineage);
 }
 
+TfoData *data_copy(TfoScope *scope, const TfoData *data) {
+  TfoData *copy = scope_copy(scope, data, 1, sizeof *data);
+  if (!copy || !scope_root_is_eager(scope)) return copy;
+  const TfoData *lists = data_begin(scope, data->specs, "dataset");
+  if (!lists) return NULL;
+  copy->specs = lists->specs;
+  copy->dtypes = lists->dtypes;
+  copy->shapes = lists->shapes;
+  return copy;
+}
+
 TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle) {
-  TfoData *data = like && handle.op ? scope_copy(scope, like, 1, sizeof *like) : NULL;
+  TfoData *data = like && handle.op ? data_copy(scope, like) : NULL;
   if (!data) return NULL;
   const char *type = tfo_op_type(handle.op);
   data->handle = handle;
@@ -127,7 +138,7 @@ TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs) {
   return data_finish(scope, NULL, like, handle);
 }
 
-TfoSpecs tfo_data_specs(const TfoData *data) { return data ? data->specs : (TfoSpecs){0}; }
+TfoSpecs tfo_data_specs(const TfoData *data) { return data ? data->specs : failed_specs(); }
 TfoOutput tfo_data_handle(const TfoData *data) { return data ? data->handle : FAILED_OUTPUT; }
-TfoDTypes tfo_data_dtypes(const TfoData *data) { return data ? data->dtypes : (TfoDTypes){0}; }
-TfoShapes tfo_data_shapes(const TfoData *data) { return data ? data->shapes : (TfoShapes){0}; }
+TfoDTypes tfo_data_dtypes(const TfoData *data) { return data ? data->dtypes : failed_dtypes(); }
+TfoShapes tfo_data_shapes(const TfoData *data) { return data ? data->shapes : failed_shapes(); }

@@ -81,6 +81,7 @@ TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
   if (!it) scope_invalid(s, "tfo_data_pull: the iterator is NULL");
   if (!it || !scope_check_output(s, it->resource, "tfo_data_pull: the iterator"))
     return (TfoDataElement){FAILED_OUTPUT, failed_outputs()};
+  s = scope_on_host(s);
   TfoOutput optional = next_optional(s, it);
   if (tfo_eager_is_on(s) && !scope_ok(s))
     tfo_scope_fail(s, explain(it, tfo_scope_take_error(s), NEXT));
@@ -159,12 +160,14 @@ static void plan_graph(TfoDataIterator *it) {
 
 TfoDataIterator *tfo_data_iterator(TfoScope *s, const TfoData *data) {
   TfoDataIterator *it = data_check(s, data, "iterator") ? scope_alloc(s, 1, sizeof *it) : NULL;
-  if (!it) return NULL;
+  if (!it || !(data = data_copy(s, data))) return NULL;
+  s = scope_on_host(s);
   *it = (TfoDataIterator){.scope = s, .data = data};
   if (scope_function(s) || tfo_eager_is_on(s))
     it->resource = tfo_anonymous_iterator_v3(s, data->dtypes, data->shapes);
   else
     plan_graph(it);
+  eager_hold_with(s, data->handle, it->resource);
   if (scope_function(s)) plan_start(s, it);
   return scope_ok(s) ? it : NULL;
 }

@@ -76,6 +76,7 @@ TfoData *tfo_data_cache(TfoScope *s, const TfoData *in) {
 }
 
 TfoData *tfo_data_prefetch(TfoScope *s, const TfoData *in, int64_t count) {
+  s = scope_on_host(s);
   if (!data_check(s, in, "prefetch") ||
       !data_check_range(s, "prefetch", "count", count, TFO_DATA_AUTOTUNE, TFO_DATA_MAX_BUFFER))
     return NULL;

@@ -14,4 +14,8 @@ struct TfoData {
   bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
 };
 
+/* A copy that lasts as long as the scope, even if `data` is of an eager sub-scope. NULL after an
+ * error. It does not hold the handle. */
+TfoData *data_copy(TfoScope *scope, const TfoData *data);
+
 #endif

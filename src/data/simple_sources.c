@@ -43,6 +43,7 @@ TfoData *tfo_data_tensors(TfoScope *s, TfoOutputs components) {
 }
 
 TfoData *tfo_data_slices(TfoScope *s, TfoOutputs components) {
+  s = scope_on_host(s);
   const TfoData *like = data_describe_slices(s, describe_values(s, components, "slices"), "slices");
   if (!like) return NULL;
   return data_finish(s, NULL, like, tfo_tensor_slice_dataset(s, components, like->shapes));
@@ -68,6 +69,7 @@ TfoData *tfo_data_range(TfoScope *s, int64_t start, int64_t stop, int64_t step) 
 }
 
 TfoData *data_of_paths(TfoScope *s, TfoOutput files, const char *step) {
+  s = scope_on_host(s);
   if (!scope_check_output(s, files, scope_format(s, "%s: files", step))) return NULL;
   TfoShape shape = tfo_output_shape(files);
   if (tfo_output_dtype(files) != TFO_STRING || shape.rank > 1) {
@@ -87,6 +89,7 @@ static TfoOutput matching_paths(TfoScope *s, const char *text) {
 }
 
 TfoData *tfo_data_files(TfoScope *s, TfoStrings patterns) {
+  s = scope_on_host(s);
   if (!patterns.data || !patterns.count) {
     scope_invalid(s, "files: there are no patterns");
     return NULL;

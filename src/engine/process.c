@@ -2,20 +2,77 @@
 
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "base/error.h"
+#include "engine/imports.h"
+#include "engine/letter_case.h"
+#include "engine/threads.h"
 
 static atomic_bool engine_started;
 static atomic_bool forked;
 
-static void note_fork(void) { forked = engine_started; }
+static void before_fork(void) {
+  if (!engine_started) threads_await_idle();
+}
+
+static void note_fork(void) {
+  forked = engine_started;
+  threads_forget();
+}
+
+/* The engine's threads may be at work when the program exits, and would crash if its static objects
+ * were destroyed under them. So they never are, while all else that exit does still happens.
+ *
+ * Exit calls the handlers that were registered while the program ran; the engine's are dropped as
+ * it registers them. Then it finalises the libraries, this one before the engine, whose turn is
+ * skipped. What remains is what libraries registered as they loaded and have not finalised: first
+ * end_exit, and then the engine's destructors, which it cuts off. */
+static bool skips_destructors;
+static bool can_end_exit;
+
+void finalize_library(void *library) __asm__("__cxa_finalize");
+
+static int drop_destructor(void (*destroy)(void *), void *object, void *library) {
+  (void)destroy, (void)object, (void)library;
+  return 0;
+}
+
+static void finalize_engine(void *library) {
+  if (!skips_destructors) finalize_library(library);
+}
+
+/* If this library was loaded by dlopen, this comes before the libraries are finalised. */
+static void end_exit(int status, void *unused) {
+  (void)unused;
+  can_end_exit = false;
+  if (!skips_destructors) return;
+  fcloseall(); /* flushes as exit does, without waiting for a thread that is reading */
+  _exit(status);
+}
+
+__attribute__((destructor)) static void note_exit(void) {
+  skips_destructors = engine_started && can_end_exit;
+}
+
+static void redirect_engine(void) {
+  enum { FIXED = 3 };
+  Redirect redirects[FIXED + LETTER_CASE_REDIRECTS] = {
+      {"pthread_create", (void (*)(void))threads_create},
+      {"__cxa_atexit", (void (*)(void))drop_destructor},
+      {"__cxa_finalize", (void (*)(void))finalize_engine}};
+  imports_redirect(redirects, FIXED + letter_case_redirects(redirects + FIXED));
+}
 
 /* Without this variable, the first session's intra-op thread count holds for every later one. It is
  * set before main because setenv is not safe once there are threads. */
 __attribute__((constructor)) static void prepare_process(void) {
   setenv("TF_OVERRIDE_GLOBAL_THREADPOOL", "true", false);
-  pthread_atfork(NULL, NULL, note_fork);
+  redirect_engine();
+  pthread_atfork(before_fork, NULL, note_fork);
+  can_end_exit = on_exit(end_exit, NULL) == 0;
 }
 
 bool process_has_forked(void) { return atomic_load_explicit(&forked, memory_order_relaxed); }

@@ -3,6 +3,7 @@
 
 #include "engine/process.h"
 #include "engine/status.h"
+#include "engine/thread_mode.h"
 #include "exec/private.h"
 #include "exec/split.h"
 #include "graph/draft.h"
@@ -191,6 +192,7 @@ static TfoError *take_results(const CheckedRun *run, const TfoTensor *const *inp
       continue;
     }
     error = tensor_adopt(value, &results[i]);
+    if (!error) tensor_keep_open(results[i], &run->session->owner);
     if (!error && is_borrowed(run, inputs, results[i])) error = tensor_detach(results[i]);
   }
   for (size_t i = 0; error && i < run->fetch_count; i++) {
@@ -215,6 +217,7 @@ static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *input
   if (!count && !run->target_count) return take_results(run, inputs, values, NULL, results);
   TF_Status *status = status_clear();
   const TF_Buffer *options = run->options.length ? &run->options : NULL;
+  ThreadMode mode = thread_mode_enter();
   if (run->split)
     splitter->run(run->split,
                   &(WholeRun){run->engine, run->session->name, options, run->feeds.count, count},
@@ -223,6 +226,7 @@ static TfoError *run_engine(const CheckedRun *run, const TfoTensor *const *input
     TF_SessionRun(run->engine, options, run->feed_nodes, views, (int)run->feeds.count,
                   run->fetch_nodes, values, (int)count, run->target_nodes, (int)run->target_count,
                   metadata, status);
+  thread_mode_restore(mode);
   return take_results(run, inputs, values, run_error(run, status), results);
 }
 

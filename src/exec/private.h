@@ -6,6 +6,7 @@
 #include <stdatomic.h>
 #include <tfops/session.h>
 
+#include "base/owner.h"
 #include "engine/session_config.h"
 #include "exec/session.h"
 #include "exec/step_gate.h"
@@ -15,6 +16,8 @@
 
 struct TfoSession {
   TfoScope *root;
+  Owner owner;  /* of the engine's session and this struct; see tensor_keep_open */
+  bool is_lent; /* see session_lend */
   TF_Session *engine;
   TfoSessionOptions options;    /* with its own copies of `target` and `config` */
   char name[SESSION_NAME_SIZE]; /* its session_metadata.name, unique in the process */

@@ -9,8 +9,14 @@
 #include "graph/walk.h"
 #include "tensor/shape.h"
 
+#include <string.h>
+
 /* The second session has a copy of the whole graph. */
 enum { LIGHT_MAX_OPS = 20000, LIGHT_MAX_CONSTANT_ELEMENTS = 4 << 20 };
+
+/* The engine goes on from an op that runs a function in a callback. On the caller's thread the
+ * callback is called at once, so each such op takes a few KB more of the stack. */
+enum { CALLER_MAX_NESTING = 32 };
 
 static Route safer(Route a, Route b) { return a < b ? a : b; }
 
@@ -25,6 +31,8 @@ static Route route_of_type(const OpDef *def) {
 typedef struct Survey {
   const TfoScope *root;
   Route route;
+  int nesting;  /* how many ops go on in a callback */
+  bool repeats; /* the executor itself runs a loop */
   Walk skipped; /* the ops that do not run unless they are targets, since their one output is fed */
 } Survey;
 
@@ -34,22 +42,45 @@ static TfoOp *running_edge(TfoOp *op, int edge, void *user) {
   return walk_has(&survey->skipped, source) ? NULL : source;
 }
 
-/* Only a function that writes can hold an op that blocks. */
 static TfoFunction *meet_function(TfoFunction *function, void *user) {
   Survey *survey = user;
   if (!function) survey->route = ROUTE_POOL;
-  if (!function || !function_effect(function)) return NULL;
-  survey->route = safer(survey->route, ROUTE_CALLER);
-  return function_effect(function) == EFFECT_WRITES && survey->route != ROUTE_POOL ? function
-                                                                                   : NULL;
+  if (function && function_effect(function)) survey->route = safer(survey->route, ROUTE_CALLER);
+  return survey->route == ROUTE_POOL ? NULL : function;
+}
+
+/* The engine inlines a call unless it is compiled, and a branch or loop only if it is lowered. */
+static const char *deciding_attr(const OpDef *def) {
+  return def->traits & TRAIT_CALL ? "_XlaMustCompile" : "_lower_using_switch_merge";
+}
+
+static void note_nesting(Survey *survey, const OpDef *def, bool is_marked) {
+  survey->repeats |= def->traits & TRAIT_ENTERS_LOOP || (def->traits & TRAIT_LOOP && is_marked);
+  if (!def->has_functions || def->traits & TRAIT_MAKES_DATASET) return;
+  survey->nesting += def->traits & TRAIT_CALL ? is_marked : !is_marked;
+  if (strcmp(def->type, "For") == 0) survey->route = ROUTE_POOL; /* it nests once for each pass */
+}
+
+static void meet_op(Survey *survey, const TfoOp *op) {
+  if (op_effect(op) == EFFECT_CHECKS) return;
+  const OpDef *def = op_def(op);
+  TfoAttr mark = def->has_functions ? tfo_op_attr(op, deciding_attr(def)) : (TfoAttr){0};
+  note_nesting(survey, def, mark.kind == TFO_ATTR_BOOL && mark.b);
+  survey->route = safer(survey->route, route_of_type(def));
 }
 
 static void meet_node(const Pb__NodeDef *node, void *user) {
   Survey *survey = user;
-  if (scope_find_function(survey->root, node->op)) return;
+  if (scope_find_function(survey->root, node->op) || node_is_check(node)) return;
   const OpDef *def = NULL;
   tfo_error_free(def_find(node->op, &def));
   survey->route = safer(survey->route, def ? route_of_type(def) : ROUTE_POOL);
+  if (!def) return;
+  bool is_marked = false;
+  for (size_t i = 0; def->has_functions && i < node->n_attr; i++)
+    if (strcmp(node->attr[i]->key, deciding_attr(def)) == 0)
+      is_marked = node->attr[i]->value && node->attr[i]->value->b;
+  note_nesting(survey, def, is_marked);
 }
 
 static TfoError *survey_ops(Survey *survey, Walk *walk, TfoOutputs feeds, TfoOutputs fetches,
@@ -60,9 +91,10 @@ static TfoError *survey_ops(Survey *survey, Walk *walk, TfoOutputs feeds, TfoOut
   for (size_t i = 0; i < targets.count; i++) TRY(walk_from(walk, targets.data[i]));
   for (size_t i = 0; i < fetches.count; i++)
     if (!walk_has(&survey->skipped, fetches.data[i].op)) TRY(walk_from(walk, fetches.data[i].op));
-  for (size_t i = 0; i < walk->ops.count; i++)
-    if (op_effect(walk->ops.data[i]) != EFFECT_CHECKS)
-      survey->route = safer(survey->route, route_of_type(op_def(walk->ops.data[i])));
+  for (size_t i = 0; i < walk->ops.count; i++) meet_op(survey, walk->ops.data[i]);
+  if (survey->nesting > (survey->repeats ? 0 : CALLER_MAX_NESTING) ||
+      walk->call_depth > TFO_MAX_FUNCTION_DEPTH)
+    survey->route = ROUTE_POOL;
   return NULL;
 }
 

@@ -178,11 +178,22 @@ static TfoError *start(TfoSession *session) {
   return error ? error : list_devices(session);
 }
 
+static void session_close(void *object) {
+  TfoSession *session = object;
+  close_engine(session);
+  if (!process_has_forked()) config_release_name(session->name);
+  arena_free(&session->arena);
+  pthread_mutex_destroy(&session->lock);
+  gate_destroy(&session->gate);
+  free(session);
+}
+
 static TfoError *session_new(TfoScope *root, const TfoSessionOptions *options, const char *executor,
                              TfoSession **session) {
   TfoSession *made = calloc(1, sizeof *made);
   if (!made) return error_no_memory();
   made->root = root;
+  made->owner = (Owner){1, session_close, made};
   made->executor = executor;
   enlist(made);
   pthread_mutex_init(&made->lock, NULL);
@@ -224,16 +235,17 @@ TfoError *session_light(TfoSession *session, TfoSession **light) {
   return error;
 }
 
-void tfo_session_free(TfoSession *session) {
+void session_lend(TfoSession *session) { session->is_lent = true; }
+
+void session_free_lent(TfoSession *session) {
   if (!session) return;
-  tfo_session_free(session->light);
-  close_engine(session);
-  if (!process_has_forked()) config_release_name(session->name);
+  session_free_lent(session->light);
   delist(session);
-  arena_free(&session->arena);
-  pthread_mutex_destroy(&session->lock);
-  gate_destroy(&session->gate);
-  free(session);
+  owner_drop(&session->owner);
+}
+
+void tfo_session_free(TfoSession *session) {
+  if (session && !session->is_lent) session_free_lent(session);
 }
 
 TfoDevices tfo_session_devices(const TfoSession *session) {

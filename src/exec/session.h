@@ -7,6 +7,11 @@
 /* The scope of the root that the session runs. */
 TfoScope *session_scope(const TfoSession *session);
 
+/* Makes tfo_session_free leave a session alone, so that a user can be lent it. Its maker frees it
+ * with session_free_lent, which takes NULL. */
+void session_lend(TfoSession *session);
+void session_free_lent(TfoSession *session);
+
 bool session_is_remote(const TfoSession *session);
 
 /* Calls work(user) while no other thread's run is changing the session's variables or tables. It

@@ -15,7 +15,7 @@ OPTIONS_READER(read_options, TfoFlowArrayOptions, TFO_FLOW_ARRAY_DEFAULTS, 2, OP
 
 TfoFlowArray tfo_flow_array_with(TfoScope *scope, TfoDType dtype, TfoShape shape, TfoOutput size,
                                  const TfoFlowArrayOptions *given) {
-  TfoFlowArray array = {.element = {TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE}};
+  TfoFlowArray array = {.element = {TFO_NO_DTYPE, shape_unknown()}};
   TfoFlowArrayOptions options;
   if (!scope_ok(scope) || !scope_check(scope, read_options(given, &options))) return array;
   TfoTensorArrayV3Outputs made =
@@ -44,6 +44,12 @@ static TfoSpec rows_spec(TfoScope *scope, const TfoFlowArray *array, bool joined
   return (TfoSpec){array->element.dtype, dims ? (TfoShape){dims, rank} : TFO_UNKNOWN_SHAPE};
 }
 
+/* The array may be written in an eager sub-scope that it outlives. */
+static void set_flow(TfoScope *scope, TfoFlowArray *array, TfoOutput flow) {
+  eager_hold_with(scope, flow, array->handle);
+  array->flow = flow;
+}
+
 static TfoOutput with_shape(TfoScope *scope, TfoOutput value, TfoShape shape) {
   return value.op && output_refine_shape(scope, value, shape) ? value : FAILED_OUTPUT;
 }
@@ -60,7 +66,8 @@ TfoOutput tfo_flow_array_size(TfoScope *scope, const TfoFlowArray *array) {
 void tfo_flow_array_write(TfoScope *scope, TfoFlowArray *array, TfoOutput index, TfoOutput value) {
   if (!check_array(scope, array, __func__)) return;
   value = fit_spec(scope, value, array->element, "tfo_flow_array_write: the value", "an element");
-  array->flow = tfo_tensor_array_write_v3(scope, array->handle, index, value, array->flow);
+  set_flow(scope, array,
+           tfo_tensor_array_write_v3(scope, array->handle, index, value, array->flow));
 }
 
 TfoOutput tfo_flow_array_read(TfoScope *scope, const TfoFlowArray *array, TfoOutput index) {
@@ -75,7 +82,8 @@ void tfo_flow_array_scatter(TfoScope *scope, TfoFlowArray *array, TfoOutput indi
   if (!check_array(scope, array, __func__)) return;
   rows = fit_spec(scope, rows, rows_spec(scope, array, false), "tfo_flow_array_scatter: 'rows'",
                   "a stack of elements");
-  array->flow = tfo_tensor_array_scatter_v3(scope, array->handle, indices, rows, array->flow);
+  set_flow(scope, array,
+           tfo_tensor_array_scatter_v3(scope, array->handle, indices, rows, array->flow));
 }
 
 TfoOutput tfo_flow_array_gather(TfoScope *scope, const TfoFlowArray *array, TfoOutput indices) {
@@ -104,7 +112,8 @@ void tfo_flow_array_split(TfoScope *scope, TfoFlowArray *array, TfoOutput rows, 
   if (!check_array(scope, array, __func__)) return;
   rows = fit_spec(scope, rows, rows_spec(scope, array, true), "tfo_flow_array_split: 'rows'",
                   "a run of elements");
-  array->flow = tfo_tensor_array_split_v3(scope, array->handle, rows, lengths, array->flow);
+  set_flow(scope, array,
+           tfo_tensor_array_split_v3(scope, array->handle, rows, lengths, array->flow));
 }
 
 TfoOutput tfo_flow_array_concat(TfoScope *scope, const TfoFlowArray *array) {

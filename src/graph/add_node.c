@@ -193,6 +193,7 @@ static TfoError *add_op(Draft *draft, TfoOp **result) {
   const char *name = NULL;
   TRY(gather_controls(draft, effect, &controls));
   TRY(choose_name(draft, &name));
+  if (def->names_resource) TRY(resource_name_node(draft, name));
   size_t tail = op_tail_size(def, draft->input_count, draft->output_count, controls.count);
   TfoOp *op = arena_alloc(&scope->region->arena, 1, sizeof *op + tail);
   if (!op) return error_no_memory();

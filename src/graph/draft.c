@@ -18,6 +18,7 @@ TfoOp *draft_finish(Draft *draft) {
   TfoScope *scope = draft->scope;
   TfoOp *op = NULL;
   if (scope_ok(scope) && draft_resolve(draft)) {
+    if (scope->device || scope->colocated.count) draft_place(draft);
     if (draft->def->rules && !scope->unguarded) guards_registered()->apply_rules(scope, draft);
     if (draft->def->guard && !scope->unguarded && scope_ok(scope)) draft->def->guard(scope, draft);
     if (scope_ok(scope)) op = scope->graph->engine ? draft_add_node(draft) : draft_execute(draft);

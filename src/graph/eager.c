@@ -3,6 +3,9 @@
 #include <string.h>
 #include <tfops/eager.h>
 
+#include "base/message.h"
+#include "base/plain_locale.h"
+#include "config.pb-c.h"
 #include "engine/extra_api.h"
 #include "engine/process.h"
 #include "engine/session_config.h"
@@ -37,6 +40,21 @@ static TfoError *open_context(Root *root, const TfoSessionOptions *given) {
 TfoScope *tfo_eager_new(const TfoSessionOptions *options) {
   TfoScope *scope = root_new();
   if (scope_ok(scope)) scope_check(scope, open_context(scope->root, options));
+  return scope;
+}
+
+TfoScope *eager_new_on_host(void) {
+  Pb__Config__DeviceCount gpus = PB__CONFIG__DEVICE_COUNT__INIT;
+  gpus.key = "GPU";
+  Pb__Config config = PB__CONFIG__INIT;
+  config.device_count = (Pb__Config__DeviceCount *[]){&gpus};
+  config.n_device_count = 1;
+  TfoSessionOptions options = TFO_SESSION_DEFAULTS;
+  options.inter_op_threads = 1;
+  TfoScope *scope = root_new();
+  if (scope_check(scope, message_append((TfoBytes){NULL, 0}, &config.base, &options.config)))
+    scope_check(scope, open_context(scope->root, &options));
+  tfo_bytes_free(&options.config);
   return scope;
 }
 
@@ -97,6 +115,15 @@ static void destroy_closed_array(const TfoOp *closing) {
   TF_DeleteStatus(status);
 }
 
+static void drop_held(void *op) { eager_drop(op); }
+
+void eager_hold_with(TfoScope *scope, TfoOutput value, TfoOutput holder) {
+  if (!value.op || !holder.op || value.op->node || holder.op->node) return;
+  eager_hold(value.op);
+  if (!arena_defer(&eager_record(holder.op)->arena, drop_held, value.op))
+    tfo_scope_fail(scope, error_no_memory());
+}
+
 void eager_release(TfoOp *op) {
   EagerOp *record = eager_record(op);
   Region *region = record->region;
@@ -139,13 +166,24 @@ TfoOutput eager_constant(TfoScope *scope, TFE_TensorHandle *value) {
   return constant_in(scope, scope->region, value);
 }
 
+static void drop_owner(void *owner) { owner_drop(owner); }
+
+/* A variant from elsewhere may be read long after its tensor is freed. */
+static TfoOutput holding(TfoScope *scope, TfoOutput constant, Owner *owner) {
+  if (!owner || !constant.op) return constant;
+  if (arena_defer(&eager_record(constant.op)->arena, drop_owner, owner_hold(owner)))
+    return constant;
+  tfo_scope_fail(scope, error_no_memory());
+  return FAILED_OUTPUT;
+}
+
 TfoOutput eager_from_tensor(TfoScope *scope, const TfoTensor *tensor) {
   TF_Tensor *view = NULL;
   if (!scope_check(scope, tensor_lend(tensor, true, &view))) return FAILED_OUTPUT;
   TF_Status *status = status_clear();
   TFE_TensorHandle *value = TFE_NewTensorHandle(view, status);
   tensor_end_loan(tensor, view);
-  if (value) return eager_constant(scope, value);
+  if (value) return holding(scope, eager_constant(scope, value), tensor_owner(tensor));
   tfo_scope_fail(scope, status_error(status));
   return FAILED_OUTPUT;
 }
@@ -198,6 +236,7 @@ static TfoError *run_in_engine(Draft *draft, TFE_Op *engine, EagerOp *record) {
   TF_Status *status = status_clear();
   TFE_OpReset(engine, draft->def->type, draft->scope->device, status);
   TRY(status_error(status));
+  if (draft->def->names_resource) resource_name_eager(draft, engine);
   TRY(draft_set_attrs(draft, set_attr, &(Execution){engine, &draft->scratch}));
   const TfoOp *op = &record->op;
   for (int i = 0; i < op->input_count; i++) {
@@ -205,7 +244,9 @@ static TfoError *run_in_engine(Draft *draft, TFE_Op *engine, EagerOp *record) {
     TRY(status_error(status));
   }
   int count = op->output_count;
+  locale_t locale = plain_locale_enter(); /* the engine itself sets the mode of floats */
   TFE_Execute(engine, record->values, &count, status);
+  uselocale(locale);
   return status_error(status);
 }
 

@@ -2,6 +2,7 @@
 #include "graph/function.h"
 #include "graph/private.h"
 #include "graph/scope.h"
+#include "tensor/shape.h"
 
 TfoScope *function_root(const TfoFunction *function) { return &function->root->scope; }
 bool function_is_finished(const TfoFunction *function) { return function->engine; }
@@ -32,9 +33,9 @@ TfoOutputs tfo_function_captures(const TfoFunction *function) {
 }
 
 TfoDTypes tfo_function_result_dtypes(const TfoFunction *function) {
-  return function ? function->result_dtypes : (TfoDTypes){NULL, 0};
+  return function ? function->result_dtypes : failed_dtypes();
 }
 
 TfoShapes tfo_function_result_shapes(const TfoFunction *function) {
-  return function ? function->result_shapes : (TfoShapes){NULL, 0};
+  return function ? function->result_shapes : failed_shapes();
 }

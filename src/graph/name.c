@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/plain_locale.h"
 #include "graph/private.h"
 
 TfoError *name_check(const char *name) {
@@ -37,9 +38,12 @@ static void compile_device_pattern(void) {
 TfoError *device_check(const char *device) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   if (!device) return error_invalid("the device is NULL");
+  locale_t locale = plain_locale_enter(); /* [a-z] is not the same in every alphabet */
   pthread_once(&once, compile_device_pattern);
+  bool valid = is_compiled && strlen(device) <= NAME_LIMIT &&
+               regexec(&device_pattern, device, 0, NULL, 0) == 0;
+  uselocale(locale);
   if (!is_compiled) return error_no_memory();
-  bool valid = strlen(device) <= NAME_LIMIT && regexec(&device_pattern, device, 0, NULL, 0) == 0;
   if (valid) return NULL;
   return error_invalid(
       "the device '%.200s' is invalid: write one like /cpu:0 or /job:worker/task:1/device:GPU:0",

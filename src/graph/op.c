@@ -62,7 +62,8 @@ TfoOutputs tfo_op_outputs(const TfoOp *op) {
 }
 
 TfoOps tfo_op_control_inputs(const TfoOp *op) {
-  return op ? (TfoOps){op->control_inputs, op->control_count} : (TfoOps){NULL, 0};
+  static TfoOp *const none[256];
+  return op ? (TfoOps){op->control_inputs, op->control_count} : (TfoOps){none, 0};
 }
 
 static TfoOutputs list_at(const TfoOutput *items, const int *starts, int position) {

@@ -91,6 +91,13 @@ TfoSpec output_handle_spec(TfoScope *scope, TfoOutput handle);
 void eager_hold(TfoOp *op);
 void eager_drop(TfoOp *op);
 
+/* Keeps an eager value readable for as long as `holder` is, whichever scope is freed first. Does
+ * nothing unless both are eager. */
+void eager_hold_with(TfoScope *scope, TfoOutput value, TfoOutput holder);
+
+/* Whether the attr is a shared_name that was made up for a resource that had none. */
+bool attr_is_made_name(const TfoAttr *attr);
+
 /* A constant of the tensor, in either mode. */
 TfoOutput constant_from_tensor(TfoScope *scope, const TfoTensor *tensor);
 

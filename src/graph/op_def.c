@@ -84,6 +84,9 @@ TfoError *def_from_message(Arena *arena, const Pb__OpDef *message, const OpDef *
   def->outputs = read_args(arena, def, message->output_arg, message->n_output_arg);
   if (!def->type || !def->inputs || !def->outputs) return error_no_memory();
   def->traits = traits_of_type(def->type);
+  def->names_resource = def->output_count && def->outputs[0].dtype == TFO_RESOURCE &&
+                        !(def->traits & TRAIT_VARIABLE) &&
+                        def_attr_position(def, "shared_name") != NO_ATTR;
   def->effect = effect_of_type(def->traits, def->is_stateful, takes_refs);
   *result = def;
   return NULL;

@@ -56,7 +56,8 @@ typedef struct OpDef {
   bool has_refs;
   bool has_functions;
   bool is_stateful;
-  unsigned traits; /* see traits.h */
+  bool names_resource; /* makes one by its attr shared_name, and is no variable */
+  unsigned traits;     /* see traits.h */
   Effect effect;
   const struct Rule *const *rules; /* NULL, or a list that ends with NULL */
   Guard guard;

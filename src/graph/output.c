@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/status.h"
+#include "engine/thread_mode.h"
 #include "graph/attr.h"
 #include "graph/function.h"
 #include "graph/op.h"
@@ -35,7 +36,7 @@ static bool read_shape(TfoOutput output, TfoShape *shape) {
   TF_Status *status = status_clear();
   int rank = op->node ? TF_GraphGetTensorNumDims(op->graph->engine, output_node(output), status)
                       : TFE_TensorHandleNumDims(handle_of(output), status);
-  *shape = TFO_UNKNOWN_SHAPE;
+  *shape = shape_unknown();
   if (rank < 0 || TF_GetCode(status) != TF_OK) return true;
   int64_t *dims = arena_alloc(op_cache(op), rank, sizeof *dims);
   if (!dims) return false;
@@ -58,10 +59,10 @@ static TfoShape *read_shapes(TfoOp *op) {
 }
 
 TfoShape tfo_output_shape(TfoOutput output) {
-  if (!output_is_valid(output)) return TFO_UNKNOWN_SHAPE;
+  if (!output_is_valid(output)) return shape_unknown();
   const TfoShape *shapes = output.op->shapes;
   if (!shapes) shapes = read_shapes(output.op);
-  return shapes ? shapes[output.index] : TFO_UNKNOWN_SHAPE;
+  return shapes ? shapes[output.index] : shape_unknown();
 }
 
 /* A new list leaves the old one whole for its readers, but a long one is not worth reading anew for
@@ -208,12 +209,18 @@ static TfoError *try_value(TfoOutput output, TfoTensor **value) {
   }
   TF_Tensor *engine = NULL;
   TF_Status *status = status_clear();
-  if (op->node)
+  if (op->node) {
+    ThreadMode mode = thread_mode_enter();
     TF_TryEvaluateConstant(op->graph->engine, output_node(output), &engine, status);
-  else
+    thread_mode_restore(mode);
+  } else {
     engine = TFE_TensorHandleResolve(handle_of(output), status);
+  }
   TRY(status_error(status));
-  return engine ? tensor_adopt(engine, value) : NULL;
+  if (!engine) return NULL;
+  TRY(tensor_adopt(engine, value));
+  if (!op->node) tensor_keep_open(*value, &op->graph->root->owner);
+  return NULL;
 }
 
 TfoTensor *output_constant(TfoOutput output) {

@@ -9,6 +9,7 @@
 
 #include "base/arena.h"
 #include "base/map.h"
+#include "base/owner.h"
 #include "engine/session_config.h"
 #include "graph/draft.h"
 #include "graph/function.h"
@@ -71,6 +72,8 @@ struct Root {
   TfoScope scope;
   Graph graph;
   Region region;
+  Owner owner;  /* of the context and this struct; see tensor_keep_open */
+  bool is_lent; /* see scope_lend */
   _Atomic(TfoError *) error;
   _Atomic uint64_t next_id;
   TFE_Context *context; /* NULL unless eager */
@@ -203,6 +206,17 @@ TFO_MUST_USE TfoError *node_await(TF_OperationDescription *node, TfoScope *scope
 bool draft_resolve(Draft *draft);
 TfoOp *draft_add_node(Draft *draft);
 TfoOp *draft_execute(Draft *draft);
+
+/* The name of the CPU of the task that a device's name gives. NULL after an error. */
+const char *cpu_beside(TfoScope *scope, const char *device);
+
+/* Moves the draft to the host, if its scope names an accelerator that cannot run it. */
+void draft_place(Draft *draft);
+
+/* For a type with `names_resource`: keep the resource apart from others if it has no name. The
+ * first sets the draft's attr, and the second is called before the engine is told any. */
+TFO_MUST_USE TfoError *resource_name_node(Draft *draft, const char *op_name);
+void resource_name_eager(const Draft *draft, TFE_Op *engine);
 
 /* Calls `set` for each attr that the engine has to be told, until one gives an error. */
 typedef TfoError *(*AttrSetter)(void *target, const TfoAttr *attr);

@@ -18,12 +18,18 @@ TfoScope *root_out_of_memory(void) {
   return &starved.scope;
 }
 
+static void root_close(void *root) {
+  eager_close(root);
+  free(root);
+}
+
 TfoScope *root_new(void) {
   Root *root = calloc(1, sizeof *root);
   if (!root) return root_out_of_memory();
   root->scope =
       (TfoScope){.root = root, .graph = &root->graph, .region = &root->region, .prefix = ""};
   root->graph.root = root;
+  root->owner = (Owner){1, root_close, root};
   root->lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
   return &root->scope;
 }
@@ -77,18 +83,25 @@ static void root_free(Root *root) {
   graph_free(&root->graph);
   map_free(&root->functions);
   map_free(&root->extensions);
-  eager_close(root);
   tfo_error_free(root->error);
   pthread_mutex_destroy(&root->lock);
-  free(root);
+  owner_drop(&root->owner);
 }
 
 void tfo_scope_free(TfoScope *scope) {
   if (!scope || scope->root == &starved) return;
-  if (scope == &scope->root->scope)
+  if (scope == &scope->root->scope && !scope->root->is_lent)
     root_free(scope->root);
   else if (scope->owns_region)
     region_free(scope->region);
+}
+
+void scope_lend(TfoScope *root) {
+  if (root && root->root != &starved) root->root->is_lent = true;
+}
+
+void scope_free_lent(TfoScope *root) {
+  if (root && root->root != &starved) root_free(root->root);
 }
 
 const TfoError *tfo_scope_error(const TfoScope *scope) { return scope ? scope->root->error : NULL; }

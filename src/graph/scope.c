@@ -212,7 +212,7 @@ TfoScope *scope_unguarded(TfoScope *scope) {
   return child;
 }
 
-static const char *cpu_beside(TfoScope *scope, const char *device) {
+const char *cpu_beside(TfoScope *scope, const char *device) {
   char *cpu = scope_alloc(scope, strlen(device) + sizeof "//device:CPU:0", 1), *end = cpu;
   for (const char *part = device; cpu && *part;) {
     part += *part == '/';

@@ -100,4 +100,16 @@ bool scope_check_outputs(TfoScope *scope, TfoOutputs outputs, const char *what);
 /* Why an output cannot be used in the scope, to follow its name in a message; or NULL. */
 const char *output_fault(const TfoScope *scope, TfoOutput output);
 
+/* `scope`, or if that is on an accelerator, a scope on the CPU of the same task. */
+TfoScope *scope_on_host(TfoScope *scope);
+
+/* An eager root for tfops's own work. It opens no GPU, so it claims no memory there and cannot
+ * disagree with a session about which are visible. */
+TfoScope *eager_new_on_host(void);
+
+/* Makes tfo_scope_free leave a root alone, so that a user can be lent it. Its maker frees it with
+ * scope_free_lent. Both take NULL. */
+void scope_lend(TfoScope *root);
+void scope_free_lent(TfoScope *root);
+
 #endif

@@ -98,6 +98,17 @@ const TraitRow trait_rows[] = {
     {"TFRecordDatasetV2", .traits = TRAIT_YIELDS_STRINGS},
     {"TextLineDataset", .traits = TRAIT_YIELDS_STRINGS},
 
+    /* Resources and devices. */
+    {"*HashTable*", .traits = TRAIT_OWN_RESOURCE},
+    {"*Iterator", .traits = TRAIT_OWN_RESOURCE},
+    {"*QueueV2", .traits = TRAIT_OWN_RESOURCE},
+    {"*ReaderV2", .traits = TRAIT_OWN_RESOURCE},
+    {"IteratorV2", .traits = TRAIT_OWN_RESOURCE},
+    {"DummyMemoryCache", .traits = TRAIT_CPU_ONLY},
+    {"DummySeedGenerator", .traits = TRAIT_CPU_ONLY},
+    {"ParseExampleV2", .traits = TRAIT_CPU_ONLY},
+    {"_Tfops*", .traits = TRAIT_CPU_ONLY},
+
     /* Other input. */
     {"*EnqueueTPUEmbedding*", .traits = TRAIT_ENQUEUES_IDS},
     {"Iterator", .traits = TRAIT_ITERATOR},

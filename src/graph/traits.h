@@ -25,6 +25,10 @@ typedef enum Trait {
   TRAIT_SWITCH = 1 << 8, /* leaves one of its outputs without a value */
   TRAIT_ENTERS_LOOP = 1 << 9,
 
+  /* Where an op and its resource are. */
+  TRAIT_CPU_ONLY = 1 << 27,     /* no accelerator has a kernel; most dataset ops need no row */
+  TRAIT_OWN_RESOURCE = 1 << 28, /* without a shared_name, its kernel's resource is its own */
+
   /* Input. */
   TRAIT_PLACEHOLDER = 1 << 10, /* has no value unless it is fed */
   TRAIT_ITERATOR = 1 << 11,    /* is a named iterator, which an op must start */

@@ -211,6 +211,7 @@ static TfoError *import(TfoModel *model) {
 
 static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   model->scope = tfo_scope_new();
+  scope_lend(model->scope);
   TfoModel **slot = model_slot(model->scope);
   if (!slot) return scope_status(model->scope);
   *slot = model;
@@ -224,6 +225,7 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   TRY(model_hold_assets(model));
   TRY(model_adopt_variables(model));
   TRY(tfo_session_new(model->scope, options->session, &model->session));
+  session_lend(model->session);
   TRY(restore(model));
   if (!model->init_ops.count) return NULL;
   return error_prefix(run_with_paths(model, NULL, model->init_ops), "cannot initialise the model");
@@ -267,8 +269,8 @@ void tfo_model_free(TfoModel *model) {
   model_free_calls(model);
   frozen_free(model->frozen);
   freezer_free(model->freezer);
-  tfo_session_free(model->session);
-  tfo_scope_free(model->scope);
+  session_free_lent(model->session);
+  scope_free_lent(model->scope);
   arena_free(&model->asset_files);
   tfo_listing_free(model->listing);
   pthread_mutex_destroy(&model->lock);

@@ -177,6 +177,7 @@ OPTIONS_READER(read_options, TfoDataSnapshotOptions, TFO_DATA_SNAPSHOT_DEFAULTS,
 
 TfoData *tfo_data_snapshot_with(TfoScope *s, const TfoData *input, const char *path,
                                 const TfoDataSnapshotOptions *given) {
+  s = scope_on_host(s);
   TfoDataSnapshotOptions options;
   if (!data_check(s, input, "snapshot") || !scope_check(s, read_options(given, &options)))
     return NULL;

@@ -35,7 +35,8 @@ static void describe_op(Identity *identity, const TfoOp *op) {
     if (attr->kind == TFO_ATTR_FUNCTION && attr->function && !function_scope(attr->function))
       refuse(identity->scope, "a function that came with a loaded graph");
     fprintf(identity->text, " %s=", attr->name);
-    attr_write(attr, identity->text);
+    attr_write(attr_is_made_name(attr) ? &(TfoAttr){.kind = TFO_ATTR_STRING, .string = ""} : attr,
+               identity->text);
   }
 }
 

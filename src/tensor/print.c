@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/plain_locale.h"
 #include "tensor/private.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
@@ -27,11 +28,13 @@ void text_write_quoted(TfoBytes text, FILE *file) {
 
 void text_write_real(double value, bool single, FILE *file) {
   char text[32] = "nan";
+  locale_t locale = plain_locale_enter();
   for (int digits = single ? FLT_DIG : DBL_DIG; digits <= DBL_DECIMAL_DIG && !isnan(value);
        digits++) {
     snprintf(text, sizeof text, "%.*g", digits, value);
     if ((single ? strtof(text, NULL) : strtod(text, NULL)) == value) break;
   }
+  uselocale(locale);
   fputs(text, file);
 }
 

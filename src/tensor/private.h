@@ -9,6 +9,7 @@ enum { TENSOR_INLINE_RANK = 6 };
 struct TfoTensor {
   TF_Tensor *engine; /* NULL for unaligned wrapped memory, and until a `block` is lent */
   void *block;       /* from tensor_reserve; it passes to `engine` when that is made */
+  Owner *owner;      /* see tensor_keep_open */
   void *data;
   size_t count;
   int64_t *dims;

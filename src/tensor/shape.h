@@ -40,4 +40,12 @@ typedef struct SpecText {
 } SpecText;
 SpecText spec_text(TfoSpec spec);
 
+/* What accessors give after an error, which a program may read before it checks its scope. The
+ * shape has rank -1, and any size that a shape can have, counted from either end, reads as -1. The
+ * lists are empty, but their first 256 items read as no dtype and that shape. */
+TfoShape shape_unknown(void);
+TfoDTypes failed_dtypes(void);
+TfoShapes failed_shapes(void);
+TfoSpecs failed_specs(void);
+
 #endif

@@ -67,6 +67,7 @@ static void release_memory(TfoTensor *tensor) {
 void tfo_tensor_free(TfoTensor *tensor) {
   if (!tensor) return;
   release_memory(tensor);
+  owner_drop(tensor->owner);
   if (tensor->dims != tensor->inline_dims) free(tensor->dims);
 #ifndef __SANITIZE_ADDRESS__
   Spares *spare = spares_of_thread();
@@ -92,6 +93,13 @@ TfoError *tensor_adopt(TF_Tensor *source, TfoTensor **tensor) {
   made->data = made->count ? TF_TensorData(source) : made->inline_dims;
   return NULL;
 }
+
+void tensor_keep_open(TfoTensor *tensor, Owner *owner) {
+  if (tensor->dtype == TFO_VARIANT || tensor->dtype == TFO_RESOURCE)
+    tensor->owner = owner_hold(owner);
+}
+
+Owner *tensor_owner(const TfoTensor *tensor) { return tensor->owner; }
 
 /* Checks that a tensor of this dtype and shape can exist, and gives its size in bytes. */
 static TfoError *measure(TfoDType dtype, TfoShape shape, size_t *bytes) {
@@ -368,13 +376,15 @@ TfoError *tfo_tensor_copy(const TfoTensor *source, TfoTensor **tensor) {
   if (!source) return error_invalid("the tensor to copy is NULL");
   TF_Tensor *copy = NULL;
   TRY(source->exposed ? tensor_lend(source, true, &copy) : share(engine_of(source), &copy));
-  return tensor_adopt(copy, tensor);
+  TRY(tensor_adopt(copy, tensor));
+  tensor_keep_open(*tensor, source->owner);
+  return NULL;
 }
 
 TfoDType tfo_tensor_dtype(const TfoTensor *tensor) { return tensor ? tensor->dtype : TFO_NO_DTYPE; }
 
 TfoShape tfo_tensor_shape(const TfoTensor *tensor) {
-  return tensor ? (TfoShape){tensor->dims, tensor->rank} : TFO_UNKNOWN_SHAPE;
+  return tensor ? (TfoShape){tensor->dims, tensor->rank} : shape_unknown();
 }
 
 size_t tfo_tensor_count(const TfoTensor *tensor) { return tensor ? tensor->count : 0; }

@@ -5,12 +5,19 @@
 #include <tensorflow/c/c_api.h>
 #include <tfops/tensor.h>
 
+#include "base/owner.h"
+
 /* Memory is either frozen, and then freely shared with the engine and other tensors, or exposed:
  * the user may write to it between calls, so nothing may keep a reference to it past a call. */
 bool tensor_is_exposed(const TfoTensor *tensor);
 
 /* Takes over `source`, also on failure. The result is frozen. */
 TFO_MUST_USE TfoError *tensor_adopt(TF_Tensor *source, TfoTensor **tensor);
+
+/* A variant or a handle may hold objects, such as datasets, that point into the session or context
+ * that made them. Such a new tensor holds `owner` until it is freed. Any other is left alone. */
+void tensor_keep_open(TfoTensor *tensor, Owner *owner);
+Owner *tensor_owner(const TfoTensor *tensor);
 
 /* A frozen tensor of zeros, whose data the caller fills in before anything else sees it. */
 TFO_MUST_USE TfoError *tensor_allocate(TfoDType dtype, TfoShape shape, TfoTensor **tensor);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "engine/status.h"
+#include "tensor/shape.h"
 #include "tensor/tensor.h"
 #include "train/held_files.h"
 
@@ -116,7 +117,7 @@ TfoStrings tfo_checkpoint_keys(const TfoCheckpoint *checkpoint) {
 }
 
 TfoSpecs tfo_checkpoint_specs(const TfoCheckpoint *checkpoint) {
-  return checkpoint ? (TfoSpecs){checkpoint->specs, checkpoint->count} : (TfoSpecs){NULL, 0};
+  return checkpoint ? (TfoSpecs){checkpoint->specs, checkpoint->count} : failed_specs();
 }
 
 const TfoSpec *checkpoint_find(const TfoCheckpoint *checkpoint, const char *key) {

@@ -178,7 +178,7 @@ TfoError *checkpoint_write(const char *prefix, TfoStrings keys, TfoTensors tenso
   writer.staging =
       path_format("%s/%s.tfops-saving", folder.text, exclusive ? "" : writer.place.base.text);
   writer.linked = linked_prefix(&writer.place);
-  writer.scope = tfo_eager_new(NULL);
+  writer.scope = eager_new_on_host();
   TfoError *error = write_files(&writer);
   tfo_scope_free(writer.scope);
   tfo_error_free(path_remove(writer.staging.text));

@@ -143,7 +143,9 @@ static TfoOutput handle_of(const Variable *variable) {
   return variable ? variable->handle : FAILED_OUTPUT;
 }
 
-static TfoScope *initial_scope(TfoScope *home) { return tfo_scope_sub(home, "initial"); }
+static TfoScope *initial_scope(TfoScope *home) {
+  return tfo_scope_sub(scope_on_host(home), "initial");
+}
 
 const Variable *variable_for_state(TfoScope *scope, const char *key, TfoSpec spec, double fill) {
   const Registry *registry = registry_of(scope);

@@ -72,5 +72,5 @@ const char *tfo_var_name(TfoOutput variable) {
 
 TfoSpec tfo_var_spec(TfoOutput variable) {
   const Variable *known = variable_of(variable);
-  return known ? known->spec : (TfoSpec){TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE};
+  return known ? known->spec : (TfoSpec){TFO_NO_DTYPE, shape_unknown()};
 }

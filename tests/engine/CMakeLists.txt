@@ -26,3 +26,12 @@ tfops_test(log_test SOURCES ../support/process.c)
 add_dependencies(engine_log_test engine_noisy engine_quiet_from_start)
 
 tfops_test(kernel_test INTERNAL)
+tfops_test(locale_test)
+tfops_test(process_test SOURCES ../support/process.c)
+
+add_library(engine_mock_gpu MODULE mock_gpu.c)
+target_compile_options(engine_mock_gpu PRIVATE -Wno-unused-parameter)
+target_link_libraries(engine_mock_gpu PRIVATE TensorFlow::TensorFlow)
+tfops_test(device_test)
+target_compile_definitions(engine_device_test PRIVATE "MOCK_GPU=\"$<TARGET_FILE:engine_mock_gpu>\"")
+add_dependencies(engine_device_test engine_mock_gpu)

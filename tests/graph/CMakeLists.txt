@@ -10,3 +10,5 @@ tfops_test(source_line_test)
 
 # It compares a whole message.
 target_compile_definitions(graph_scope_test PRIVATE TFO_NO_SOURCE_LINES)
+tfops_test(unnamed_resource_test)
+tfops_test(lifetime_test)

@@ -1,6 +1,7 @@
 /* Einsum as views, sums and one product. */
 #include <ctype.h>
 
+#include "base/plain_locale.h"
 #include "compile/term/arithmetic.h"
 #include "compile/term/constant.h"
 #include "compile/term/product.h"
@@ -55,7 +56,7 @@ static Labels labels_read(Terms *terms, const char **text, int ellipsis) {
     if (strncmp(*text, "...", 3) == 0) {
       for (int i = ellipsis; i > 0; i--) labels_add(terms, &labels, (char)i);
       *text += 3;
-    } else if (isalpha((unsigned char)**text)) {
+    } else if (isalpha_l((unsigned char)**text, plain_locale())) {
       labels_add(terms, &labels, *(*text)++);
     } else {
       terms_refuse(terms, "its equation has a label that is no letter");

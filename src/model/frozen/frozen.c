@@ -3,6 +3,7 @@
 
 #include "engine/process.h"
 #include "engine/session_config.h"
+#include "graph/scope.h"
 #include "model/frozen/private.h"
 #include "model/model.h"
 
@@ -15,6 +16,7 @@ TfoError *frozen_new(const TfoSessionOptions *given, Frozen **frozen) {
   if (!made) return error_no_memory();
   made->is_remote = options.target && *options.target;
   made->failed_scope = tfo_scope_new();
+  scope_lend(made->failed_scope);
   TfoError *error = machine_open(&made->machine, &options);
   if (!error) error = scope_status(made->failed_scope);
   if (error)
@@ -27,7 +29,7 @@ TfoError *frozen_new(const TfoSessionOptions *given, Frozen **frozen) {
 void frozen_free(Frozen *frozen) {
   if (!frozen) return;
   machine_close(&frozen->machine);
-  tfo_scope_free(frozen->failed_scope);
+  scope_free_lent(frozen->failed_scope);
   free(frozen);
 }
 

@@ -5,8 +5,6 @@
 #include <tfops/op.h>
 #include <tfops/tensor.h>
 
-#include "base/message.h"
-#include "config.pb-c.h"
 #include "engine/process.h"
 #include "exec/session.h"
 #include "graph/op.h"
@@ -49,18 +47,8 @@ TfoOp *flat_build(TfoScope *scope, const char *type, TfoAttrs attrs, TfoOutputs 
 static TfoScope *context;
 static pthread_mutex_t context_lock = PTHREAD_MUTEX_INITIALIZER;
 
-/* With no GPU, whose memory the first context would claim. */
 static TfoError *open_context(void) {
-  Pb__Config__DeviceCount gpus = PB__CONFIG__DEVICE_COUNT__INIT;
-  gpus.key = "GPU";
-  Pb__Config config = PB__CONFIG__INIT;
-  config.device_count = (Pb__Config__DeviceCount *[]){&gpus};
-  config.n_device_count = 1;
-  TfoSessionOptions options = TFO_SESSION_DEFAULTS;
-  options.inter_op_threads = 1;
-  TRY(message_append((TfoBytes){NULL, 0}, &config.base, &options.config));
-  TfoScope *opened = tfo_eager_new(&options);
-  tfo_bytes_free(&options.config);
+  TfoScope *opened = eager_new_on_host();
   TfoError *error = scope_status(opened);
   if (error)
     tfo_scope_free(opened);
