@@ -81,6 +81,14 @@ def arithmetic(ids, image, sequence):
         "argmin": tf.argmin(image, 1, tf.int32),
         "top_values": top.values,
         "top_indices": top.indices,
+        "integer_power": (ids - 4) ** 5 + ids**0,
+        "buckets": tf.raw_ops.Bucketize(input=tf.round(sequence), boundaries=[-1, 0, 0, 0.5]),
+        "euclidean": tf.math.reduce_euclidean_norm(image, [1, 3]),
+        "in_top": tf.math.in_top_k(ids[:, 2], tf.round(sequence[:, 0]), 2),
+        "in_top_outside": tf.math.in_top_k(ids[:, 1], sequence[:, 0], 5),
+        "sum_of_none": tf.reduce_sum(sequence[:, :0], 1),
+        "all_of_none": tf.reduce_all(ids[:, :0] > 0, 1),
+        "product_of_none": sequence[..., :0] @ values(0, 3),
         "cumsum": tf.cumsum(sequence, 1),
         "product_transposed": tf.matmul(sequence, sequence, transpose_a=True),
         "tensordot": tf.tensordot(image, values(11, 6, 3), 2),
@@ -98,6 +106,34 @@ def arithmetic(ids, image, sequence):
         reduce = getattr(tf.math, f"reduce_{name}")
         outputs |= {f"{name}_last": reduce(image, -1), f"{name}_apart": reduce(image, [1, 3], True)}
     return outputs | {"prod": tf.reduce_prod(sequence, 1)}
+
+
+def lists(sequence):
+    by_time = tf.transpose(sequence, [1, 0, 2])
+    _, grown = tf.while_loop(
+        lambda i, _: i < 7,
+        lambda i, items: (i + 1, items.write(i, 2 * by_time[i])),
+        (0, tf.TensorArray(tf.float32, 0, dynamic_size=True)),
+    )
+    unstacked = tf.TensorArray(tf.float32, 7).unstack(by_time)
+    raw, float32 = tf.raw_ops, {"element_dtype": tf.float32}
+    pushed = raw.EmptyTensorList(element_shape=-1, max_num_elements=-1, **float32)
+    for i in [4, 1]:
+        pushed = raw.TensorListPushBack(input_handle=pushed, tensor=by_time[i])
+    scattered = raw.TensorListScatterV2(
+        tensor=by_time[:2], indices=[3, 1], element_shape=-1, num_elements=-1
+    )
+    handles = {"resized": raw.TensorListResize(input_handle=pushed, size=3), "gaps": scattered}
+    stacks = {
+        "grown": grown.stack(),
+        "gathered": unstacked.gather([2, 0, 2]),
+        "joined": tf.reshape(unstacked.concat(), tf.shape(by_time)),
+        "scattered": tf.TensorArray(tf.float32, 7).scatter([6, 0, 5, 1, 4, 2, 3], by_time).stack(),
+    } | {
+        key: raw.TensorListStack(input_handle=handle, element_shape=-1, **float32)
+        for key, handle in handles.items()
+    }
+    return {key: tf.transpose(stack, [1, 0, 2]) for key, stack in stacks.items()}
 
 
 def movement(ids, image, sequence):
@@ -122,7 +158,11 @@ def movement(ids, image, sequence):
         "stack": tf.stack(tf.unstack(sequence, axis=1)[::2], 2),
         "tile": tf.tile(sequence, [1, 2, 3]),
         "broadcast": tf.broadcast_to(sequence[:, :1], tf.shape(sequence)),
-    }
+        "identity": tf.eye(3, 5, [tf.shape(image)[0]]),
+        "diagonal": tf.linalg.diag(sequence, padding_value=2),
+        "diagonal_part": tf.linalg.diag_part(image),
+        "diagonal_set": tf.linalg.set_diag(sequence, -sequence[:, 3]),
+    } | lists(sequence)
 
 
 def variable(*shape):

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "compile/ops/op.h"
+#include "compile/term/constant.h"
 
 static Term *like(const Lowering *op, const Term *x, double number) {
   return term_number(op->terms, x->type, number);
@@ -49,8 +50,21 @@ static Term *squared_difference(const Lowering *op) {
   return term_multiply(op->terms, difference, difference);
 }
 
+/* By repeated squaring. */
+static Term *integer_power(const Lowering *op) {
+  if (op->x[1]->kind != TERM_FILLED || op->x[1]->value < 0 || op->node->inputs[1]->follows_batch)
+    terms_refuse(op->terms, "its exponent is negative, or follows the batch size");
+  Term *base = op->x[0], *result = like(op, base, 1);
+  for (int64_t rest = op->x[1]->value; rest; rest /= 2) {
+    if (rest % 2) result = term_multiply(op->terms, result, base);
+    base = term_multiply(op->terms, base, base);
+  }
+  return term_broadcast(op->terms, result, op_output_sizes(op, 0));
+}
+
 static Term *power(const Lowering *op) {
   Term *x = op->x[0];
+  if (x->type != ELEMENT_FLOAT) return integer_power(op);
   float exponent;
   if (!term_is_float(op->x[1], &exponent) || (exponent != 2 && exponent != 3)) return binary(op);
   Term *result = exponent == 2 ? square(op) : term_multiply(op->terms, square(op), x);
@@ -147,6 +161,24 @@ static Term *softsign(const Lowering *op) {
   return term_binary(op->terms, MAP_DIVIDE, x, divisor);
 }
 
+/* Counts the boundaries that a value is not below, so a NaN lands in the last bucket. */
+static Term *bucketize(const Lowering *op) {
+  Terms *terms = op->terms;
+  TfoFloats boundaries = op_attr(op, "boundaries").floats;
+  int64_t count = (int64_t)boundaries.count;
+  for (int64_t i = 1; i < count; i++)
+    if (!(boundaries.data[i - 1] <= boundaries.data[i]))
+      terms_refuse(terms, "its boundaries are not sorted");
+  Term *x = term_cast(terms, op->x[0], ELEMENT_FLOAT);
+  Term *bucket = term_integer(terms, ELEMENT_INT32, count);
+  if (!count) return term_broadcast(terms, bucket, x->sizes);
+  Term *is_below =
+      term_binary(terms, MAP_LESS, term_reshape(terms, x, SIZES(term_count(x), 1)),
+                  term_constant(terms, ELEMENT_FLOAT, SIZES(count), boundaries.data, false));
+  Term *above = term_reduce(terms, term_cast(terms, is_below, ELEMENT_INT32), REDUCE_SUM, 1U << 1);
+  return term_subtract(terms, bucket, term_reshape(terms, above, x->sizes));
+}
+
 static Term *check_numerics(const Lowering *op) {
   terms_require(op->terms, against_infinity(op), STEP_CHECK_FAILED);
   return op->x[0];
@@ -184,7 +216,7 @@ const OpRow elementwise_rows[] = {
     {"Sign", "x", TAKES_NUMBERS, unary, MAP_SIGN},
     {"Square", "x", TAKES_NUMBERS, square, 0},
     {"SquaredDifference", "xx", TAKES_NUMBERS, squared_difference, 0},
-    {"Pow", "xx", TAKES_FLOATS, power, MAP_POWER},
+    {"Pow", "xx", TAKES_NUMBERS, power, MAP_POWER},
     {"Reciprocal", "x", TAKES_FLOATS, reciprocal, 0},
     {"Inv", "x", TAKES_FLOATS, reciprocal, 0},
     {"Sqrt", "x", TAKES_FLOATS, unary, MAP_SQRT},
@@ -231,6 +263,7 @@ const OpRow elementwise_rows[] = {
     {"BitwiseOr", "xx", TAKES_NUMBERS, binary, MAP_OR},
     {"BitwiseXor", "xx", TAKES_NUMBERS, binary, MAP_XOR},
     {"Invert", "x", TAKES_NUMBERS, invert, 0},
+    {"Bucketize", "x", TAKES_NUMBERS, bucketize, 0},
     {"Cast", "x", TAKES_ANY, cast, 0},
     {"Select", "xxx", TAKES_ANY, select_rows, 0},
     {"SelectV2", "xxx", TAKES_ANY, select_broadcast, 0},

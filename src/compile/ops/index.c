@@ -117,6 +117,39 @@ static Term *band_part(const Lowering *op) {
   return term_select(terms, inside, x, term_number(terms, x->type, 0));
 }
 
+/* `others` everywhere but on the main diagonal. */
+static Term *with_diagonal(const Lowering *op, Term *diagonal, Term *others) {
+  Terms *terms = op->terms;
+  Sizes sizes = op_output_sizes(op, 0);
+  int last = sizes.rank - 2;
+  if (last < 0 || diagonal->sizes.rank != last + 1) terms_refuse(terms, "its ranks do not agree");
+  Sizes matrix = SIZES(sizes.at[last], sizes.at[last + 1]);
+  Term *is_on = term_binary(terms, MAP_EQUAL, term_position(terms, matrix, 0),
+                            term_position(terms, matrix, 1));
+  int64_t length = sizes_last(diagonal->sizes), before[TERM_RANK] = {0}, after[TERM_RANK] = {0};
+  if (length != (sizes.at[last] < sizes.at[last + 1] ? sizes.at[last] : sizes.at[last + 1]))
+    terms_refuse(terms, "its sizes do not agree");
+  after[last] = sizes.at[last + 1] - length;
+  diagonal = term_pad(terms, diagonal, before, after, term_number(terms, diagonal->type, 0));
+  diagonal = term_reshape(terms, diagonal, sizes_with(terms, diagonal->sizes, last, 1));
+  return term_select(terms, is_on, diagonal, others);
+}
+
+static Term *diagonal_matrix(const Lowering *op) { return with_diagonal(op, op->x[0], op->x[4]); }
+
+static Term *set_diagonal(const Lowering *op) { return with_diagonal(op, op->x[1], op->x[0]); }
+
+/* In a matrix that is laid flat, the diagonal is a slice. */
+static Term *diagonal_part(const Lowering *op) {
+  Term *x = op->x[0];
+  if (x->sizes.rank < 2) terms_refuse(op->terms, "its input is no matrix");
+  Sizes sizes = op_output_sizes(op, 0);
+  int64_t columns = sizes_last(x->sizes), area = x->sizes.at[x->sizes.rank - 2] * columns;
+  x = term_reshape(op->terms, x, SIZES(term_count(x) / area, area));
+  return term_reshape(op->terms, term_slice(op->terms, x, 1, 0, sizes_last(sizes), columns + 1),
+                      sizes);
+}
+
 const OpRow index_rows[] = {
     {"Gather", "xx", TAKES_ANY, gather, 0},
     {"GatherV2", "xxv", TAKES_ANY, gather, 0},
@@ -125,5 +158,8 @@ const OpRow index_rows[] = {
     {"Range", "xvx", TAKES_NUMBERS, range, 0},
     {"OneHot", "xvxx", TAKES_ANY, one_hot, 0},
     {"MatrixBandPart", "xvv", TAKES_ANY, band_part, 0},
+    {"MatrixDiagV3", "xvvvx", TAKES_ANY, diagonal_matrix, 0},
+    {"MatrixSetDiagV3", "xxv", TAKES_ANY, set_diagonal, 0},
+    {"MatrixDiagPartV3", "xv", TAKES_ANY, diagonal_part, 0},
     {0},
 };

@@ -52,6 +52,18 @@ static bool takes_empty_input(const char *type, int input) {
   return strcmp(type, "ConcatV2") == 0 || strcmp(type, "Concat") == 0 || strcmp(type, "Pad") == 0;
 }
 
+/* What a sum or a product over no elements is; NULL for other nodes. */
+static Term *over_nothing(Terms *terms, const FlatNode *node) {
+  bool is_one = flat_is(node, "Prod") || flat_is(node, "All");
+  if (!is_one && !flat_is(node, "Sum") && !flat_is(node, "Any") && !strstr(node->type, "MatMul"))
+    return NULL;
+  if (shape_count(node->inputs[0]->shape) != 0) return NULL;
+  ElementType type;
+  element_type_of(node->outputs->dtype, &type);
+  return term_broadcast(terms, term_number(terms, type, is_one),
+                        lowering_sizes(terms, node->outputs));
+}
+
 /* False if an input is missing. */
 static bool read_inputs(Reading *reading, const OpRow *row, const Lowering *op) {
   for (int i = 0; i < op->node->input_count; i++) {
@@ -81,6 +93,11 @@ static void lower_node(Reading *reading, const FlatNode *node) {
   }
   if (!needs_steps) return;
   if (plan_obstacle(node)) terms_refuse(terms, plan_obstacle(node));
+  Term *neutral = over_nothing(terms, node);
+  if (neutral) {
+    reading->by_value[node->outputs->id] = neutral;
+    return;
+  }
 
   const OpRow *row = op_row_find(node->type);
   Lowering op = {terms, node, row->variant, terms_alloc(terms, node->input_count, sizeof(Term *)),

@@ -61,6 +61,14 @@ const char *plan_obstacle(const FlatNode *node) {
     if (row->takes == TAKES_FLOATS && dtype != TFO_FLOAT) return "its step takes only floats";
     if (row->takes == TAKES_NUMBERS && dtype == TFO_BOOL) return "its step takes no bools";
   }
+  if (flat_is(node, "Pow") && node->outputs->dtype != TFO_FLOAT &&
+      (!node->inputs[1]->known || node->inputs[1]->shape.rank != 0))
+    return "its step takes integers only to a constant power";
+  if (strncmp(node->type, "Matrix", strlen("Matrix")) == 0 && strstr(node->type, "Diag")) {
+    const TfoTensor *k = node->inputs[flat_is(node, "MatrixSetDiagV3") ? 2 : 1]->known;
+    if (!k || tfo_tensor_count(k) != 1 || tensor_int(k, 0) != 0)
+      return "its step takes only the main diagonal";
+  }
   return NULL;
 }
 

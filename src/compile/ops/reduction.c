@@ -26,6 +26,11 @@ static Term *reduce(const Lowering *op) {
   return term_reshape(terms, mean, sizes);
 }
 
+static Term *euclidean_norm(const Lowering *op) {
+  op->x[0] = term_multiply(op->terms, op->x[0], op->x[0]);
+  return term_unary(op->terms, MAP_SQRT, reduce(op));
+}
+
 static Term *position_of_extreme(const Lowering *op) {
   int axis = terms_axis(op->terms, op_int(op, 1), op->x[0]->sizes.rank);
   Term *positions = term_reduce(op->terms, op->x[0], op->variant, 1U << axis);
@@ -76,6 +81,27 @@ static Term *top_k(const Lowering *op) {
   indices->args[0] = values;
   op->y[1] = term_cast(op->terms, indices, op_output_type(op, 1));
   return values;
+}
+
+/* False for a target that is out of range, and for a row that is not all finite. */
+static Term *in_top_k(const Lowering *op) {
+  Terms *terms = op->terms;
+  Term *x = op->x[0];
+  if (x->sizes.rank != 2) terms_refuse(terms, "its input is no matrix");
+  const unsigned columns = 1U << 1;
+  Term *targets =
+      term_reshape(terms, term_cast(terms, op->x[1], ELEMENT_INT64), SIZES(x->sizes.at[0], 1));
+  Term *is_target = term_binary(terms, MAP_EQUAL, targets, term_position(terms, x->sizes, 1));
+  Term *score = term_reduce(terms, term_select(terms, is_target, x, term_float(terms, INFINITY)),
+                            REDUCE_MIN, columns);
+  Term *is_better = term_cast(terms, term_binary(terms, MAP_LESS, score, x), ELEMENT_INT64);
+  Term *is_top = term_binary(terms, MAP_LESS, term_reduce(terms, is_better, REDUCE_SUM, columns),
+                             term_integer(terms, ELEMENT_INT64, op_int(op, 2)));
+  Term *is_finite =
+      term_binary(terms, MAP_LESS, term_unary(terms, MAP_ABS, x), term_float(terms, INFINITY));
+  is_top = term_binary(terms, MAP_AND, is_top, term_reduce(terms, is_target, REDUCE_MAX, columns));
+  is_top = term_binary(terms, MAP_AND, is_top, term_reduce(terms, is_finite, REDUCE_MIN, columns));
+  return term_reshape(terms, is_top, op_output_sizes(op, 0));
 }
 
 static Term *transposed_if(const Lowering *op, int input, const char *attr) {
@@ -159,6 +185,7 @@ const OpRow reduction_rows[] = {
     {"Prod", "xv", TAKES_NUMBERS, reduce, REDUCE_PRODUCT},
     {"Max", "xv", TAKES_NUMBERS, reduce, REDUCE_MAX},
     {"Min", "xv", TAKES_NUMBERS, reduce, REDUCE_MIN},
+    {"EuclideanNorm", "xv", TAKES_FLOATS, euclidean_norm, REDUCE_SUM},
     {"Any", "xv", TAKES_ANY, reduce, REDUCE_MAX},
     {"All", "xv", TAKES_ANY, reduce, REDUCE_MIN},
     {"ArgMax", "xv", TAKES_ANY, position_of_extreme, REDUCE_ARG_MAX},
@@ -170,6 +197,7 @@ const OpRow reduction_rows[] = {
     {"LogSoftmax", "x", TAKES_FLOATS, softmax, true},
     {"TopK", "x", TAKES_NUMBERS, top_k, 0},
     {"TopKV2", "xv", TAKES_NUMBERS, top_k, 0},
+    {"InTopKV2", "xxv", TAKES_NUMBERS, in_top_k, 0},
     {"MatMul", "xx", TAKES_FLOATS, mat_mul, 0},
     {"BatchMatMul", "xx", TAKES_FLOATS, batch_mat_mul, 0},
     {"BatchMatMulV2", "xx", TAKES_FLOATS, batch_mat_mul, 0},
