@@ -74,13 +74,14 @@ TfoError *plan_lower(const FlatGraph *graph, WeightStore *store, Plan **plan) {
   OwnedPlan *owned = calloc(1, sizeof *owned);
   if (!owned) return error_no_memory();
   owned->constants = weight_store_new();
-  Terms terms = {.lasting = store, .own = owned->constants};
+  Terms terms = {.lasting = store, .own = owned->constants, .passing = weight_store_new()};
   Emitter emitter = {.terms = &terms};
-  TfoError *error = owned->constants ? lower(&emitter, graph, owned) : error_no_memory();
+  TfoError *error = terms.own && terms.passing ? lower(&emitter, graph, owned) : error_no_memory();
   vector_free(&emitter.steps);
   vector_free(&emitter.buffers);
   vector_free(&emitter.constants);
   map_free(&emitter.constant_indices);
+  weight_store_free(terms.passing);
   arena_free(&terms.arena);
   if (error)
     plan_free(&owned->plan);

@@ -48,6 +48,7 @@ static void emit_term(Emitter *emitter, const Term *term) {
       *layout = (Layout){SPACE_CONSTANT, .type = term->type, .strides = strides_dense(term->sizes)};
       layout->constant =
           (PlanConstant){term->data, term_count(term) * element_bytes(term->type), false};
+      layout->is_passing = !term->is_lasting;
       break;
     case TERM_RESHAPE:
       if (!is_view_of_constant(term->args[0])) emit_layout(emitter, term);

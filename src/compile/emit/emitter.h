@@ -12,6 +12,7 @@ typedef struct Layout {
   Space space; /* SPACE_NONE until the term is in memory */
   size_t index;
   PlanConstant constant; /* in place of the index: a plan lists only the constants that it reads */
+  bool is_passing;       /* the constant is gone after lowering, so the plan needs a copy */
   ElementType type;
   Strides strides;
 } Layout;

@@ -1,5 +1,6 @@
 /* Giving terms memory, and noting which steps use it. */
 #include "compile/emit/emitter.h"
+#include "compile/term/store.h"
 
 Layout output_layout(size_t index, const Term *term) {
   return (Layout){SPACE_OUTPUT, index, .type = term->type, .strides = strides_dense(term->sizes)};
@@ -55,7 +56,8 @@ void emit_if_shared(Emitter *emitter, const Term *term, int uses) {
   if (!is_free && (term->kind != TERM_MAP || term->uses > uses)) emit_layout(emitter, term);
 }
 
-static size_t constant_index(Emitter *emitter, PlanConstant constant) {
+static size_t constant_index(Emitter *emitter, const Layout *layout) {
+  PlanConstant constant = layout->constant;
   MapValue known = map_get_at(&emitter->constant_indices, constant.data, 0);
   if (known.pointer) {
     PlanConstant *listed = &emitter->constants.data[known.index];
@@ -63,9 +65,12 @@ static size_t constant_index(Emitter *emitter, PlanConstant constant) {
     listed->is_weights &= constant.is_weights;
     return known.index;
   }
+  if (layout->is_passing)
+    constant.data =
+        weight_store_intern(emitter->terms->own, (TfoBytes){constant.data, constant.bytes});
   MapValue index = {emitter, (int)emitter->constants.count};
-  if (!vector_push(&emitter->constants, constant) ||
-      !map_put_at(&emitter->constant_indices, constant.data, 0, index))
+  if (!constant.data || !vector_push(&emitter->constants, constant) ||
+      !map_put_at(&emitter->constant_indices, layout->constant.data, 0, index))
     terms_check(emitter->terms, error_no_memory());
   return index.index;
 }
@@ -80,7 +85,7 @@ void emit_step(Emitter *emitter, const Term *term, const Step *step, const Layou
     if (layout->space == SPACE_NONE) continue;
     Place place = {layout->space, layout->index,
                    layout->strides.offset * element_bytes(layout->type)};
-    if (place.space == SPACE_CONSTANT) place.index = constant_index(emitter, layout->constant);
+    if (place.space == SPACE_CONSTANT) place.index = constant_index(emitter, layout);
     if (place.space == SPACE_BUFFER) {
       PlanBuffer *buffer = &emitter->buffers.data[place.index];
       if (buffer->first_step > position) buffer->first_step = position;

@@ -29,7 +29,7 @@ Term *term_constant(Terms *terms, ElementType type, Sizes sizes, const void *dat
   }
   term->kind = TERM_CONSTANT;
   term->data = data;
-  if (!is_lasting) term->data = weight_store_intern(terms->own, (TfoBytes){data, bytes});
+  if (!is_lasting) term->data = weight_store_intern(terms->passing, (TfoBytes){data, bytes});
   if (!term->data) terms_check(terms, error_no_memory());
   return term;
 }

@@ -93,6 +93,7 @@ typedef struct Terms {
   size_t output_count;
   WeightStore *lasting; /* for what every plan of the graph can share */
   WeightStore *own;     /* for the rest of this plan's constants */
+  WeightStore *passing; /* for such constants until a step reads them, packed or as they are */
   const FlatNode *node; /* that new terms are made for */
   jmp_buf *escape;
   const char *refusal; /* after a jump: why there is no step, or NULL if `error` is set */
