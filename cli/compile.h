@@ -17,7 +17,7 @@ TFO_MUST_USE TfoError *check_compiled(const Compiled *compiled, double *largest_
 /* Random inputs that a signature accepts, and the engine's results for them. */
 typedef struct Trial {
   const Compiled *compiled;
-  const TfoSignature *signature;
+  TfoSignature *signature;    /* with the inputs that the written files take */
   struct Interval *intervals; /* of each input's values */
   TfoArgument *arguments;
   const char **keys; /* of the outputs */

@@ -114,9 +114,29 @@ static Interval find_interval(Trial *trial, size_t input) {
   return (Interval){least, dtype == TFO_FLOAT ? fmax(good, 1) : good + 1};
 }
 
+/* tfo_model_compile leaves these at their defaults. */
+static bool is_switch(TfoOutput input) {
+  return strcmp(tfo_op_type(input.op), "PlaceholderWithDefault") == 0 &&
+         tfo_output_dtype(input) == TFO_BOOL && tfo_output_shape(input).rank <= 0;
+}
+
+static TfoError *find_signature(Trial *trial) {
+  const TfoSignature *whole;
+  TRY(tfo_model_signature(trial->compiled->model, trial->compiled->options.signature, &whole));
+  TfoSignature *signature = trial->signature =
+      malloc(sizeof *signature + whole->inputs.count * sizeof(TfoPort));
+  if (!signature) return cli_no_memory();
+  TfoPort *kept = (TfoPort *)(signature + 1);
+  *signature = (TfoSignature){whole->key, {kept, 0}, whole->outputs};
+  for (const TfoPort *port = whole->inputs.data; port < whole->inputs.data + whole->inputs.count;
+       port++)
+    if (!is_switch(port->output)) kept[signature->inputs.count++] = *port;
+  return NULL;
+}
+
 TfoError *trial_start(Trial *trial, const Compiled *compiled) {
   *trial = (Trial){.compiled = compiled, .seed = 1};
-  TRY(tfo_model_signature(compiled->model, compiled->options.signature, &trial->signature));
+  TRY(find_signature(trial));
   TfoPorts inputs = trial->signature->inputs, outputs = trial->signature->outputs;
   trial->intervals = calloc(inputs.count + 1, sizeof *trial->intervals);
   trial->arguments = calloc(inputs.count + 1, sizeof *trial->arguments);
@@ -141,6 +161,7 @@ void trial_free(Trial *trial) {
   free_results(trial);
   for (size_t i = 0; trial->arguments && i < trial->signature->inputs.count; i++)
     tfo_tensor_free((TfoTensor *)trial->arguments[i].tensor);
+  free(trial->signature);
   free(trial->intervals);
   free(trial->arguments);
   free(trial->keys);

@@ -64,6 +64,19 @@ static const KernelSet *chosen_kernels(void) {
 /* The last few forms stay expanded, since the passes of a loop repeat them. */
 enum { KEPT_FORMS = 4 };
 
+static inline void find_memory(const Program *program, const ProgramForm *form,
+                               const PROGRAM_INDEX *operands, int64_t batch, int64_t pass,
+                               void *const *bases, void **memory) {
+  UNROLLED for (int at = 0; at < STEP_OPERANDS; at++) memory[at] = NULL;
+  for (int at = 0; at < form->operand_count; at++) {
+    const ProgramPlace *place = &program->places[operands[at]];
+    if (!place->base) continue;
+    int64_t offset = AT_BATCH(place->offset, batch);
+    if (pass) offset += pass * AT_BATCH(place->stride, batch);
+    memory[at] = (char *)bases[place->base] + offset;
+  }
+}
+
 static StepStatus execute_steps(const Program *program, int64_t batch, void *const *bases,
                                 const Threads *threads) {
   const KernelSet *kernels = chosen_kernels();
@@ -72,22 +85,25 @@ static StepStatus execute_steps(const Program *program, int64_t batch, void *con
   ExpandedStep kept[KEPT_FORMS];
   const ProgramForm *kept_forms[KEPT_FORMS] = {NULL};
   const PROGRAM_INDEX *next = program->steps;
-  for (size_t i = 0; i < program->step_count; i++) {
-    const ProgramForm *form = &program->forms[*next];
-    size_t slot = *next % KEPT_FORMS;
-    const PROGRAM_INDEX *operands = next + 1;
-    next = operands + form->operand_count;
-    if (batch == 1 && form->is_empty_at_one) continue;
-    if (kept_forms[slot] != form) expand_form(program, form, batch, &kept[slot]);
-    kept_forms[slot] = form;
-    void *memory[STEP_OPERANDS];
-    UNROLLED for (int at = 0; at < STEP_OPERANDS; at++) memory[at] = NULL;
-    for (int at = 0; at < form->operand_count; at++) {
-      const ProgramPlace *place = &program->places[operands[at]];
-      if (place->base) memory[at] = (char *)bases[place->base] + AT_BATCH(place->offset, batch);
+  for (const ProgramLoop *loop = program->loops; loop < program->loops + program->loop_count;
+       loop++) {
+    const PROGRAM_INDEX *first = next;
+    for (uint32_t pass = 0; pass < loop->passes; pass++) {
+      next = first;
+      for (uint32_t i = 0; i < loop->step_count; i++) {
+        const ProgramForm *form = &program->forms[*next];
+        size_t slot = *next % KEPT_FORMS;
+        const PROGRAM_INDEX *operands = next + 1;
+        next = operands + form->operand_count;
+        if (batch == 1 && form->is_empty_at_one) continue;
+        if (kept_forms[slot] != form) expand_form(program, form, batch, &kept[slot]);
+        kept_forms[slot] = form;
+        void *memory[STEP_OPERANDS];
+        find_memory(program, form, operands, batch, pass, bases, memory);
+        StepStatus status = step_run(kernels, &kept[slot].step, memory, scratch, threads);
+        if (status != STEP_OK) return status;
+      }
     }
-    StepStatus status = step_run(kernels, &kept[slot].step, memory, scratch, threads);
-    if (status != STEP_OK) return status;
   }
   return STEP_OK;
 }

@@ -42,7 +42,13 @@ enum { BASE_NONE, BASE_WORKSPACE, BASE_WEIGHTS, BASE_PORTS };
 
 typedef struct ProgramPlace {
   PROGRAM_OFFSET base, offset[3];
+  PROGRAM_OFFSET stride[3]; /* how far each pass of a loop moves it */
 } ProgramPlace;
+
+/* The next so many steps, which run so many times. */
+typedef struct ProgramLoop {
+  uint32_t step_count, passes;
+} ProgramLoop;
 
 typedef struct ProgramPort {
   int64_t element_size;
@@ -58,8 +64,9 @@ typedef struct Program {
   const ProgramForm *forms;
   const ProgramPlace *places;
   const PROGRAM_INDEX *steps; /* for each, a form and then a place for each operand */
+  const ProgramLoop *loops;
   const ProgramPort *ports;
-  size_t form_count, step_count, input_count, port_count;
+  size_t form_count, loop_count, input_count, port_count;
   int64_t least_batch, most_batch;
   int64_t buffer_bytes[3];
   const char *weights; /* all of them, or only the head if they are in a file */

@@ -1,5 +1,6 @@
 /* The calls of written C: their errors, threads, and kinds of weights. */
 #include <math.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -71,6 +72,71 @@ static void neither_alignment_nor_threads_change_a_bit(void **state) {
     free(workspace);
   }
   tfo_tensor_free(x);
+}
+
+enum { THREADS = 4 };
+
+typedef struct Part {
+  void (*task)(void *job, int part);
+  void *job;
+  int first, count;
+  pthread_barrier_t *start;
+} Part;
+
+static void *run_parts(void *argument) {
+  const Part *part = argument;
+  pthread_barrier_wait(part->start);
+  for (int i = part->first; i < part->count; i += THREADS) part->task(part->job, i);
+  return NULL;
+}
+
+static void each_on_a_thread(void *user, void (*task)(void *job, int part), void *job, int parts) {
+  *(int *)user += parts;
+  pthread_barrier_t start;
+  pthread_barrier_init(&start, NULL, THREADS);
+  pthread_t threads[THREADS];
+  Part shares[THREADS];
+  for (int i = 0; i < THREADS; i++) {
+    shares[i] = (Part){task, job, i, parts, &start};
+    assert_int_equal(pthread_create(&threads[i], NULL, run_parts, &shares[i]), 0);
+  }
+  for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
+  pthread_barrier_destroy(&start);
+}
+
+static void parts_may_run_at_the_same_time(void **state) {
+  const Net *net = *state;
+  enum { BATCH = 400 };
+  TfoTensor *x = random_tensor(TFO_SHAPE(BATCH, WIDTH), 1);
+  static float alone[BATCH * CLASSES], shared[BATCH * CLASSES];
+  void *workspace = malloc(net->workspace_bytes(BATCH, THREADS));
+  int parts = 0;
+  NetThreads threads = {each_on_a_thread, &parts, THREADS};
+  assert_int_equal(net->run(BATCH, tfo_tensor_data(x), shared, workspace, NULL, &threads), 0);
+  assert_int_equal(net->run(BATCH, tfo_tensor_data(x), alone, workspace, NULL, NULL), 0);
+  assert_true(parts >= THREADS);
+  assert_memory_equal(shared, alone, sizeof alone);
+  free(workspace);
+  tfo_tensor_free(x);
+}
+
+/* Both of TensorFlow 1's spellings of dropout, and then a branch on `is_training`. */
+static void a_graph_for_training_compiles_at_its_defaults(void **state) {
+  (void)state;
+  TfoScope *s = tfo_scope_new();
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1, 3)), one = tfo_f32(s, 1);
+  TfoOutput is_training = tfo_placeholder_with_default(s, tfo_bool(s, false), TFO_SCALAR);
+  TfoOutput kept = tfo_placeholder_with_default(s, one, TFO_SCALAR);
+  TfoOutput noise = tfo_mul(s, tfo_random_uniform(s, tfo_shape(s, x), TFO_FLOAT), one);
+  TfoOutput y = tfo_mul(s, x, tfo_floor(s, tfo_add(s, kept, noise)));
+  y = tfo_select_v2(s, tfo_greater_equal(s, noise, tfo_sub(s, one, kept)), y, one);
+  TfoSwitchOutputs sides = tfo_switch(s, y, is_training);
+  y = tfo_merge(s, TFO_OUTPUTS(tfo_neg(s, sides.output_false), sides.output_true)).output;
+  TfoSignature signature = {"serving_default", TFO_PORTS({"is_training", is_training}, {"x", x}),
+                            TFO_PORTS({"y", y})};
+  Net net = net_build(model_of_signature(s, signature), NULL);
+  assert_net_equals_engine(&net, TFO_SHAPE(4, 3), NULL, 0);
+  net_free(&net);
 }
 
 static NetWeights read_weights(const char *folder) {
@@ -169,6 +235,8 @@ int main(void) {
       cmocka_unit_test(any_batch_equals_the_engine),
       cmocka_unit_test(a_bad_batch_or_pointer_is_an_error_code),
       cmocka_unit_test(neither_alignment_nor_threads_change_a_bit),
+      cmocka_unit_test(parts_may_run_at_the_same_time),
+      cmocka_unit_test(a_graph_for_training_compiles_at_its_defaults),
       cmocka_unit_test(a_weights_file_must_be_whole_and_the_models_own),
       cmocka_unit_test(halves_take_half_the_room_and_ids_are_checked),
       cmocka_unit_test(weights_round_to_the_nearest_half),

@@ -1,5 +1,6 @@
 /* What tfo_model_compile refuses, and that it then writes nothing. */
 #include <glob.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "written.h"
@@ -27,6 +28,26 @@ static TfoOutput of_unknown_shapes(TfoScope *s, TfoOutput x) {
   return tfo_unique(s, tfo_reshape(s, of_known_shapes(s, x), tfo_i32s(s, TFO_INTS(-1)))).y;
 }
 
+static void assert_named_once(TfoModel *model, const char *text) {
+  TfoError *error = tfo_model_compile(model, scratch_path("out"), "net", NULL);
+  const char *first = strstr(tfo_error_message(error), text);
+  assert_non_null(first);
+  assert_null(strstr(first + 1, text));
+  tfo_error_free(error);
+}
+
+static TfoOutput dropping_a_few(TfoScope *s, TfoOutput x) {
+  TfoOutput noise = tfo_random_uniform(s, tfo_shape(s, x), TFO_FLOAT);
+  return tfo_select_v2(s, tfo_greater_equal(s, noise, tfo_f32(s, 1e-6F)), x, tfo_f32(s, 0));
+}
+
+static void a_dropout_that_may_drop_is_refused(void **state) {
+  (void)state;
+  TfoModel *model = model_of_formula(dropping_a_few, TFO_SHAPE(-1));
+  assert_refused(model, "net", NULL, TFO_UNIMPLEMENTED, "RandomUniform");
+  tfo_model_free(model);
+}
+
 static void every_op_without_a_step_is_named(void **state) {
   (void)state;
   for (int i = 0; i < 2; i++) {
@@ -34,7 +55,7 @@ static void every_op_without_a_step_is_named(void **state) {
         model_of_formula(i ? of_unknown_shapes : of_known_shapes, TFO_SHAPE(-1, 2, 2));
     assert_refused(model, "net", NULL, TFO_UNIMPLEMENTED, "Lgamma (Lgamma and 1 more)");
     assert_refused(model, "net", NULL, TFO_UNIMPLEMENTED, "MatrixInverse");
-    if (i) assert_refused(model, "net", NULL, TFO_UNIMPLEMENTED, "Unique");
+    if (i) assert_named_once(model, "Unique (");
     tfo_model_free(model);
   }
 }
@@ -109,6 +130,7 @@ static void one_file_that_cannot_be_written_stops_them_all(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_op_without_a_step_is_named),
+      cmocka_unit_test(a_dropout_that_may_drop_is_refused),
       cmocka_unit_test(a_name_must_be_able_to_start_identifiers),
       cmocka_unit_test(shapes_must_complete_the_signature),
       cmocka_unit_test(a_weight_too_large_for_a_half_is_refused),

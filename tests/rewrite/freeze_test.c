@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "graph/deep.h"
 #include "support/starve.h"
 #include "support/support.h"
 
@@ -323,6 +324,38 @@ static void calls_that_nest_too_deeply_are_refused(void **state) {
   assert_calls_refused(*state, 40, "nested more than 64 deep");
 }
 
+static void a_recursive_function_is_refused(void **state) {
+  TfoScope *s = *state;
+  Frozen frozen = {0};
+  assert_ok(tfo_session_new(s, NULL, &frozen.session));
+  TfoOutput x = floats(s);
+  TfoFunction *again = import_recursive_function(s);
+  TfoOutputs y = tfo_if(s, tfo_bool(s, true), TFO_OUTPUTS(x), TFO_DTYPES(TFO_FLOAT), again, again);
+  assert_ok(freezer_new(s, frozen.session, y, &frozen.freezer));
+  assert_fails(freeze(frozen.freezer, TFO_OUTPUTS(x), y, &frozen.graph), TFO_UNIMPLEMENTED,
+               "recursive");
+  thaw(frozen);
+}
+
+static void a_list_is_left_to_the_engine_where_that_refuses(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = floats(s), any = tfo_i32(s, -1), one = tfo_i32(s, 1);
+  TfoOutput full = tfo_tensor_list_push_back(s, tfo_empty_tensor_list(s, any, one, TFO_FLOAT), x);
+  TfoOutput beyond = tfo_i32s(s, TFO_INTS(1));
+  const TfoOutput results[] = {
+      tfo_tensor_list_length(s, tfo_tensor_list_push_back(s, full, x)),
+      tfo_tensor_list_length(s, tfo_tensor_list_set_item(s, full, one, x)),
+      tfo_tensor_list_length(s, tfo_tensor_list_scatter_v2(s, x, beyond, any, one)),
+      tfo_tensor_list_gather(s, full, beyond, any, TFO_FLOAT)};
+  for (size_t i = 0; i < sizeof results / sizeof *results; i++) {
+    Frozen frozen = frozen_of(s, x, results[i]);
+    FlatGraph *graph;
+    assert_fails(flat_specialize(frozen.graph, &TFO_SHAPE(1), &graph), TFO_UNIMPLEMENTED,
+                 i ? "outside the list" : "full");
+    thaw(frozen);
+  }
+}
+
 static void an_assert_stays_only_where_it_may_fail(void **state) {
   TfoScope *s = *state;
   TfoOutput x = floats(s);
@@ -411,6 +444,8 @@ int main(void) {
       graph_test(an_endless_loop_is_refused),
       graph_test(calls_that_explode_are_refused),
       graph_test(calls_that_nest_too_deeply_are_refused),
+      graph_test(a_recursive_function_is_refused),
+      graph_test(a_list_is_left_to_the_engine_where_that_refuses),
       graph_test(an_assert_stays_only_where_it_may_fail),
       graph_test(a_large_fill_is_computed_only_when_asked),
       graph_test(shapes_that_do_not_fit_are_the_engines_error),

@@ -63,8 +63,11 @@ static TfoError *name_ports(Writing *writing) {
 
 static TfoError *compile(Arena *arena, TfoModel *model, const char *folder, const char *name,
                          const TfoCompileOptions *options) {
-  const TfoSignature *signature;
-  TRY(tfo_model_signature(model, options->signature, &signature));
+  const TfoSignature *whole;
+  TRY(tfo_model_signature(model, options->signature, &whole));
+  TfoSignature *signature = arena_copy(arena, whole, 1, sizeof *whole);
+  if (!signature) return error_no_memory();
+  TRY(inputs_without_switches(arena, signature));
   if (!signature->outputs.count) return error_invalid("'%s' has no outputs", signature->key);
   Samples samples;
   TRY(lower(arena, model, signature, options, &samples));

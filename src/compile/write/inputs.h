@@ -12,4 +12,7 @@ TFO_MUST_USE TfoError *inputs_shapes(Arena *arena, const TfoSignature *signature
 
 static inline bool shape_has_batch(TfoShape shape) { return shape.rank > 0 && shape.dims[0] < 0; }
 
+/* Leaves out each bool scalar that has a default, such as `is_training`, which then keeps it. */
+TFO_MUST_USE TfoError *inputs_without_switches(Arena *arena, TfoSignature *signature);
+
 #endif

@@ -19,7 +19,7 @@ static bool collect(const FlatGraph *graph, Obstacles *found) {
     for (int i = 0; i < node->body_count; i++)
       if (!collect(node->bodies[i], found)) return false;
     if (node->body_count || flat_is(node, "Const") || flat_resolves_list(node) ||
-        flat_reads_only_shapes(node) || !plan_obstacle(node))
+        flat_reads_only_shapes(node) || (!node->outside && !plan_obstacle(node)))
       continue;
     size_t i = 0;
     while (i < found->count && !flat_is(found->data[i].first, node->type)) i++;
@@ -39,18 +39,29 @@ TfoError *obstacles_name(TfoError *error) {
   return whole;
 }
 
+static bool is_about(const char *line, const char *type) {
+  return strncmp(line, type, strlen(type)) == 0 && strncmp(line + strlen(type), " (", 2) == 0;
+}
+
+static const char *reason_for(const FlatNode *node) {
+  if (!node->outside) return plan_obstacle(node);
+  return "there are no steps for tables, written variables and TensorFlow 1's control flow";
+}
+
 TfoError *obstacles_add(TfoError *error, const FlatGraph *frozen) {
   if (tfo_error_code(error) != TFO_UNIMPLEMENTED) return error;
   Obstacles found = {0};
-  bool is_whole = collect(frozen, &found);
-  for (size_t i = 0; is_whole && i < found.count; i++) {
+  bool is_whole = collect(frozen, &found), keeps_lines = true;
+  for (size_t i = 0; i < found.count; i++)
+    keeps_lines &= !is_about(tfo_error_message(error), found.data[i].first->type);
+  for (size_t i = 0; is_whole && i < found.count; i++, keeps_lines = true) {
     const FlatNode *node = found.data[i].first;
     char others[48] = "";
     if (found.data[i].others)
       snprintf(others, sizeof others, " and %zu more", found.data[i].others);
-    TfoError *longer =
-        error_new(tfo_error_code(error), "%s\n%s (%s%s): %s", tfo_error_message(error), node->type,
-                  node->name, others, plan_obstacle(node));
+    TfoError *longer = error_new(
+        tfo_error_code(error), "%s%s%s (%s%s): %s", keeps_lines ? tfo_error_message(error) : "",
+        keeps_lines ? "\n" : "", node->type, node->name, others, reason_for(node));
     tfo_error_free(error);
     error = longer;
   }

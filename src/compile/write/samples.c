@@ -4,6 +4,7 @@
 #include <math.h>
 #include <tfops/tensor.h>
 
+#include "compile/write/hidden_batch.h"
 #include "compile/write/inputs.h"
 #include "compile/write/obstacles.h"
 #include "tensor/shape.h"
@@ -12,17 +13,16 @@
 #define ADVICE "fix the batch size with --batch"
 
 static const int64_t small_batches[] = {1, 2, 3, 16};
-enum { SMALL = COUNT_OF(small_batches), MOST_COPIES = SMALL + MOST_PLANS + 1 };
+enum { SMALL = COUNT_OF(small_batches) };
+_Static_assert(MOST_COPIES == SMALL + MOST_PLANS + 1,
+               "the small sizes, the primes and the largest");
 
-/* The small sizes, the primes, and the largest. */
-typedef struct Copies {
+typedef struct Copier {
   Arena *arena;
   const FlatGraph *frozen;
   const TfoShape *shapes;
-  FlatGraph *graphs[MOST_COPIES];
-  int64_t batches[MOST_COPIES];
-  size_t count;
-} Copies;
+  BatchCopies copies;
+} Copier;
 
 TfoError *samples_misfit(const char *op_name) {
   return error_new(TFO_UNIMPLEMENTED, "%s: its sizes do not follow the batch size by one rule; %s",
@@ -40,29 +40,31 @@ static void release_graph(void *graph) { flat_free(graph); }
 static void release_plan(void *plan) { plan_free(plan); }
 static void release_store(void *store) { weight_store_free(store); }
 
-static TfoError *add_copy(Copies *copies, int64_t batch) {
-  size_t count = copies->frozen->input_count;
-  TfoShape *shapes = arena_copy(copies->arena, copies->shapes, count, sizeof *shapes);
+static TfoError *add_copy(Copier *copier, int64_t batch) {
+  BatchCopies *copies = &copier->copies;
+  size_t count = copier->frozen->input_count;
+  TfoShape *shapes = arena_copy(copier->arena, copier->shapes, count, sizeof *shapes);
   if (!shapes) return error_no_memory();
   for (size_t i = 0; i < count; i++) {
     if (!shape_has_batch(shapes[i])) continue;
-    int64_t *dims = arena_copy(copies->arena, shapes[i].dims, shapes[i].rank, sizeof *dims);
+    int64_t *dims = arena_copy(copier->arena, shapes[i].dims, shapes[i].rank, sizeof *dims);
     if (!dims) return error_no_memory();
     dims[0] = batch;
     shapes[i].dims = dims;
     TRY(shape_check(shapes[i]));
   }
   FlatGraph **graph = &copies->graphs[copies->count];
-  TRY(flat_specialize(copies->frozen, shapes, graph));
+  TRY(flat_specialize(copier->frozen, shapes, graph));
   copies->batches[copies->count++] = batch;
-  return arena_defer(copies->arena, release_graph, *graph) ? NULL : error_no_memory();
+  return arena_defer(copier->arena, release_graph, *graph) ? NULL : error_no_memory();
 }
 
-static TfoError *add_like_copy(Copies *copies, int64_t batch) {
-  TfoError *error = add_copy(copies, batch);
+static TfoError *add_like_copy(Copier *copier, int64_t batch) {
+  const BatchCopies *copies = &copier->copies;
+  TfoError *error = add_copy(copier, batch);
   if (!error) error = flat_mark_batch(copies->graphs, copies->count);
   if (!copies->count && tfo_error_code(error) == TFO_UNIMPLEMENTED)
-    return obstacles_add(error, copies->frozen);
+    return obstacles_add(error, copier->frozen);
   return advise(error_prefix(error, "for a batch of %" PRId64, batch));
 }
 
@@ -84,7 +86,7 @@ static int64_t unused_prime(const FlatGraph *graph, int64_t least) {
   }
 }
 
-static const FlatValue *value_in(const Copies *copies, size_t copy, size_t node, int output) {
+static const FlatValue *value_in(const BatchCopies *copies, size_t copy, size_t node, int output) {
   return &copies->graphs[copy]->nodes[node]->outputs[output];
 }
 
@@ -97,27 +99,18 @@ static void keep_small(Quadratic number, int64_t *most) {
                           2 * room / (linear + sqrt(linear * linear + 4 * square * room)));
 }
 
-static bool follows(const Copies *copies, const int64_t *values, int64_t *most) {
+static bool follows(const BatchCopies *copies, const int64_t *values, int64_t *most) {
   Quadratic number;
   if (!quadratic_fit(copies->batches, values, copies->count, &number)) return false;
   keep_small(number, most);
   return true;
 }
 
-/* Whether a value is integers that every copy knows, and as many in each. */
-static bool has_integers(const FlatValue *const *values, size_t count) {
-  if (values[0]->dtype != TFO_INT32 && values[0]->dtype != TFO_INT64) return false;
-  for (size_t copy = 0; copy < count; copy++)
-    if (!values[copy]->known || shape_count(values[copy]->shape) != shape_count(values[0]->shape))
-      return false;
-  return true;
-}
-
-static bool integers_follow(const Copies *copies, size_t node, int output, int64_t *most) {
+static bool integers_follow(const BatchCopies *copies, size_t node, int output, int64_t *most) {
   const FlatValue *value[MOST_COPIES] = {value_in(copies, 0, node, output)};
   for (size_t copy = 1; copy < copies->count; copy++)
     value[copy] = value_in(copies, copy, node, output);
-  if (!value[0]->follows_batch || !has_integers(value, copies->count)) return true;
+  if (!value[0]->follows_batch || !copies_know_integers(value, copies->count)) return true;
   for (size_t i = 0; i < tfo_tensor_count(value[0]->known); i++) {
     int64_t values[MOST_COPIES] = {0};
     for (size_t copy = 0; copy < copies->count; copy++)
@@ -125,29 +118,6 @@ static bool integers_follow(const Copies *copies, size_t node, int output, int64
     if (!follows(copies, values, most)) return false;
   }
   return true;
-}
-
-/* A test such as batch == 32 looks constant in every copy, though it is not. */
-static bool is_met_between_copies(const Copies *copies, size_t at) {
-  const FlatNode *node = copies->graphs[0]->nodes[at];
-  if ((!flat_is(node, "Equal") && !flat_is(node, "NotEqual")) || node->outputs->follows_batch)
-    return false;
-  const FlatValue *sides[2][MOST_COPIES] = {{node->inputs[0]}, {node->inputs[1]}};
-  for (int side = 0; side < 2; side++) {
-    for (size_t copy = 1; copy < copies->count; copy++)
-      sides[side][copy] = copies->graphs[copy]->nodes[at]->inputs[side];
-    if (!has_integers(sides[side], copies->count)) return false;
-  }
-  size_t left = tfo_tensor_count(sides[0][0]->known), right = tfo_tensor_count(sides[1][0]->known);
-  for (size_t i = 0; left && right && (i < left || i < right); i++) {
-    int64_t gaps[MOST_COPIES] = {0};
-    for (size_t copy = 0; copy < copies->count; copy++)
-      gaps[copy] = (int64_t)((uint64_t)tensor_int(sides[0][copy]->known, i % left) -
-                             (uint64_t)tensor_int(sides[1][copy]->known, i % right));
-    for (size_t copy = 1; copy < copies->count; copy++)
-      if ((gaps[copy] < 0) != (gaps[0] < 0)) return true;
-  }
-  return false;
 }
 
 static bool is_read(const FlatGraph *graph, const FlatValue *value) {
@@ -158,7 +128,7 @@ static bool is_read(const FlatGraph *graph, const FlatValue *value) {
 }
 
 /* A last Squeeze may take away a batch of 1, since that changes no element. */
-static bool shape_follows(const Copies *copies, size_t node, int output, int64_t *most) {
+static bool shape_follows(const BatchCopies *copies, size_t node, int output, int64_t *most) {
   int rank = value_in(copies, 1, node, output)->shape.rank;
   int64_t values[MOST_COPIES] = {0};
   for (size_t copy = 0; copy < copies->count; copy++) {
@@ -176,17 +146,17 @@ static bool shape_follows(const Copies *copies, size_t node, int output, int64_t
 }
 
 /* Shape arithmetic is in int32s, so `*most` is where the largest tensor reaches their limit. */
-static TfoError *check_copies(const Copies *copies, int64_t *most) {
+static TfoError *check_copies(const Copier *copier, int64_t *most) {
+  const BatchCopies *copies = &copier->copies;
   const FlatGraph *graph = copies->graphs[0];
   *most = INT32_MAX;
   for (size_t i = 0; i < graph->input_count; i++)
-    if (shape_has_batch(copies->shapes[i]))
+    if (shape_has_batch(copier->shapes[i]))
       keep_small((Quadratic){{0, shape_count(graph->inputs[i]->shape)}}, most);
   for (size_t at = 0; at < graph->node_count; at++) {
     const FlatNode *node = graph->nodes[at];
     for (int i = 0; i < node->output_count; i++) {
-      if ((node->outputs[i].chose_branch && node->outputs[i].follows_batch) ||
-          is_met_between_copies(copies, at))
+      if (node->outputs[i].chose_branch && node->outputs[i].follows_batch)
         return advise(error_invalid("%s: it tests the batch size", node->name));
       if (!shape_follows(copies, at, i, most) || !integers_follow(copies, at, i, most))
         return samples_misfit(node->name);
@@ -195,34 +165,36 @@ static TfoError *check_copies(const Copies *copies, int64_t *most) {
   return NULL;
 }
 
-static TfoError *copy_for_any_batch(Copies *copies, int64_t *most) {
-  for (size_t i = 0; i < SMALL; i++) TRY(add_like_copy(copies, small_batches[i]));
+static TfoError *copy_for_any_batch(Copier *copier, int64_t *most) {
+  const BatchCopies *copies = &copier->copies;
+  for (size_t i = 0; i < SMALL; i++) TRY(add_like_copy(copier, small_batches[i]));
   for (int64_t i = 0, prime = 70; i < MOST_PLANS; i++) {
     prime = unused_prime(copies->graphs[0], prime + prime / 4);
-    TRY(add_like_copy(copies, prime));
+    TRY(add_like_copy(copier, prime));
   }
-  TRY(check_copies(copies, most));
+  TRY(check_copies(copier, most));
   if (*most < copies->batches[copies->count - 1]) *most = copies->batches[copies->count - 1];
-  TRY(add_like_copy(copies, *most));
+  TRY(add_like_copy(copier, *most));
   int64_t again;
-  return check_copies(copies, &again);
+  TRY(check_copies(copier, &again));
+  return advise(hidden_batch_mark(copier->arena, copies));
 }
 
 TfoError *samples_lower(Arena *arena, const FlatGraph *frozen, const TfoShape *shapes,
                         int64_t batch, Samples *samples) {
-  Copies copies = {.arena = arena, .frozen = frozen, .shapes = shapes};
+  Copier copier = {.arena = arena, .frozen = frozen, .shapes = shapes};
   *samples = (Samples){.count = batch ? 1 : MOST_PLANS, .least_batch = batch ? batch : 1};
   samples->most_batch = batch;
-  TRY(batch ? obstacles_add(add_copy(&copies, batch), frozen)
-            : copy_for_any_batch(&copies, &samples->most_batch));
+  TRY(batch ? obstacles_add(add_copy(&copier, batch), frozen)
+            : copy_for_any_batch(&copier, &samples->most_batch));
   WeightStore *store = weight_store_new();
   if (!store || !arena_defer(arena, release_store, store)) return error_no_memory();
   for (size_t i = 0, first = batch ? 0 : SMALL; i < samples->count; i++) {
     Plan *plan;
-    TRY(obstacles_name(plan_lower(copies.graphs[first + i], store, &plan)));
+    TRY(obstacles_name(plan_lower(copier.copies.graphs[first + i], store, &plan)));
     if (!arena_defer(arena, release_plan, plan)) return error_no_memory();
     samples->plans[i] = *plan;
-    samples->batches[i] = copies.batches[first + i];
+    samples->batches[i] = copier.copies.batches[first + i];
   }
   return NULL;
 }

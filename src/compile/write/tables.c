@@ -1,9 +1,10 @@
-/* The tables of native/program.h. Steps share the forms and places that are equal, so each pass of
- * an unrolled loop takes only a few bytes. */
+/* The tables of native/program.h. Steps share the forms and places that are equal, and the passes
+ * of an unrolled loop are written once. */
 #include <inttypes.h>
 
 #include "base/map.h"
 #include "base/vector.h"
+#include "compile/write/loops.h"
 #include "compile/write/text.h"
 
 typedef struct Row {
@@ -22,6 +23,7 @@ struct Tables {
   const Writing *writing;
   Rows forms, places;
   VECTOR(size_t) steps;
+  VECTOR(ProgramLoop) loops;
   bool has_wide_offsets;
 };
 
@@ -67,19 +69,34 @@ static bool add_row(Tables *tables, Rows *rows, const char *text, const FittedSt
   return vector_push_in(arena, &tables->steps, row->index);
 }
 
-static bool add_step(Tables *tables, const FittedStep *step, FormText *form) {
-  int length = sprintf(form->text, "%d %d", operand_count(step), step->is_empty_at_one);
-  spell_terms(step, form->text + length);
-  if (!add_row(tables, &tables->forms, form->text, step)) return false;
-  for (int i = 0; i < operand_count(step); i++) {
-    const int64_t *offset = step->places[i].offset.by_degree;
-    for (int degree = 0; degree < DEGREES; degree++)
-      tables->has_wide_offsets |= offset[degree] != (int32_t)offset[degree];
-    char text[128];
-    snprintf(text, sizeof text, "{%d, {%" PRId64 ", %" PRId64 ", %" PRId64 "}}",
-             step->places[i].base, offset[0], offset[1], offset[2]);
-    if (!add_row(tables, &tables->places, text, NULL)) return false;
+static bool add_place(Tables *tables, FittedPlace place, FittedPlace in_next_pass) {
+  const int64_t *offset = place.offset.by_degree;
+  int64_t stride[DEGREES];
+  for (int degree = 0; degree < DEGREES; degree++) {
+    stride[degree] = in_next_pass.offset.by_degree[degree] - offset[degree];
+    tables->has_wide_offsets |=
+        offset[degree] != (int32_t)offset[degree] || stride[degree] != (int32_t)stride[degree];
   }
+  char text[192];
+  snprintf(text, sizeof text,
+           "{%d, {%" PRId64 ", %" PRId64 ", %" PRId64 "}, {%" PRId64 ", %" PRId64 ", %" PRId64 "}}",
+           place.base, offset[0], offset[1], offset[2], stride[0], stride[1], stride[2]);
+  return add_row(tables, &tables->places, text, NULL);
+}
+
+static bool add_loop(Tables *tables, const FittedStep *first, ProgramLoop loop, FormText *form) {
+  for (const FittedStep *step = first; step < first + loop.step_count; step++) {
+    int length = sprintf(form->text, "%d %d", operand_count(step), step->is_empty_at_one);
+    spell_terms(step, form->text + length);
+    if (!add_row(tables, &tables->forms, form->text, step)) return false;
+    const FittedStep *again = loop.passes > 1 ? step + loop.step_count : step;
+    for (int i = 0; i < operand_count(step); i++)
+      if (!add_place(tables, step->places[i], again->places[i])) return false;
+  }
+  size_t count = tables->loops.count;
+  if (!count || tables->loops.data[count - 1].passes > 1 || loop.passes > 1)
+    return vector_push_in(tables->writing->arena, &tables->loops, loop);
+  tables->loops.data[count - 1].step_count += loop.step_count;
   return true;
 }
 
@@ -88,9 +105,13 @@ TfoError *tables_make(const Writing *writing, Tables **made) {
   FormText *form = arena_alloc(writing->arena, 1, sizeof *form);
   if (!tables || !form) return error_no_memory();
   tables->writing = writing;
+  const Fitted *fitted = writing->fitted;
   bool has_room = true;
-  for (size_t i = 0; has_room && i < writing->fitted->step_count; i++)
-    has_room = add_step(tables, &writing->fitted->steps[i], form);
+  for (size_t at = 0; has_room && at < fitted->step_count;) {
+    ProgramLoop loop = loop_at_start(fitted->steps + at, fitted->step_count - at);
+    has_room = add_loop(tables, fitted->steps + at, loop, form);
+    at += (size_t)loop.step_count * loop.passes;
+  }
   map_free(&tables->forms.by_text);
   map_free(&tables->places.by_text);
   return has_room ? NULL : error_no_memory();
@@ -128,20 +149,29 @@ static void write_forms(const Rows *forms, FILE *file) {
 }
 
 static void write_steps(const Tables *tables, FILE *file) {
-  const Fitted *fitted = tables->writing->fitted;
   fputs("static const ProgramPlace model_places[] = {", file);
   for (size_t i = 0; i < tables->places.list.count; i++)
-    fprintf(file, "%s%s,", i % 3 ? " " : "\n    ", tables->places.list.data[i]->text);
-  fputs("\n    {0, {0, 0, 0}}};\n\nstatic const PROGRAM_INDEX model_steps[] = {\n", file);
+    fprintf(file, "%s%s,", i % 2 ? " " : "\n    ", tables->places.list.data[i]->text);
+  fputs("\n    {0, {0, 0, 0}, {0, 0, 0}}};\n\nstatic const PROGRAM_INDEX model_steps[] = {\n",
+        file);
   const size_t *next = tables->steps.data;
-  for (const FittedStep *step = fitted->steps; step < fitted->steps + fitted->step_count; step++) {
-    fputs("   ", file);
-    for (int i = 0; i <= operand_count(step); i++) fprintf(file, " %zu,", *next++);
-    fprintf(file, " /* %s: ", step_kind_name(step->kind));
-    write_comment_text(step->name, file);
-    fputs(" */\n", file);
+  const FittedStep *first = tables->writing->fitted->steps;
+  for (size_t at = 0; at < tables->loops.count; at++) {
+    ProgramLoop loop = tables->loops.data[at];
+    for (const FittedStep *step = first; step < first + loop.step_count; step++) {
+      fputs("   ", file);
+      for (int i = 0; i <= operand_count(step); i++) fprintf(file, " %zu,", *next++);
+      fprintf(file, " /* %s: ", step_kind_name(step->kind));
+      write_comment_text(step->name, file);
+      fputs(" */\n", file);
+    }
+    first += (size_t)loop.step_count * loop.passes;
   }
-  fputs("    0};\n\n", file);
+  fputs("    0};\n\nstatic const ProgramLoop model_loops[] = {\n", file);
+  for (size_t at = 0; at < tables->loops.count; at++)
+    fprintf(file, "    {%" PRIu32 ", %" PRIu32 "},\n", tables->loops.data[at].step_count,
+            tables->loops.data[at].passes);
+  fputs("    {0, 0}};\n\n", file);
 }
 
 static void write_number(const char *before, Quadratic number, FILE *file) {
@@ -163,10 +193,11 @@ void tables_write(const Tables *tables, FILE *file) {
   fprintf(file,
           "};\n\nstatic const Program model = {\n"
           "    .terms = model_terms, .forms = model_forms, .places = model_places,\n"
-          "    .steps = model_steps, .ports = model_ports, .weights = model_bytes,\n"
-          "    .form_count = %zu, .step_count = %zu, .input_count = %zu, .port_count = %zu,\n"
+          "    .steps = model_steps, .loops = model_loops, .ports = model_ports,\n"
+          "    .weights = model_bytes,\n"
+          "    .form_count = %zu, .loop_count = %zu, .input_count = %zu, .port_count = %zu,\n"
           "    .least_batch = %" PRId64 ", .most_batch = %" PRId64 ", .weight_bytes = %zu,\n",
-          tables->forms.list.count, fitted->step_count, fitted->input_count, fitted->port_count,
+          tables->forms.list.count, tables->loops.count, fitted->input_count, fitted->port_count,
           fitted->least_batch, fitted->most_batch, tables->writing->weights.size);
   write_number("    .buffer_bytes = ", fitted->buffer_bytes, file);
   fputs("};\n\n", file);

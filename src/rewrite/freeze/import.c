@@ -122,6 +122,20 @@ static TfoError *add_in_place_of(Import *import, const TfoOp *op, const char *ty
   return add_node(import, op, like, inputs, &node, results);
 }
 
+static TfoError *add_ones(Import *import, TfoOp *op, FlatValue *shape, FlatValue **results) {
+  TfoDType dtype = tfo_output_dtype((TfoOutput){op, 0});
+  FlatValue *one, *operands[2] = {shape};
+  TRY(add_scalar(import, op, 1, &one));
+  TRY(add_in_place_of(import, op, "Cast",
+                      TFO_ATTRS({"SrcT", TFO_ATTR_DTYPE, .dtype = TFO_INT32},
+                                {"DstT", TFO_ATTR_DTYPE, .dtype = dtype}),
+                      &one, 1, &operands[1]));
+  return add_in_place_of(import, op, "Fill",
+                         TFO_ATTRS({"T", TFO_ATTR_DTYPE, .dtype = dtype},
+                                   {"index_type", TFO_ATTR_DTYPE, .dtype = shape->dtype}),
+                         operands, 2, results);
+}
+
 /* Leaves results[0] NULL if the op is no read that can do without the handle. */
 static TfoError *import_read(Import *import, const TfoOp *op, FlatValue *const *inputs,
                              FlatValue **results) {
@@ -230,6 +244,8 @@ static TfoError *import_op(Import *import, TfoOp *op, FlatValue *const *inputs,
     TRY(import_read(import, op, inputs, results));
     if (results[0]) return NULL;
   }
+  FlatValue *mask_shape = dropout_keeps_all(tfo_op_type(op), inputs);
+  if (mask_shape) return add_ones(import, op, mask_shape, results);
   FlatNode *node;
   return import_copy(import, op, inputs, &node, results);
 }

@@ -38,4 +38,7 @@ TFO_MUST_USE TfoError *import_copy(Import *import, TfoOp *op, FlatValue *const *
 TFO_MUST_USE TfoError *import_call(Import *import, TfoOp *op, FlatValue *const *inputs,
                                    FlatValue **results);
 
+/* If an op of that type on those inputs is a dropout's mask that is all ones, gives its shape. */
+FlatValue *dropout_keeps_all(const char *type, FlatValue *const *inputs);
+
 #endif

@@ -104,8 +104,8 @@ TfoError *specialize_number(Builder *builder, const FlatNode *node, const char *
                             FlatValue *value, int64_t *number) {
   TRY(flat_compute(builder->graph, value));
   if (value_is_number(value, number)) return NULL;
-  return error_new(TFO_UNIMPLEMENTED, "%s (%s): %s is not known until it runs", node->name,
-                   node->type, what);
+  return error_new(TFO_UNIMPLEMENTED, "%s (%s): %s is not known until it runs", node->type,
+                   node->name, what);
 }
 
 static TfoError *add_measure(Builder *builder, const FlatNode *like, FlatValue *const *inputs,
@@ -129,7 +129,7 @@ static TfoError *add_resource(Builder *builder, const FlatNode *like, FlatNode *
   if (like->output_count != 1 || like->outputs->dtype != TFO_RESOURCE)
     return error_new(TFO_UNIMPLEMENTED,
                      "%s (%s): there are no steps for TensorFlow 1's control flow and references",
-                     like->name, like->type);
+                     like->type, like->name);
   TRY(builder_add(builder, like, NULL, node));
   (*node)->outputs->dtype = TFO_RESOURCE;
   (*node)->outputs->shape = TFO_SCALAR;
@@ -150,7 +150,7 @@ static TfoError *find_copy(Builder *builder, Frame *frame, const FlatValue *valu
   *copy = *slot;
   if ((*copy)->list || shape_count((*copy)->shape) >= 0) return NULL;
   return error_new(TFO_UNIMPLEMENTED, "%s (%s): the shape of its result is not known until it runs",
-                   (*copy)->node->name, (*copy)->node->type);
+                   (*copy)->node->type, (*copy)->node->name);
 }
 
 static TfoError *unroll(Specializer *specializer, const FlatNode *node, FlatValue **state,
