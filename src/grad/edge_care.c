@@ -19,8 +19,6 @@ static const struct {
     {"DepthwiseConv*", CARE_IN_FLOAT | CARE_SKIP_EMPTY},
     {"Dilation2D*", CARE_IN_FLOAT | CARE_SKIP_EMPTY},
     {"LRN", CARE_IN_FLOAT | CARE_SKIP_EMPTY},
-    {"Resize*Grad", CARE_IN_FLOAT | CARE_SKIP_EMPTY | CARE_SKIP_EMPTY_BATCH},
-    {"ScaleAndTranslateGrad", CARE_SKIP_EMPTY | CARE_SKIP_EMPTY_BATCH},
 
     {"*Block*", CARE_IN_FLOAT},
     {"*Segment[MP]*", CARE_IN_FLOAT},

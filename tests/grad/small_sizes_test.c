@@ -50,13 +50,17 @@ static const struct {
     {"RaggedTensorToTensor(", 1 << 2},          /* the splits pass the end of the values */
 };
 
-/* Forward ops that take operands whose sizes disagree, or have a documented limit at some size.
+/* Forward ops that take operands whose sizes disagree, or whose gradient has a limit.
  * Their gradient may be an error, but never a wrong value. */
 static const char *const may_refuse[] = {
     "AccumulateNV2(",
     "AvgPool3DGrad(",
     "AvgPoolGrad(",
     "LSTMBlockCell(",
+    "ResizeBicubicGrad(",
+    "ResizeBilinearGrad(",
+    "ResizeNearestNeighborGrad(",
+    "ScaleAndTranslateGrad(",
     "MatrixDiagV",
     "Softmax(x[1,3])",
     "MaxPoolV2(x[1,2,2,4]",
