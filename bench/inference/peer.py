@@ -41,7 +41,12 @@ def openvino(model: str, inputs: list[Any], threads: int) -> Runner:
         size = make("tensor_get_byte_size", tensor).value or 0
         return (ctypes.c_char * size).from_address(make("tensor_data", tensor).value or 0)
 
-    settings: tuple[bytes, ...] = (b"PERFORMANCE_HINT", b"LATENCY", b"INFERENCE_PRECISION_HINT", b"f32")
+    settings: tuple[bytes, ...] = (
+        b"PERFORMANCE_HINT",
+        b"LATENCY",
+        b"INFERENCE_PRECISION_HINT",
+        b"f32",
+    )
     settings += (b"INFERENCE_NUM_THREADS", b"%d" % threads, b"ENABLE_HYPER_THREADING", b"YES")
     # Pinned to the first core, it would suffer more than the others from whatever else runs.
     settings += (b"ENABLE_CPU_PINNING", b"NO")
