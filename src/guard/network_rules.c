@@ -24,6 +24,9 @@
 
 const RuleRow network_rule_rows[] = {
     ROW("Conv2D|DepthwiseConv2dNative", HAS_RANK_FROM(input, 4), HAS_WINDOWS(dilations, 4)),
+    ROW("Conv2D|DepthwiseConv2dNative", IS_AT_LEAST(explicit_paddings, 0),
+        RULE(ITEMS(explicit_paddings), EITHER(EQUAL(ITEMS(explicit_paddings), N(0)), EQUAL(ITEMS(explicit_paddings), N(8))),
+             "must have 8, or none")),
     ROW("Conv3D", HAS_RANK_FROM(input, 5), HAS_WINDOWS(dilations, 5)),
     ROW("Conv", IS_AT_LEAST(strides, 1), IS_AT_LEAST(dilations, 1),
         RULE(SHAPE(filter), EQUAL(PLUS(RANK(filter), VALUE(batch_dims)), PLUS(RANK(input), N(1))),
