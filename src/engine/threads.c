@@ -5,30 +5,44 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "base/macros.h"
 #include "base/plain_locale.h"
 
 enum { WATCHED_THREADS = 4, STARTING = -1, POLL_MICROSECONDS = 200, MOST_POLLS = 25000 };
 
 static _Atomic pid_t watched[WATCHED_THREADS]; /* a thread's id, STARTING or 0 */
 
+/* What a new thread is told. The engine aborts if it gets no thread, so these are not allocated. */
 typedef struct Start {
+  atomic_bool is_taken;
   void *(*run)(void *);
   void *argument;
   _Atomic pid_t *id; /* NULL unless the thread is watched */
 } Start;
 
+static Start starts[256];
+
+/* A thread frees its own as soon as it runs. */
+static Start *take_start(void) {
+  for (;; usleep(POLL_MICROSECONDS))
+    for (size_t i = 0; i < COUNT_OF(starts); i++)
+      if (!atomic_exchange(&starts[i].is_taken, true)) return &starts[i];
+}
+
 static void *begin(void *given) {
-  Start start = *(Start *)given;
-  free(given);
+  Start *start = given;
+  void *(*run)(void *) = start->run;
+  void *argument = start->argument;
+  _Atomic pid_t *id = start->id;
+  start->is_taken = false;
   plain_locale_enter();
-  if (start.id) *start.id = (pid_t)syscall(SYS_gettid);
-  void *result = start.run(start.argument);
-  if (start.id) *start.id = 0;
+  if (id) *id = (pid_t)syscall(SYS_gettid);
+  void *result = run(argument);
+  if (id) *id = 0;
   return result;
 }
 
@@ -40,14 +54,14 @@ static _Atomic pid_t *watch(void) {
 
 int threads_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
                    void *argument) {
-  /* The engine aborts if it gets no thread, so one without the locale is the lesser harm. */
-  Start *start = malloc(sizeof *start);
-  if (!start) return pthread_create(thread, attributes, run, argument);
-  *start = (Start){run, argument, watch()};
+  Start *start = take_start();
+  start->run = run;
+  start->argument = argument;
+  start->id = watch();
   int failure = pthread_create(thread, attributes, begin, start);
   if (!failure) return 0;
   if (start->id) *start->id = 0;
-  free(start);
+  start->is_taken = false;
   return failure;
 }
 
@@ -78,4 +92,5 @@ void threads_await_idle(void) {
 
 void threads_forget(void) {
   for (int i = 0; i < WATCHED_THREADS; i++) watched[i] = 0;
+  for (size_t i = 0; i < COUNT_OF(starts); i++) starts[i].is_taken = false;
 }
