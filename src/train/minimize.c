@@ -171,7 +171,7 @@ TfoOp *tfo_optimizer_minimize_with(TfoScope *scope, TfoOptimizer *optimizer, Tfo
   for (size_t i = 0; chosen && i < xs.count; i++)
     if (!step.gradients[i].values.op)
       scope_invalid(scope, "%s: the loss does not depend on variable '%s'", step.call,
-                    tfo_var_name(xs.data[i]));
+                    tfo_var_name(tfo_at(xs, i)));
   hand_out_gradients(scope, &step);
   return scope_ok(scope) ? build_step(scope, &step) : NULL;
 }
