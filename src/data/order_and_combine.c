@@ -1,17 +1,10 @@
-/* Steps that order, select and combine elements without a function. */
+/* Steps that select and combine elements without a function. */
 #include <tfops/constant.h>
 #include <tfops/data_steps.h>
 #include <tfops/ops.h>
 
-#include "base/options.h"
 #include "data/private.h"
 #include "guard/dataset.h"
-
-/* Python makes its pair of seeds from this number and the user's, taken modulo INT32_MAX. */
-enum { FIRST_SEED = 87654321 };
-
-/* The buffer size that makes the engine shuffle the whole dataset. */
-enum { SHUFFLE_EVERYTHING = -2 };
 
 static bool check_count(TfoScope *s, const TfoData *in, const char *step, int64_t count) {
   return data_check(s, in, step) &&
@@ -45,34 +38,6 @@ TfoData *tfo_data_shard(TfoScope *s, const TfoData *in, int64_t count, int64_t i
   TfoOutput handle = tfo_shard_dataset(s, in->handle, tfo_i64(s, count), tfo_i64(s, index),
                                        in->dtypes, in->shapes);
   return data_mark(data_mark(data_finish(s, in, in, handle), count), index);
-}
-
-OPTIONS_READER(read_shuffle_options, TfoDataShuffleOptions, TFO_DATA_SHUFFLE_DEFAULTS, 3,
-               OPTION(reshuffle));
-
-TfoData *tfo_data_shuffle_with(TfoScope *s, const TfoData *in, int64_t buffer_size,
-                               const TfoDataShuffleOptions *options) {
-  TfoDataShuffleOptions o;
-  if (!data_check(s, in, "shuffle") || !scope_check(s, read_shuffle_options(options, &o)))
-    return NULL;
-  if (buffer_size == TFO_DATA_ALL)
-    buffer_size = SHUFFLE_EVERYTHING;
-  else
-    data_check_range(s, "shuffle", "buffer_size", buffer_size, 1, TFO_DATA_MAX_BUFFER);
-  if (!data_check_range(s, "shuffle", "seed", o.seed, -1, INT64_MAX)) return NULL;
-  TfoOutput seed = tfo_i64(s, o.seed < 0 ? 0 : FIRST_SEED);
-  TfoOutput seed2 = tfo_i64(s, o.seed < 0 ? 0 : o.seed % INT32_MAX);
-  TfoOutput handle = tfo_shuffle_dataset_v3(s, in->handle, tfo_i64(s, buffer_size), seed, seed2,
-                                            tfo_dummy_seed_generator(s), in->dtypes, in->shapes,
-                                            .reshuffle_each_iteration = o.reshuffle);
-  return data_mark(data_finish(s, in, in, handle), buffer_size);
-}
-
-TfoData *tfo_data_cache(TfoScope *s, const TfoData *in) {
-  if (!data_check(s, in, "cache")) return NULL;
-  return data_finish(s, in, in,
-                     tfo_cache_dataset_v2(s, in->handle, tfo_str(s, ""), tfo_dummy_memory_cache(s),
-                                          in->dtypes, in->shapes));
 }
 
 TfoData *tfo_data_prefetch(TfoScope *s, const TfoData *in, int64_t count) {
