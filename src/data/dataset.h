@@ -40,6 +40,10 @@ TfoData *data_of_paths(TfoScope *scope, TfoOutput files, const char *step);
  * files. */
 void data_run_as_built(TfoScope *body);
 
+/* The same, and the ops also run one by one on the thread that asks for an element, in any step.
+ * They may not be asynchronous. They may block, since they hold up no pool. */
+void data_run_on_reader(TfoScope *body);
+
 /* A map whose ops run one by one on the thread that asks, which saves most of the cost of a call.
  * They may not be control flow or asynchronous. */
 TfoData *data_map_lightly(TfoScope *scope, const TfoData *input, TfoBody map, void *user);

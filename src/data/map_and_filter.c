@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "data/private.h"
+#include "graph/attr.h"
 #include "graph/function.h"
 
 /* A function that makes a dataset of an element. */
@@ -24,6 +25,11 @@ static Expansion **open_expansion(TfoScope *s) {
 /* On a CPU this attr means only that the function is instantiated for one device. */
 void data_run_as_built(TfoScope *body) {
   static const char *const marks[] = {"experimental_ints_on_device"};
+  function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
+}
+
+void data_run_on_reader(TfoScope *body) {
+  static const char *const marks[] = {"experimental_ints_on_device", MARK_SINGLE_THREADED};
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 

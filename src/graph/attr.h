@@ -43,4 +43,8 @@ bool attr_equal(const TfoAttr *a, const TfoAttr *b);
 /* The value alone. */
 void attr_write(const TfoAttr *attr, FILE *file);
 
+/* For function_mark: an op that has the function as an attr runs its ops one by one on the thread
+ * that calls it. */
+#define MARK_SINGLE_THREADED "_tfops_single_threaded"
+
 #endif

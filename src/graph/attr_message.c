@@ -2,9 +2,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "call.pb-c.h"
 #include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/function.h"
+#include "graph/private.h"
 #include "graph/scope.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
@@ -182,14 +184,45 @@ static bool encode_list(Arena *arena, const TfoAttr *attr, Pb__AttrValue__List *
   return true;
 }
 
+static TfoError *pack(Arena *arena, const ProtobufCMessage *value, TfoBytes *message) {
+  uint8_t *bytes = arena_alloc(arena, protobuf_c_message_get_packed_size(value), 1);
+  if (!bytes) return error_no_memory();
+  *message = (TfoBytes){bytes, protobuf_c_message_pack(value, bytes)};
+  return NULL;
+}
+
+static bool is_single_threaded(const TfoFunction *function) {
+  for (size_t i = 0; i < function->marks.count; i++)
+    if (strcmp(function->marks.data[i], MARK_SINGLE_THREADED) == 0) return true;
+  return false;
+}
+
+/* The engine takes a function's executor from the op that calls it. */
+static TfoError *encode_single_threaded(Arena *arena, const TfoFunction *function,
+                                        TfoBytes *message) {
+  static char executor[] = "SINGLE_THREADED_EXECUTOR";
+  Pb__AttrValue name = PB__ATTR_VALUE__INIT;
+  name.has_s = true;
+  name.s = (ProtobufCBinaryData){strlen(executor), (uint8_t *)executor};
+  Pb__AttrEntry entry = PB__ATTR_ENTRY__INIT, *entries = &entry;
+  entry.key = "_executor";
+  entry.value = &name;
+  Pb__CallValue__Function called = PB__CALL_VALUE__FUNCTION__INIT;
+  called.name = (char *)function->name;
+  called.n_attr = 1;
+  called.attr = &entries;
+  Pb__CallValue value = PB__CALL_VALUE__INIT;
+  value.func = &called;
+  return pack(arena, &value.base, message);
+}
+
 TfoError *attr_encode(Arena *arena, const TfoAttr *attr, TfoBytes *message) {
+  if (attr->kind == TFO_ATTR_FUNCTION && is_single_threaded(attr->function))
+    return encode_single_threaded(arena, attr->function, message);
   Pb__AttrValue value = PB__ATTR_VALUE__INIT;
   Pb__AttrValue__List list = PB__ATTR_VALUE__LIST__INIT;
   if (attr_is_list(attr->kind)) value.list = &list;
   if (!(value.list ? encode_list(arena, attr, &list) : encode_single(arena, attr, &value)))
     return error_no_memory();
-  uint8_t *bytes = arena_alloc(arena, pb__attr_value__get_packed_size(&value), 1);
-  if (!bytes) return error_no_memory();
-  *message = (TfoBytes){bytes, pb__attr_value__pack(&value, bytes)};
-  return NULL;
+  return pack(arena, &value.base, message);
 }
