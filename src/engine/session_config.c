@@ -106,3 +106,12 @@ TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras
   config.experimental = &experimental;
   return message_append(options->config, &config.base, bytes);
 }
+
+TfoError *config_without_gpus(TfoBytes *bytes) {
+  Pb__Config__DeviceCount gpus = PB__CONFIG__DEVICE_COUNT__INIT;
+  gpus.key = "GPU";
+  Pb__Config config = PB__CONFIG__INIT;
+  config.device_count = (Pb__Config__DeviceCount *[]){&gpus};
+  config.n_device_count = 1;
+  return message_append((TfoBytes){NULL, 0}, &config.base, bytes);
+}

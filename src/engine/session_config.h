@@ -32,4 +32,7 @@ TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
 TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,
                                         TfoBytes *config);
 
+/* A ConfigProto for tfops's own work, which hides every GPU. Free it with tfo_bytes_free. */
+TFO_MUST_USE TfoError *config_without_gpus(TfoBytes *bytes);
+
 #endif

@@ -3,9 +3,7 @@
 #include <string.h>
 #include <tfops/eager.h>
 
-#include "base/message.h"
 #include "base/plain_locale.h"
-#include "config.pb-c.h"
 #include "engine/extra_api.h"
 #include "engine/process.h"
 #include "engine/session_config.h"
@@ -44,15 +42,10 @@ TfoScope *tfo_eager_new(const TfoSessionOptions *options) {
 }
 
 TfoScope *eager_new_on_host(void) {
-  Pb__Config__DeviceCount gpus = PB__CONFIG__DEVICE_COUNT__INIT;
-  gpus.key = "GPU";
-  Pb__Config config = PB__CONFIG__INIT;
-  config.device_count = (Pb__Config__DeviceCount *[]){&gpus};
-  config.n_device_count = 1;
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
   options.inter_op_threads = 1;
   TfoScope *scope = root_new();
-  if (scope_check(scope, message_append((TfoBytes){NULL, 0}, &config.base, &options.config)))
+  if (scope_check(scope, config_without_gpus(&options.config)))
     scope_check(scope, open_context(scope->root, &options));
   tfo_bytes_free(&options.config);
   return scope;
