@@ -4,6 +4,9 @@ add_library(tfops_test_support STATIC support/support.c)
 target_include_directories(tfops_test_support PUBLIC .)
 target_link_libraries(tfops_test_support PUBLIC tfops_headers deps::cmocka Threads::Threads m)
 
+add_library(tfops_test_no_grappler OBJECT EXCLUDE_FROM_ALL support/no_grappler.c)
+target_link_libraries(tfops_test_no_grappler PUBLIC ${CMAKE_DL_LIBS})
+
 # Makes the program <folder>_<name> from <name>.c and SOURCES. It links the shared library, or with
 # INTERNAL the static one, whose private headers it may include. STARVED adds support/starve.h.
 function(tfops_test_program name)
@@ -15,6 +18,9 @@ function(tfops_test_program name)
     set(arg_INTERNAL ON)
     target_sources(${target} PRIVATE "${PROJECT_SOURCE_DIR}/tests/support/starve.c")
     target_link_options(${target} PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
+  endif()
+  if(TFOPS_SANITIZE MATCHES address)
+    target_link_libraries(${target} PRIVATE tfops_test_no_grappler)
   endif()
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   target_compile_options(${target} PRIVATE -O0)

@@ -81,12 +81,15 @@ def python_node(case, graph_def):
 
 
 def essence(node):
-    """A node without what guards add, and without the colocation that Python adds for refs."""
+    """A node without what guards add, the name that keeps an unnamed resource apart from others,
+    and the colocation that Python adds for refs."""
     attrs = {
         name: tf.make_ndarray(value.tensor).tolist() if value.HasField("tensor") else value
         for name, value in node.attr.items()
         if name != "_class"
     }
+    if "shared_name" in attrs and attrs["shared_name"].s == f"tfops.unnamed/{node.name}".encode():
+        attrs["shared_name"] = tf.compat.v1.AttrValue(s=b"")
     inputs = [name for name in node.input if not name.startswith("^") or name == "^before"]
     return node.op, node.name, inputs, attrs
 

@@ -6,7 +6,9 @@
 enum { MOST_ELEMENTS = 6000 }; /* in one row of the batch */
 
 int64_t pick(Game *game, int64_t low, int64_t high) {
-  return low + (int64_t)(next_random(&game->random) % (uint64_t)(high - low + 1));
+  uint64_t choices = high > low ? (uint64_t)(high - low) + 1 : 1;
+  assert_true(low <= high);
+  return low + (int64_t)(next_random(&game->random) % choices);
 }
 
 int64_t size_of(TfoOutput x, int axis) {
