@@ -57,6 +57,13 @@ TFO_API TFO_MUST_USE TfoError *tfo_data_save(TfoDataIterator *iterator, TfoSessi
 TFO_API TFO_MUST_USE TfoError *tfo_data_restore(TfoDataIterator *iterator, TfoSession *session,
                                                 const char *path);
 
+/* The same two with the file's contents in memory, to keep a position together with other state.
+ * The caller frees `position` with tfo_bytes_free; it is empty after an error. */
+TFO_API TFO_MUST_USE TfoError *tfo_data_save_bytes(TfoDataIterator *iterator, TfoSession *session,
+                                                   TfoBytes *position);
+TFO_API TFO_MUST_USE TfoError *tfo_data_restore_bytes(TfoDataIterator *iterator,
+                                                      TfoSession *session, TfoBytes position);
+
 TFO_END_
 
 #endif

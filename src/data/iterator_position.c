@@ -12,31 +12,37 @@
 static const char format[] = "tfops iterator position";
 enum { VERSION = 1 };
 
-static TfoError *write_position(const char *path, uint32_t lineage, TfoBytes state) {
+static TfoError *pack_position(uint32_t lineage, TfoBytes state, TfoBytes *contents) {
   if (!state.size || state.size > MESSAGE_LIMIT - 64)
-    return error_new(TFO_RESOURCE_EXHAUSTED, "%s: the iterator's buffers exceed 2 GiB", path);
+    return error_new(TFO_RESOURCE_EXHAUSTED, "the iterator's buffers exceed 2 GiB");
   Pb__Position position = PB__POSITION__INIT;
   position.format = (char *)format;
   position.version = VERSION;
   position.lineage = lineage;
   position.state = (ProtobufCBinaryData){state.size, (uint8_t *)state.data};
   position.checksum = crc32c_value(state.data, state.size);
-  TfoBytes contents = {0};
-  TfoError *error = message_append((TfoBytes){0}, &position.base, &contents);
-  if (!error) error = file_replace(path, contents);
-  tfo_bytes_free(&contents);
-  return error;
+  return message_append((TfoBytes){0}, &position.base, contents);
 }
 
-TfoError *tfo_data_save(TfoDataIterator *it, TfoSession *session, const char *path) {
+TfoError *tfo_data_save_bytes(TfoDataIterator *it, TfoSession *session, TfoBytes *position) {
+  if (!position) return error_invalid("tfo_data_save_bytes: position is NULL");
+  *position = (TfoBytes){0};
   TRY(iterator_check(it, session));
-  if (!path) return error_invalid("tfo_data_save: the path is NULL");
   if (it->data->has_snapshot)
     return error_new(TFO_UNIMPLEMENTED, "a position inside a snapshot cannot be saved");
   TfoTensor *state = NULL;
   TRY(iterator_serve(it, session, SAVE, TFO_NO_FEEDS, &state));
-  TfoError *error = write_position(path, it->data->lineage, tfo_tensor_string(state, 0));
+  TfoError *error = pack_position(it->data->lineage, tfo_tensor_string(state, 0), position);
   tfo_tensor_free(state);
+  return error;
+}
+
+TfoError *tfo_data_save(TfoDataIterator *it, TfoSession *session, const char *path) {
+  if (!path) return error_invalid("tfo_data_save: the path is NULL");
+  TfoBytes position;
+  TRY(tfo_data_save_bytes(it, session, &position));
+  TfoError *error = file_replace(path, position);
+  tfo_bytes_free(&position);
   return error;
 }
 
@@ -57,14 +63,20 @@ static TfoError *restore(TfoDataIterator *it, TfoSession *session, const Pb__Pos
   return error;
 }
 
+TfoError *tfo_data_restore_bytes(TfoDataIterator *it, TfoSession *session, TfoBytes bytes) {
+  TRY(iterator_check(it, session));
+  Pb__Position *position = bytes.data ? pb__position__unpack(NULL, bytes.size, bytes.data) : NULL;
+  TfoError *error = restore(it, session, position);
+  pb__position__free_unpacked(position, NULL);
+  return error;
+}
+
 TfoError *tfo_data_restore(TfoDataIterator *it, TfoSession *session, const char *path) {
   TRY(iterator_check(it, session));
   if (!path) return error_invalid("tfo_data_restore: the path is NULL");
   TfoBytes contents;
   TRY(file_read(path, MESSAGE_LIMIT, &contents));
-  Pb__Position *position = pb__position__unpack(NULL, contents.size, contents.data);
+  TfoError *error = tfo_data_restore_bytes(it, session, contents);
   tfo_bytes_free(&contents);
-  TfoError *error = restore(it, session, position);
-  pb__position__free_unpacked(position, NULL);
   return error_prefix(error, "%s", path);
 }
