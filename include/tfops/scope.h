@@ -58,6 +58,19 @@ TFO_API TfoScope *tfo_scope_with_kernel_label(TfoScope *scope, const char *label
 /* Ops are marked as members of one XLA cluster. "" is none. */
 TFO_API TfoScope *tfo_scope_with_xla_cluster(TfoScope *scope, const char *cluster);
 
+/* The next three are for models. Function bodies keep them, as sub-scopes do.
+ *
+ * Layers train or not: dropout drops, and batch norm uses the batch's statistics. A root is not
+ * training. */
+TFO_API TfoScope *tfo_scope_with_training(TfoScope *scope, bool training);
+TFO_API bool tfo_scope_is_training(const TfoScope *scope);
+
+/* A variable that exists is used again, if its dtype and shape agree. Any other is made. */
+TFO_API TfoScope *tfo_scope_with_reuse(TfoScope *scope);
+
+/* Initial weights, dropout, tfo_random_seed and shuffles without a .seed follow from `seed`. */
+TFO_API TfoScope *tfo_scope_with_seed(TfoScope *scope, int64_t seed);
+
 /* Reserves a name for .name that is free in this scope: `base`, or base_1 and so on. The text lasts
  * as long as the scope. */
 TFO_API const char *tfo_scope_unique_name(TfoScope *scope, const char *base);

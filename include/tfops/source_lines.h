@@ -16,8 +16,10 @@
 #include <tfops/gradients.h>
 #include <tfops/model.h>
 #include <tfops/optimizer.h>
+#include <tfops/random.h>
 #include <tfops/record.h>
 #include <tfops/sparse.h>
+#include <tfops/value.h>
 #include <tfops/var.h>
 #include <tfops/xla.h>
 
@@ -75,6 +77,17 @@
 #define tfo_sparse_serialize_rows(scope, ...) \
   tfo_sparse_serialize_rows(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_deserialize(scope, ...) tfo_sparse_deserialize(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_dim(scope, ...) tfo_dim(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sum_all(scope, ...) tfo_sum_all(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_mean_all(scope, ...) tfo_mean_all(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_scalar_like(scope, ...) tfo_scalar_like(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_add_scalar(scope, ...) tfo_add_scalar(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sub_scalar(scope, ...) tfo_sub_scalar(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_mul_scalar(scope, ...) tfo_mul_scalar(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_div_scalar(scope, ...) tfo_div_scalar(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_pow_scalar(scope, ...) tfo_pow_scalar(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_var_pending_updates(scope, ...) tfo_var_pending_updates(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_random_seed(scope) tfo_random_seed(TFO_HERE_(scope))
 #define tfo_var_read(scope, ...) tfo_var_read(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_var_gather(scope, ...) tfo_var_gather(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_var_assign(scope, ...) tfo_var_assign(TFO_HERE_(scope), __VA_ARGS__)

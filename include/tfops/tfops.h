@@ -29,6 +29,7 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 #include <tfops/optimizer.h>
+#include <tfops/random.h>
 #include <tfops/record.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
@@ -37,6 +38,7 @@
 #include <tfops/sparse.h>
 #include <tfops/tensor.h>
 #include <tfops/types.h>
+#include <tfops/value.h>
 #include <tfops/var.h>
 #include <tfops/xla.h>
 

@@ -6,7 +6,8 @@
  *
  * Its name is those of the enclosing sub-scopes, as they were given, and then its own:
  * "dense/kernel". That is its key in checkpoints, so it is never numbered, and a name that is taken
- * is an error. Processes that put variables of one name on one server share them. */
+ * is an error, except under tfo_scope_with_reuse. Processes that put variables of one name on one
+ * server share them. */
 #ifndef TFOPS_VAR_H
 #define TFOPS_VAR_H
 
@@ -36,7 +37,7 @@ typedef struct TfoVarOptions {
   int field_count TFO_INIT_(4);
   bool trainable TFO_INIT_(true); /* whether optimizers take it unasked, if its dtype is floating */
   double scale TFO_INIT_(1);      /* multiplies the initializer's values */
-  int64_t seed TFO_INIT_();       /* random values follow from this and the variable's name */
+  int64_t seed TFO_INIT_();       /* random values follow from this, the scope's, and the name */
 } TFO_NAMED_ TfoVarOptions;
 
 #define TFO_VAR_FIELDS_ (.field_count = 4, .trainable = true, .scale = 1, .seed = 0)
@@ -76,6 +77,11 @@ TFO_API TfoOutput tfo_var_gather(TfoScope *scope, TfoOutput variable, TfoOutput 
 /* Replace, or add to, the value. Another dtype or shape is an error. */
 TFO_API TfoOp *tfo_var_assign(TfoScope *scope, TfoOutput variable, TfoOutput value);
 TFO_API TfoOp *tfo_var_add(TfoScope *scope, TfoOutput variable, TfoOutput value);
+
+/* An op that updates the moving averages of the batch norms that `values` depend on. An optimizer's
+ * step does that unasked, so this is for a step of your own. In a function body or an eager scope
+ * nothing is pending, since a batch norm updates them at once. */
+TFO_API TfoOp *tfo_var_pending_updates(TfoScope *scope, TfoOutputs values);
 
 /* The root's variables so far, in the order they were made: all, with the state of optimizers, or
  * the trainable ones. */

@@ -47,6 +47,7 @@ TfoFunction *function_begin(TfoScope *scope, const char *name) {
   TF_SetRequireShapeInferenceFns(function->body.engine, false);
   *body = home;
   body->site = scope->site;
+  body->model = scope->model;
   body->graph = &function->body;
   return scope_defer(body, release_function, function) ? function : NULL;
 }

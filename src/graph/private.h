@@ -51,6 +51,14 @@ typedef struct Region {
 
 typedef VECTOR(TfoOp *) OpVector;
 
+/* What a function's body keeps of the scope that defines it, beside the path. */
+typedef struct ModelSettings {
+  bool training;
+  bool reuse;
+  bool has_seed;
+  int64_t seed;
+} ModelSettings;
+
 struct TfoScope {
   Root *root;
   Graph *graph;
@@ -64,6 +72,7 @@ struct TfoScope {
   OpVector *control_store; /* starts with control_inputs; derived scopes may have added more */
   TfoOps colocated;
   TfoAttrs attrs; /* given to every op; their names start with "_" */
+  ModelSettings model;
   bool owns_region;
   bool unguarded; /* guards are skipped: see scope_unguarded */
 };

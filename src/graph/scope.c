@@ -193,6 +193,35 @@ TfoScope *tfo_scope_with_xla_cluster(TfoScope *scope, const char *cluster) {
   return with_text(scope, "_XlaCluster", cluster);
 }
 
+TfoScope *tfo_scope_with_training(TfoScope *scope, bool training) {
+  TfoScope *child = derive(scope);
+  if (child) child->model.training = training;
+  return child;
+}
+
+bool tfo_scope_is_training(const TfoScope *scope) { return scope && scope->model.training; }
+
+TfoScope *tfo_scope_with_reuse(TfoScope *scope) {
+  TfoScope *child = derive(scope);
+  if (child) child->model.reuse = true;
+  return child;
+}
+
+bool scope_reuses(const TfoScope *scope) { return scope->model.reuse; }
+
+TfoScope *tfo_scope_with_seed(TfoScope *scope, int64_t seed) {
+  TfoScope *child = derive(scope);
+  if (!child) return NULL;
+  child->model.has_seed = true;
+  child->model.seed = seed;
+  return child;
+}
+
+bool scope_seed(const TfoScope *scope, int64_t *seed) {
+  *seed = scope->model.seed;
+  return scope->model.has_seed;
+}
+
 TfoScope *scope_placed_like(TfoScope *scope) {
   Root *root = scope->root;
   TfoScope *child = tfo_scope_with_device(&root->scope, scope_device(scope));

@@ -39,6 +39,11 @@ uint64_t scope_next_id(const TfoScope *scope);
 /* The sub-scopes' names as given, never numbered: "" or "a/b/". */
 const char *scope_path(const TfoScope *scope);
 
+/* What tfo_scope_with_reuse and tfo_scope_with_seed have set. Without a seed, `seed` gets 0 and the
+ * result is false. */
+bool scope_reuses(const TfoScope *scope);
+bool scope_seed(const TfoScope *scope, int64_t *seed);
+
 /* "" for none. */
 const char *scope_device(const TfoScope *scope);
 TfoOps scope_control_inputs(const TfoScope *scope);

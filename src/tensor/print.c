@@ -1,9 +1,10 @@
-/* Tensors as text. */
+/* Tensors as text, and their elements as plain numbers. */
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tfops/value.h>
 
 #include "base/plain_locale.h"
 #include "tensor/private.h"
@@ -46,31 +47,50 @@ static void write_complex(double real, double imaginary, bool single, FILE *file
 }
 
 /* A binary float narrower than C's. A `finite` format has no infinity, and one NaN of each sign. */
-static void write_narrow(unsigned bits, int exponent_bits, int fraction_bits, bool finite,
-                         FILE *file) {
+static double narrow_value(unsigned bits, int exponent_bits, int fraction_bits, bool finite) {
   unsigned top_exponent = (1U << exponent_bits) - 1, top_fraction = (1U << fraction_bits) - 1;
   unsigned exponent = bits >> fraction_bits & top_exponent, fraction = bits & top_fraction;
   int scale = (int)(exponent ? exponent : 1) - (int)(top_exponent / 2) - fraction_bits;
   double value = ldexp(fraction + (exponent ? top_fraction + 1 : 0), scale);
   if (exponent == top_exponent && (!finite || fraction == top_fraction))
     value = fraction ? NAN : INFINITY;
-  text_write_real(bits >> (exponent_bits + fraction_bits) ? -value : value, true, file);
+  return bits >> (exponent_bits + fraction_bits) ? -value : value;
+}
+
+double tfo_tensor_number(const TfoTensor *tensor, size_t i) {
+  if (!tensor || i >= tensor->count) return NAN;
+  const uint16_t *halves = tensor->data;
+  const uint8_t *bytes = tensor->data;
+  switch (tensor->dtype) {
+    case TFO_FLOAT: return ((const float *)tensor->data)[i];
+    case TFO_DOUBLE: return ((const double *)tensor->data)[i];
+    case TFO_HALF: return narrow_value(halves[i], 5, 10, false);
+    case TFO_BFLOAT16: return narrow_value(halves[i], 8, 7, false);
+    case TFO_FLOAT8_E5M2: return narrow_value(bytes[i], 5, 2, false);
+    case TFO_FLOAT8_E4M3FN: return narrow_value(bytes[i], 4, 3, true);
+    case TFO_COMPLEX64:
+    case TFO_COMPLEX128:
+    case TFO_STRING:
+    case TFO_RESOURCE:
+    case TFO_VARIANT: return NAN;
+    case TFO_UINT64: return (double)(uint64_t)tensor_int(tensor, i);
+    default: return (double)tensor_int(tensor, i);
+  }
 }
 
 static void write_element(const TfoTensor *tensor, size_t i, FILE *file) {
   const float *floats = tensor->data;
   const double *doubles = tensor->data;
-  const uint16_t *halves = tensor->data;
   const uint8_t *bytes = tensor->data;
   switch (tensor->dtype) {
     case TFO_FLOAT: text_write_real(floats[i], true, file); break;
     case TFO_DOUBLE: text_write_real(doubles[i], false, file); break;
     case TFO_COMPLEX64: write_complex(floats[2 * i], floats[2 * i + 1], true, file); break;
     case TFO_COMPLEX128: write_complex(doubles[2 * i], doubles[2 * i + 1], false, file); break;
-    case TFO_HALF: write_narrow(halves[i], 5, 10, false, file); break;
-    case TFO_BFLOAT16: write_narrow(halves[i], 8, 7, false, file); break;
-    case TFO_FLOAT8_E5M2: write_narrow(bytes[i], 5, 2, false, file); break;
-    case TFO_FLOAT8_E4M3FN: write_narrow(bytes[i], 4, 3, true, file); break;
+    case TFO_HALF:
+    case TFO_BFLOAT16:
+    case TFO_FLOAT8_E5M2:
+    case TFO_FLOAT8_E4M3FN: text_write_real(tfo_tensor_number(tensor, i), true, file); break;
     case TFO_BOOL: fputs(bytes[i] ? "true" : "false", file); break;
     case TFO_STRING: text_write_quoted(tfo_tensor_string(tensor, i), file); break;
     case TFO_RESOURCE:

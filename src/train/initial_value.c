@@ -86,8 +86,8 @@ static bool check_initializer(TfoScope *scope, const char *key, TfoSpec spec,
   return scope_ok(scope);
 }
 
-TfoOutput initial_value(TfoScope *scope, const char *key, TfoSpec spec, TfoInitializer initializer,
-                        const TfoVarOptions *options) {
+static TfoOutput initial_value(TfoScope *scope, const char *key, TfoSpec spec,
+                               TfoInitializer initializer, const TfoVarOptions *options) {
   if (!check_initializer(scope, key, spec, initializer, options->scale)) return FAILED_OUTPUT;
   if (initializer == TFO_ZEROS || !shape_count(spec.shape)) return initial_filled(scope, spec, 0);
   if (initializer == TFO_ONES) return initial_filled(scope, spec, options->scale);
@@ -100,4 +100,11 @@ TfoOutput initial_value(TfoScope *scope, const char *key, TfoSpec spec, TfoIniti
   double factor = options->scale * fan_factor(initializer, spec.shape);
   if (factor != 1) value = tfo_mul(scope, value, tfo_scalar(scope, wide, factor));
   return wide == spec.dtype ? value : tfo_cast(scope, value, spec.dtype);
+}
+
+TfoOutput initial_drawn(TfoScope *scope, const char *key, TfoSpec spec, const Initial *initial) {
+  TfoSpec drawn = {spec.dtype, initial->drawn_shape.dims ? initial->drawn_shape : spec.shape};
+  TfoOutput value = initial_value(scope, key, drawn, initial->initializer, &initial->options);
+  if (!initial->drawn_shape.dims) return value;
+  return tfo_reshape(scope, value, shape_value(scope, spec.shape));
 }

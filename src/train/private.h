@@ -81,7 +81,5 @@ static inline bool spec_fits(TfoSpec a, TfoSpec b) {
 }
 
 TfoOutput initial_filled(TfoScope *scope, TfoSpec spec, double value);
-TfoOutput initial_value(TfoScope *scope, const char *key, TfoSpec spec, TfoInitializer initializer,
-                        const TfoVarOptions *options);
 
 #endif

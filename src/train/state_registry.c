@@ -33,9 +33,10 @@ bool state_check_key(TfoScope *scope, const char *key) {
   if (!registry) return false;
   if (!key || !*key) return scope_invalid(scope, "a checkpoint key cannot be empty");
   if (!map_get(&registry->by_key, key)) return true;
-  return scope_fail(
-      scope, TFO_ALREADY_EXISTS,
-      "the name '%s' is taken: each variable needs a name, or a sub-scope, of its own", key);
+  return scope_fail(scope, TFO_ALREADY_EXISTS,
+                    "the name '%s' is taken: each variable needs a name, or a sub-scope, of its "
+                    "own; tfo_scope_with_reuse shares one",
+                    key);
 }
 
 static bool copy_lists(TfoScope *home, StateSource *source) {

@@ -70,6 +70,29 @@ TfoOutputs variable_values(const Variable *variable);
 /* The variable behind a handle, seen through captures, or NULL. tfo_var_all lists the handles. */
 const Variable *variable_of(TfoOutput handle);
 
+/* What a new variable starts as. The callback builds outside any function body. */
+typedef struct Initial {
+  TfoOutput (*build)(TfoScope *scope, const char *key, TfoSpec spec, const struct Initial *initial);
+  TfoInitializer initializer;
+  TfoVarOptions options; /* the callback finds the scope's seed added to its own */
+  TfoShape drawn_shape;  /* if it has dims: values are drawn in this shape, and then reshaped */
+} Initial;
+
+/* The usual callback, which draws values as tfo_var_new does. */
+TfoOutput initial_drawn(TfoScope *scope, const char *key, TfoSpec spec, const Initial *initial);
+
+/* tfo_var_new, reuse included, with any initial value. */
+TfoOutput variable_new(TfoScope *scope, const char *name, TfoSpec spec, Initial initial);
+
+/* Moves a variable to momentum * variable + (1 - momentum) * value. In a function body or an eager
+ * scope that happens at once. In a graph it is pending, and joins each step that needs `cause`. */
+void variable_move_average(TfoScope *scope, TfoOutput variable, TfoOutput value, double momentum,
+                           TfoOutput cause);
+
+/* An op that makes the pending updates whose causes `needed` depends on, with its writes built in
+ * `after`. NULL if there are none, and after an error. */
+TfoOp *pending_updates(TfoScope *after, TfoOutputs needed);
+
 /* Makes a VarHandleOp of the root's graph a variable under `key`, with no initial value. */
 const Variable *variable_adopt(TfoScope *scope, TfoOutput handle, const char *key, bool trainable);
 

@@ -166,36 +166,65 @@ const Variable *variable_for_state(TfoScope *scope, const char *key, TfoSpec spe
   return variable;
 }
 
+/* The variable that a scope with reuse already has under a name, or NULL. The key is the scope's,
+ * so that an eager loop leaves nothing in the root. */
+static const Variable *reusable(TfoScope *scope, const char *name) {
+  const Registry *registry = scope_reuses(scope) && name ? registry_of(scope) : NULL;
+  const char *key = registry ? scope_format(scope, "%s%s", scope_path(scope), name) : NULL;
+  const State *state = key ? map_get(&registry->by_key, key) : NULL;
+  return state ? state->variable : NULL;
+}
+
+static TfoOutput reuse(TfoScope *scope, const Variable *variable, TfoSpec spec) {
+  if (!check_spec(scope, variable->key, spec)) return FAILED_OUTPUT;
+  if (spec_fits(variable->spec, spec)) return variable->handle;
+  scope_invalid(scope, "variable '%s' is %s, and cannot be used again as %s", variable->key,
+                spec_text(variable->spec).text, spec_text(spec).text);
+  return FAILED_OUTPUT;
+}
+
+TfoOutput variable_new(TfoScope *scope, const char *name, TfoSpec spec, Initial initial) {
+  if (!scope_ok(scope)) return FAILED_OUTPUT;
+  const Variable *variable = reusable(scope, name);
+  if (variable) return reuse(scope, variable, spec);
+  const char *key = state_key(scope, name);
+  if (!check_new(scope, key, spec)) return FAILED_OUTPUT;
+  int64_t seed;
+  scope_seed(scope, &seed);
+  initial.options.seed = (int64_t)((uint64_t)initial.options.seed + (uint64_t)seed);
+  TfoScope *home = home_scope(scope);
+  TfoScope *passing = initial_scope(home);
+  TfoOutput value = initial.build(passing, key, spec, &initial);
+  variable = create(home, key, spec, value, initial.options.trainable);
+  tfo_scope_free(passing);
+  return handle_of(variable);
+}
+
 OPTIONS_READER(read_options, TfoVarOptions, TFO_VAR_DEFAULTS, 4, OPTION(seed));
 
 TfoOutput tfo_var_new_with(TfoScope *scope, const char *name, TfoDType dtype, TfoShape shape,
                            TfoInitializer initializer, const TfoVarOptions *options) {
-  TfoVarOptions chosen;
-  if (!scope_ok(scope) || !scope_check(scope, read_options(options, &chosen))) return FAILED_OUTPUT;
-  TfoSpec spec = {dtype, shape};
-  const char *key = state_key(scope, name);
-  if (!check_new(scope, key, spec)) return FAILED_OUTPUT;
-  TfoScope *home = home_scope(scope);
-  TfoScope *passing = initial_scope(home);
-  TfoOutput initial = initial_value(passing, key, spec, initializer, &chosen);
-  const Variable *variable = create(home, key, spec, initial, chosen.trainable);
-  tfo_scope_free(passing);
-  return handle_of(variable);
+  Initial initial = {.build = initial_drawn, .initializer = initializer};
+  if (!scope_ok(scope) || !scope_check(scope, read_options(options, &initial.options)))
+    return FAILED_OUTPUT;
+  return variable_new(scope, name, (TfoSpec){dtype, shape}, initial);
 }
 
 TfoOutput tfo_var_from_with(TfoScope *scope, const char *name, TfoOutput initial,
                             const TfoVarOptions *options) {
   TfoVarOptions chosen;
   if (!scope_ok(scope) || !scope_check(scope, read_options(options, &chosen))) return FAILED_OUTPUT;
-  const char *key = state_key(scope, name);
-  if (!key || !scope_check_output(scope, initial, "tfo_var_from: the initial value"))
-    return FAILED_OUTPUT;
+  if (!scope_check_output(scope, initial, "tfo_var_from: the initial value")) return FAILED_OUTPUT;
   initial = function_origin(initial);
+  TfoSpec spec = {tfo_output_dtype(initial), tfo_output_shape(initial)};
+  const Variable *variable = reusable(scope, name);
+  if (variable) return reuse(scope, variable, spec);
+  const char *key = state_key(scope, name);
+  if (!key) return FAILED_OUTPUT;
   if (op_function(initial.op))
     scope_invalid(scope, "variable '%s': the initial value cannot come from a function body", key);
   if (chosen.scale != 1 || chosen.seed)
     scope_invalid(scope, "variable '%s': 'scale' and 'seed' are options of tfo_var_new", key);
-  TfoSpec spec = {tfo_output_dtype(initial), tfo_output_shape(initial)};
   if (!check_new(scope, key, spec)) return FAILED_OUTPUT;
   return handle_of(create(home_scope(scope), key, spec, initial, chosen.trainable));
 }

@@ -1,0 +1,86 @@
+/* Seeds for stateless ops: a hash that tells the calls apart, and a count that tells the runs. */
+#include <crc32c/crc32c.h>
+#include <string.h>
+#include <tfops/random.h>
+
+#include "expr/shapes.h"
+#include "train/private.h"
+
+/* With this prefix, an eager restore keeps a counter that no call has needed yet. */
+#define COUNTER_KEY OPTIMIZER_STATE "random_count"
+
+/* A graph's state. An eager root needs none: it runs all in order, so one counter serves. */
+typedef struct Seeds {
+  Map calls;       /* a uint32_t for each path: how many seeds were built under it */
+  Map counters;    /* of Variable, by function */
+  TfoOutput count; /* the root graph's counter, which a run advances once */
+} Seeds;
+
+static void seeds_free(void *state) {
+  Seeds *seeds = state;
+  map_free(&seeds->calls);
+  map_free(&seeds->counters);
+}
+
+/* How many calls came before this one under the scope's path. Counting by path keeps the seeds of
+ * one part of a model the same when another part changes. */
+static uint32_t call_number(TfoScope *scope, Seeds *seeds) {
+  uint32_t *calls = map_get(&seeds->calls, scope_path(scope));
+  if (calls) return ++*calls;
+  calls = scope_alloc(scope, 1, sizeof *calls);
+  if (calls && !map_put(&seeds->calls, scope_path(scope), calls))
+    scope_check(scope, error_no_memory());
+  return 0;
+}
+
+static int32_t call_hash(const TfoScope *scope, uint32_t number) {
+  int64_t words[2] = {0, number};
+  scope_seed(scope, &words[0]);
+  const char *path = scope_path(scope);
+  uint32_t hash = crc32c_value((const uint8_t *)words, sizeof words);
+  return (int32_t)crc32c_extend(hash, (const uint8_t *)path, strlen(path));
+}
+
+static const Variable *counter_named(TfoScope *scope, const char *key) {
+  return variable_for_state(scope_on_host(scope), key, (TfoSpec){TFO_INT64, TFO_SCALAR}, 0);
+}
+
+/* Nothing orders two functions that one run calls, so each has a counter of its own. */
+static const Variable *counter_of_body(TfoScope *scope, Seeds *seeds) {
+  Variable *known = map_get_at(&seeds->counters, scope_function(scope), 0).pointer;
+  if (known) return known;
+  const char *key = scope_format(scope, COUNTER_KEY "_%zu", seeds->counters.count + 1);
+  const Variable *counter = counter_named(scope, key);
+  if (counter &&
+      !map_put_at(&seeds->counters, scope_function(scope), 0, (MapValue){(void *)counter, 0}))
+    scope_check(scope, error_no_memory());
+  return counter;
+}
+
+/* XLA takes only int32 seeds. */
+static TfoOutput advanced(TfoScope *scope, const Variable *counter) {
+  if (!counter) return FAILED_OUTPUT;
+  TfoOp *advance = tfo_var_add(scope, counter->handle, tfo_i64(scope, 1));
+  TfoScope *after = tfo_scope_with_control_inputs(scope, TFO_OPS(advance));
+  return tfo_cast(scope, tfo_var_read(after, counter->handle), TFO_INT32);
+}
+
+static TfoOutput next_count(TfoScope *scope, Seeds *seeds) {
+  if (!seeds) return advanced(scope, counter_named(scope, COUNTER_KEY));
+  if (scope_function(scope)) return advanced(scope, counter_of_body(scope, seeds));
+  if (!seeds->count.op) {
+    TfoScope *home = tfo_scope_sub(home_scope(scope), "random");
+    seeds->count = advanced(home, counter_named(scope, COUNTER_KEY));
+  }
+  return seeds->count;
+}
+
+TfoOutput tfo_random_seed(TfoScope *scope) {
+  if (!scope_ok(scope)) return FAILED_OUTPUT;
+  Seeds *seeds = NULL;
+  if (!scope_root_is_eager(scope))
+    seeds = scope_extension(scope, "seeds", sizeof *seeds, seeds_free);
+  TfoOutput call = tfo_i32(scope, call_hash(scope, seeds ? call_number(scope, seeds) : 0));
+  if (!scope_ok(scope)) return FAILED_OUTPUT;
+  return vector_of(scope, call, next_count(scope, seeds));
+}
