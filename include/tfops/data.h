@@ -14,10 +14,18 @@ TFO_BEGIN_
 
 typedef struct TfoData TfoData;
 
+typedef struct TfoDatasets {
+  const TfoData *const *data;
+  size_t count;
+} TfoDatasets;
+
+#define TFO_DATASETS(...) TFO_LIST_(TfoDatasets, const TfoData *, __VA_ARGS__)
+
 /* One element, made of the given tensors. */
 TFO_API TfoData *tfo_data_tensors(TfoScope *scope, TfoOutputs components);
 
-/* An element for each step of the first dimension, whose size all components must share. */
+/* An element for each step of the first dimension, whose size all components must share. A
+ * serialized sparse or ragged value is sliced by its rows. */
 TFO_API TfoData *tfo_data_slices(TfoScope *scope, TfoOutputs components);
 
 /* The int64 scalars start, start + step and so on, short of `stop`. */
@@ -48,7 +56,8 @@ TFO_API TfoDTypes tfo_data_dtypes(const TfoData *data);
 TFO_API TfoShapes tfo_data_shapes(const TfoData *data);
 
 /* The dataset for the output of a raw dataset op. With TFO_NO_SPECS the op must declare its
- * elements; otherwise `specs` must agree with what it does declare. */
+ * elements; otherwise `specs` must agree with what it does declare. After an op that only picks,
+ * orders or stacks elements, the components keep their names and kinds. */
 TFO_API TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs);
 
 TFO_END_

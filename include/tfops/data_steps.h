@@ -46,7 +46,8 @@ TFO_API TfoData *tfo_data_filter(TfoScope *scope, const TfoData *input, TfoBody 
 TFO_API TfoData *tfo_data_take_while(TfoScope *scope, const TfoData *input, TfoBody test,
                                      void *user);
 
-/* Sets the result of an `expand` callback, in place of tfo_function_return. */
+/* Sets the result of a callback that gives a dataset, in place of tfo_function_return: an `expand`
+ * callback, or a body that is no step's, such as a branch or the function of a raw dataset op. */
 TFO_API void tfo_data_return(TfoScope *body, const TfoData *data);
 
 /* Makes a dataset of each element, and reads them one after another. */
@@ -125,7 +126,9 @@ typedef struct TfoDataPaddedBatchOptions {
 #define TFO_DATA_PADDED_BATCH_FIELDS_ (.field_count = 4, .drop_remainder = false)
 #define TFO_DATA_PADDED_BATCH_DEFAULTS TFO_DEFAULTS_(TFO_DATA_PADDED_BATCH_FIELDS_)
 
-/* Pads elements to one shape, and stacks them. Without `shapes` their ranks must be known. */
+/* Pads elements to one shape, and stacks them. Without `shapes` their ranks must be known. Sparse
+ * and ragged components are stacked as by a plain batch; give them TFO_UNKNOWN_SHAPE in `shapes`,
+ * and {0} in `fill`. */
 TFO_API TfoData *tfo_data_padded_batch_with(TfoScope *scope, const TfoData *input, int64_t size,
                                             const TfoDataPaddedBatchOptions *options);
 #define tfo_data_padded_batch(...) TFO_DATA_PADDED_BATCH_(__VA_ARGS__, )
@@ -134,7 +137,16 @@ TFO_API TfoData *tfo_data_padded_batch_with(TfoScope *scope, const TfoData *inpu
       TFO_HERE_(scope), input, size,                    \
       TFO_OPTIONS_(TfoDataPaddedBatchOptions, TFO_DATA_PADDED_BATCH_FIELDS_, __VA_ARGS__)))
 
-/* Splits each element along its first dimension. */
+/* A batch in which each dense component with a size that is not static becomes ragged. */
+TFO_API TfoData *tfo_data_ragged_batch_with(TfoScope *scope, const TfoData *input, int64_t size,
+                                            const TfoDataBatchOptions *options);
+#define tfo_data_ragged_batch(...) TFO_DATA_RAGGED_BATCH_(__VA_ARGS__, )
+#define TFO_DATA_RAGGED_BATCH_(scope, input, size, ...) \
+  TFO_CALL_(tfo_data_ragged_batch_with(                 \
+      TFO_HERE_(scope), input, size,                    \
+      TFO_OPTIONS_(TfoDataBatchOptions, TFO_DATA_BATCH_FIELDS_, __VA_ARGS__)))
+
+/* Splits each element along its first dimension; a sparse or ragged value into its rows. */
 TFO_API TfoData *tfo_data_unbatch(TfoScope *scope, const TfoData *input);
 
 typedef struct TfoDataShuffleOptions {
@@ -167,7 +179,11 @@ TFO_API TfoData *tfo_data_shard(TfoScope *scope, const TfoData *input, int64_t c
 /* Elements with the components of `first` and then of `second`, until either ends. */
 TFO_API TfoData *tfo_data_zip(TfoScope *scope, const TfoData *first, const TfoData *second);
 
-/* The elements of `first` and then of `second`, which must have the same dtypes. */
+/* The same for any number of datasets, from one up. */
+TFO_API TfoData *tfo_data_zip_all(TfoScope *scope, TfoDatasets inputs);
+
+/* The elements of `first` and then of `second`, which must have the same dtypes. Components are
+ * matched by position, and one that has another name in each dataset has none in the result. */
 TFO_API TfoData *tfo_data_concatenate(TfoScope *scope, const TfoData *first, const TfoData *second);
 
 /* Keeps the first whole pass in memory, for repeats and restarts. To keep it on disk, see

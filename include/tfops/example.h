@@ -4,6 +4,7 @@
 #define TFOPS_EXAMPLE_H
 
 #include <tfops/data.h>
+#include <tfops/ragged.h>
 #include <tfops/sparse.h>
 
 TFO_BEGIN_
@@ -46,6 +47,10 @@ TFO_API const TfoFeature *tfo_example_find(const TfoExample *example, const char
 
 TFO_API void tfo_example_free(TfoExample *example);
 
+/* As the `shape` of a feature, makes it ragged: a list of any length, without padding. */
+#define TFO_RAGGED_SHAPE TFO_SHAPE(TFO_RAGGED_SIZE_)
+#define TFO_RAGGED_SIZE_ INT64_MIN
+
 /* How to parse a feature, as in {"label", TFO_INT64, .shape = TFO_SCALAR}. */
 typedef struct TfoFeatureSpec {
   const char *name TFO_INIT_();
@@ -71,12 +76,14 @@ typedef struct TfoExampleValues TfoExampleValues;
 TFO_API TfoExampleValues *tfo_example_parse(TfoScope *scope, TfoOutput serialized,
                                             TfoFeatureSpecs specs);
 
-/* One of the values. A name that was not parsed in that form is an error on the scope. */
+/* One of the values. A name that was not parsed in that form is an error on the scope. A ragged one
+ * has depth 0 for a scalar, and a row for each example of a vector. */
 TFO_API TfoOutput tfo_example_dense(const TfoExampleValues *values, const char *name);
 TFO_API TfoSparse tfo_example_sparse(const TfoExampleValues *values, const char *name);
+TFO_API TfoRagged tfo_example_ragged(const TfoExampleValues *values, const char *name);
 
-/* A step that parses records, or batches of them, into a component for each spec. A sparse feature
- * is a TFO_VARIANT component (see sparse.h). */
+/* A step that parses records, or batches of them, into a component for each spec, under its name. A
+ * sparse or ragged feature is a TFO_VARIANT component (see data_components.h). */
 TFO_API TfoData *tfo_data_examples(TfoScope *scope, const TfoData *records, TfoFeatureSpecs specs);
 
 TFO_END_

@@ -5,7 +5,8 @@
  * otherwise when the ops run.
  *
  * In a dataset a sparse value is one component, as in tf.data: serialize it to TFO_VARIANT, and
- * deserialize it where it is used. After a batch step it comes back with one more dimension. */
+ * deserialize it where it is used. After a batch step it comes back with one more dimension. The
+ * calls of data_components.h do both by name. */
 #ifndef TFOPS_SPARSE_H
 #define TFOPS_SPARSE_H
 

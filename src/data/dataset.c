@@ -3,12 +3,15 @@
 #include <crc32c/crc32c.h>
 #include <inttypes.h>
 #include <string.h>
+#include <tfops/constant.h>
+#include <tfops/ops.h>
 #include <tfops/tensor.h>
 
 #include "data/private.h"
 #include "graph/op.h"
-#include "guard/dataset.h"
+#include "guard/guard.h"
 #include "tensor/shape.h"
+#include "tensor/tensor.h"
 
 TfoDTypes data_dtypes(const TfoData *data) { return data->dtypes; }
 TfoShapes data_shapes(const TfoData *data) { return data->shapes; }
@@ -26,6 +29,25 @@ bool data_check_range(TfoScope *scope, const char *step, const char *name, int64
   if (value >= low && value <= high) return scope_ok(scope);
   return scope_invalid(scope, "%s: %s is %" PRId64 ", but must be at %s %" PRId64, step, name,
                        value, value < low ? "least" : "most", value < low ? low : high);
+}
+
+TfoOp *data_require(TfoScope *scope, TfoOutput holds, const char *message, TfoOutput shown) {
+  if (!scope_ok(scope)) return NULL;
+  TfoTensor *known = output_constant(holds);
+  if (!known) {
+    TfoScope *s = scope_for_checks(scope);
+    return guard_assert(s, holds, TFO_OUTPUTS(tfo_str(s, scope_format(s, "%s:", message)), shown));
+  }
+  if (!tensor_int(known, 0)) scope_invalid(scope, "%s", message);
+  tfo_tensor_free(known);
+  return NULL;
+}
+
+TfoOutput data_checked(TfoScope *scope, TfoOutput value, TfoOutput holds, const char *message,
+                       TfoOutput shown) {
+  TfoOp *check = data_require(scope, holds, message, shown);
+  if (check) return tfo_identity(scope, value, .control_inputs = TFO_OPS(check));
+  return scope_ok(scope) ? value : FAILED_OUTPUT;
 }
 
 static TfoError *specs_check(TfoSpecs specs) {
@@ -46,6 +68,8 @@ TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step) {
   TfoSpec *copies = scope_copy(scope, specs.data, count, sizeof *copies);
   TfoDType *dtypes = scope_alloc(scope, count, sizeof *dtypes);
   TfoShape *shapes = scope_alloc(scope, count, sizeof *shapes);
+  const char **names = scope_alloc(scope, count, sizeof *names);
+  Form *forms = scope_alloc(scope, count, sizeof *forms);
   TfoData *data = scope_alloc(scope, 1, sizeof *data);
   if (!data) return NULL;
   for (size_t i = 0; i < count; i++) {
@@ -56,6 +80,8 @@ TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step) {
     shapes[i] = *shape;
   }
   *data = (TfoData){.specs = {copies, count}, .dtypes = {dtypes, count}, .shapes = {shapes, count}};
+  data->names = names;
+  data->forms = forms;
   return scope_ok(scope) ? data : NULL;
 }
 
@@ -80,11 +106,13 @@ TfoData *data_join(TfoData *data, const TfoData *other) {
 TfoData *data_copy(TfoScope *scope, const TfoData *data) {
   TfoData *copy = scope_copy(scope, data, 1, sizeof *data);
   if (!copy || !scope_root_is_eager(scope)) return copy;
-  const TfoData *lists = data_begin(scope, data->specs, "dataset");
+  const TfoData *lists = data_like(scope, data, data->shapes);
   if (!lists) return NULL;
   copy->specs = lists->specs;
   copy->dtypes = lists->dtypes;
   copy->shapes = lists->shapes;
+  copy->names = lists->names;
+  copy->forms = lists->forms;
   return copy;
 }
 
@@ -96,7 +124,8 @@ TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like,
   data->has_snapshot |= (input && input->has_snapshot) || strcmp(type, "SnapshotDataset") == 0;
   data->lineage = crc32c_extend(input ? input->lineage : 0, (const void *)type, strlen(type));
   for (size_t i = 0; i < data->dtypes.count; i++) data_mark(data, data->dtypes.data[i]);
-  return data;
+  component_label(scope, handle, (Component){.form = {KIND_DATASET, .elements = data}});
+  return scope_ok(scope) ? data : NULL;
 }
 
 TfoData *data_of_strings(TfoScope *scope, TfoOutput handle) {
@@ -113,29 +142,6 @@ TfoOutput data_zero(TfoScope *scope, TfoDType dtype) {
   TfoOutput constant = constant_from_tensor(scope, zero);
   tfo_tensor_free(zero);
   return constant;
-}
-
-TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs) {
-  if (!scope_check_output(scope, handle, "adopt: the handle")) return NULL;
-  if (tfo_output_dtype(handle) != TFO_VARIANT) {
-    scope_invalid(scope, "adopt: the handle is %s, but a dataset is a variant",
-                  tfo_dtype_name(tfo_output_dtype(handle)));
-    return NULL;
-  }
-  Elements declared = elements_of(handle);
-  if (!specs.count && !declared.dtypes.count) {
-    scope_invalid(scope, "adopt: %s does not declare its elements, so specs are needed",
-                  tfo_op_name(handle.op));
-    return NULL;
-  }
-  const TfoData *like = specs.count
-                            ? data_begin(scope, specs, "adopt")
-                            : data_describe(scope, declared.dtypes, declared.shapes, "adopt");
-  if (!like) return NULL;
-  TfoError *error =
-      elements_compare((Elements){like->dtypes, like->shapes}, "specs", declared, "the dataset");
-  if (!scope_check(scope, error_prefix(error, "adopt"))) return NULL;
-  return data_finish(scope, NULL, like, handle);
 }
 
 TfoSpecs tfo_data_specs(const TfoData *data) { return data ? data->specs : failed_specs(); }

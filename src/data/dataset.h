@@ -22,8 +22,42 @@ TfoData *data_begin(TfoScope *scope, TfoSpecs specs, const char *step);
 /* The same from two lists. Where `shapes` is too short, they are unknown. */
 TfoData *data_describe(TfoScope *scope, TfoDTypes dtypes, TfoShapes shapes, const char *step);
 
-/* The same for the slices of tensors that are like `whole`, along their first dimension. */
+/* The calls below describe elements too, and keep their components' names and kinds. Each takes a
+ * NULL dataset after an error. */
+
+/* Elements like those of `like`, but of these shapes, of which there is one for each component. */
+TfoData *data_like(TfoScope *scope, const TfoData *like, TfoShapes shapes);
+
+/* An element that is made of these sound values, which may be the results of a function. */
+TfoData *data_describe_values(TfoScope *scope, TfoOutputs values, const char *step);
+
+/* The slices of tensors that are like `whole`, along their first dimension. */
 TfoData *data_describe_slices(TfoScope *scope, const TfoData *whole, const char *step);
+
+/* The components of all the datasets, side by side. */
+TfoData *data_describe_zip(TfoScope *scope, TfoDatasets parts, const char *step);
+
+/* What is true of the elements of both datasets, which `first` and `second` name in an error. A
+ * component that has two names gets none. */
+TfoData *data_describe_either(TfoScope *scope, const TfoData *a, const char *first,
+                              const TfoData *b, const char *second, const char *step);
+
+/* The windows of a dataset: a dataset for each of its components. */
+TfoData *data_describe_windows(TfoScope *scope, const TfoData *input);
+
+/* Names the first components of a dataset that nothing uses yet. Names may repeat, or be NULL.
+ * Returns `data`, or NULL after an error. */
+TfoData *data_name(TfoScope *scope, TfoData *data, TfoStrings names);
+
+/* Gives new values, one for each component, the names and kinds of those. Returns `values`. */
+TfoOutputs data_label(TfoScope *scope, const TfoData *data, TfoOutputs values);
+
+/* tfo_function, with a labelled parameter for each component of `parameters`. */
+TfoFunction *data_function(TfoScope *scope, const char *name, const TfoData *parameters,
+                           TfoBody build, void *user);
+
+/* Whether some component is known to be a dataset, as a window is. */
+bool data_holds_datasets(const TfoData *data);
 
 /* The dataset whose op is `handle` and whose elements are like those of `like`, which comes from
  * data_begin or is the input of a step that keeps them. `input` is NULL for a source.
@@ -54,6 +88,14 @@ TfoData *data_of_strings(TfoScope *scope, TfoOutput handle);
 /* Whether `value` lies in [low, high]. If not, records "<step>: <name> is <value>, but ...". */
 bool data_check_range(TfoScope *scope, const char *step, const char *name, int64_t value,
                       int64_t low, int64_t high);
+
+/* An op that fails with `message` and `shown` unless the bool scalar `holds` is true, and for which
+ * some op must wait. If that is known now there is no op, and any error is on the scope. */
+TfoOp *data_require(TfoScope *scope, TfoOutput holds, const char *message, TfoOutput shown);
+
+/* `value`, which waits for such a check. */
+TfoOutput data_checked(TfoScope *scope, TfoOutput value, TfoOutput holds, const char *message,
+                       TfoOutput shown);
 
 /* Adds a setting to the lineage: one that shapes the state of the step's iterator. Takes NULL. */
 TfoData *data_mark(TfoData *data, int64_t setting);

@@ -4,23 +4,10 @@
 #include <tfops/ops.h>
 
 #include "base/options.h"
+#include "data/callback.h"
 #include "data/private.h"
 #include "graph/attr.h"
 #include "graph/function.h"
-
-/* A function that makes a dataset of an element. */
-typedef struct Expansion {
-  TfoBody build;
-  void *user;
-  const TfoFunction *body;
-  const TfoData *result; /* set by tfo_data_return */
-  TfoFunction *function;
-} Expansion;
-
-/* Where the root keeps the innermost expansion that is being built. */
-static Expansion **open_expansion(TfoScope *s) {
-  return scope_extension(s, "data.expansion", sizeof(Expansion *), NULL);
-}
 
 /* On a CPU this attr means only that the function is instantiated for one device. */
 void data_run_as_built(TfoScope *body) {
@@ -33,10 +20,6 @@ void data_run_on_reader(TfoScope *body) {
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 
-static bool check_callback(TfoScope *s, const TfoData *in, TfoBody build, const char *step) {
-  return data_check(s, in, step) && (build || scope_invalid(s, "%s: the callback is NULL", step));
-}
-
 static bool check_parallel(TfoScope *s, const char *step, int64_t parallel, bool unordered) {
   if (unordered && !parallel) return scope_invalid(s, "%s: .unordered needs .parallel", step);
   return data_check_range(s, step, "parallel", parallel, TFO_DATA_AUTOTUNE, TFO_DATA_MAX_PARALLEL);
@@ -46,13 +29,12 @@ static const char *determinism(bool unordered) { return unordered ? "false" : "t
 
 static TfoData *map_elements(TfoScope *s, const TfoData *in, TfoBody map, void *user,
                              TfoDataMapOptions o, bool use_pool) {
-  if (!check_callback(s, in, map, "map") || !check_parallel(s, "map", o.parallel, o.unordered))
+  if (!data_check_callback(s, in, map, "map") || !check_parallel(s, "map", o.parallel, o.unordered))
     return NULL;
-  TfoFunction *f = tfo_function(s, "map", in->specs, map, user);
+  TfoFunction *f = data_function(s, "map", in, map, user);
   if (f && !tfo_function_result_dtypes(f).count)
     scope_invalid(s, "map: the callback gave nothing to tfo_function_return");
-  const TfoData *like =
-      data_describe(s, tfo_function_result_dtypes(f), tfo_function_result_shapes(f), "map");
+  const TfoData *like = f ? data_describe_values(s, function_results(f), "map") : NULL;
   if (!like) return NULL;
 
   /* Without preserve_cardinality, an OUT_OF_RANGE error in the function would end the dataset. */
@@ -84,8 +66,8 @@ TfoData *data_map_lightly(TfoScope *s, const TfoData *in, TfoBody map, void *use
 
 static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void *user,
                               const char *step) {
-  if (!check_callback(s, in, test, step)) return NULL;
-  TfoFunction *f = tfo_function(s, step, in->specs, test, user);
+  if (!data_check_callback(s, in, test, step)) return NULL;
+  TfoFunction *f = data_function(s, step, in, test, user);
   if (!f) return NULL;
   if (tfo_function_result_dtypes(f).count == 1 &&
       tfo_function_result_dtypes(f).data[0] == TFO_BOOL &&
@@ -109,39 +91,6 @@ TfoData *tfo_data_take_while(TfoScope *s, const TfoData *in, TfoBody test, void 
   return data_finish(
       s, in, in,
       tfo_take_while_dataset(s, in->handle, tfo_function_captures(f), f, in->dtypes, in->shapes));
-}
-
-void tfo_data_return(TfoScope *body, const TfoData *data) {
-  Expansion **open = data_check(body, data, "tfo_data_return") ? open_expansion(body) : NULL;
-  if (!open) return;
-  if (!*open || (*open)->body != scope_function(body)) {
-    scope_invalid(body, "tfo_data_return: this is not the body of a flat map or an interleave");
-    return;
-  }
-  (*open)->result = data;
-  tfo_function_return(body, TFO_OUTPUTS(data->handle));
-}
-
-static void run_expansion(TfoScope *body, TfoOutputs element, void *user) {
-  Expansion *expansion = user, **open = open_expansion(body);
-  if (!open) return;
-  Expansion *outer = *open;
-  *open = expansion;
-  expansion->body = scope_function(body);
-  expansion->build(body, element, expansion->user);
-  *open = outer;
-}
-
-/* `result` is NULL after an error. */
-static Expansion expand_elements(TfoScope *s, const TfoData *in, TfoBody build, void *user,
-                                 const char *step) {
-  Expansion expansion = {.build = build, .user = user};
-  if (check_callback(s, in, build, step))
-    expansion.function = tfo_function(s, step, in->specs, run_expansion, &expansion);
-  if (!expansion.result)
-    scope_invalid(s, "%s: the callback gave no dataset to tfo_data_return", step);
-  if (!scope_ok(s)) expansion.result = NULL;
-  return expansion;
 }
 
 static TfoData *finish_expansion(TfoScope *s, const TfoData *in, const Expansion *expansion,

@@ -2,14 +2,17 @@
 #ifndef DATA_PRIVATE_H
 #define DATA_PRIVATE_H
 
+#include "data/component.h"
 #include "data/dataset.h"
 
-/* The three lists describe the same components, and live in the scope's memory. */
+/* The lists describe the same components, and live in the scope's memory. */
 struct TfoData {
   TfoOutput handle;
   TfoSpecs specs;
   TfoDTypes dtypes;
   TfoShapes shapes;
+  const char **names; /* NULL for a component that has none */
+  Form *forms;
   uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
   bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
 };
@@ -17,5 +20,12 @@ struct TfoData {
 /* A copy that lasts as long as the scope, even if `data` is of an eager sub-scope. NULL after an
  * error. It does not hold the handle. */
 TfoData *data_copy(TfoScope *scope, const TfoData *data);
+
+static inline Component data_component(const TfoData *data, size_t index) {
+  return (Component){data->names[index], data->forms[index]};
+}
+
+/* Gives a component of a description a copy of a name and a form. */
+void data_set_component(TfoScope *scope, TfoData *like, size_t index, Component component);
 
 #endif

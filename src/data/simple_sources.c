@@ -1,50 +1,24 @@
 /* Datasets of tensors, numbers and paths. */
-#include <inttypes.h>
 #include <tfops/constant.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
 #include "data/private.h"
+#include "data/repack.h"
 #include "tensor/shape.h"
 
-static TfoData *describe_values(TfoScope *s, TfoOutputs values, const char *step) {
-  if (!scope_check_outputs(s, values, scope_format(s, "%s: the components", step))) return NULL;
-  TfoSpec *specs = scope_alloc(s, values.count, sizeof *specs);
-  if (!specs) return NULL;
-  for (size_t i = 0; i < values.count; i++)
-    specs[i] = (TfoSpec){tfo_output_dtype(values.data[i]), tfo_output_shape(values.data[i])};
-  return data_begin(s, (TfoSpecs){specs, values.count}, step);
-}
-
-TfoData *data_describe_slices(TfoScope *s, const TfoData *whole, const char *step) {
-  TfoSpec *specs =
-      whole ? scope_copy(s, whole->specs.data, whole->specs.count, sizeof *specs) : NULL;
-  if (!specs) return NULL;
-  int64_t rows = -1;
-  for (size_t i = 0; i < whole->specs.count; i++) {
-    TfoShape shape = specs[i].shape;
-    if (shape.rank < 0) continue;
-    if (shape.rank == 0)
-      scope_invalid(s, "%s: component %zu is a scalar, which has no first dimension", step, i);
-    else if (rows >= 0 && shape.dims[0] >= 0 && shape.dims[0] != rows)
-      scope_invalid(s, "%s: component %zu is %s, but those before it have %" PRId64 " rows", step,
-                    i, shape_text(shape).text, rows);
-    if (!scope_ok(s)) return NULL;
-    if (rows < 0) rows = shape.dims[0];
-    specs[i].shape = (TfoShape){shape.dims + 1, shape.rank - 1};
-  }
-  return data_begin(s, (TfoSpecs){specs, whole->specs.count}, step);
-}
-
 TfoData *tfo_data_tensors(TfoScope *s, TfoOutputs components) {
-  const TfoData *like = describe_values(s, components, "tensors");
+  if (!scope_check_outputs(s, components, "tensors: the components")) return NULL;
+  const TfoData *like = data_describe_values(s, components, "tensors");
   if (!like) return NULL;
   return data_finish(s, NULL, like, tfo_tensor_dataset(s, components, like->shapes));
 }
 
 TfoData *tfo_data_slices(TfoScope *s, TfoOutputs components) {
   s = scope_on_host(s);
-  const TfoData *like = data_describe_slices(s, describe_values(s, components, "slices"), "slices");
+  components = values_by_rows(s, components, "slices");
+  const TfoData *like =
+      data_describe_slices(s, data_describe_values(s, components, "slices"), "slices");
   if (!like) return NULL;
   return data_finish(s, NULL, like, tfo_tensor_slice_dataset(s, components, like->shapes));
 }

@@ -1,10 +1,11 @@
-#include "guard/sparse.h"
+#include "data/sparse.h"
 
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
 #include "base/options.h"
 #include "graph/op.h"
+#include "guard/sparse.h"
 #include "tensor/shape.h"
 
 static bool check_handles(TfoScope *scope, TfoSparse sparse) {
@@ -29,8 +30,7 @@ static TfoOutput zero_like(TfoScope *scope, TfoOutput like) {
   return dtype == TFO_STRING ? tfo_str(scope, "") : tfo_scalar(scope, dtype, 0);
 }
 
-/* Checked, and in row-major order. */
-static TfoSparse sorted(TfoScope *scope, TfoSparse sparse, const char *who) {
+TfoSparse sparse_sorted(TfoScope *scope, TfoSparse sparse, const char *who) {
   sparse = checked(scope, sparse, who);
   TfoSparseReorderOutputs ordered =
       tfo_sparse_reorder(scope_unguarded(scope), sparse.indices, sparse.values, sparse.shape);
@@ -81,7 +81,7 @@ TfoOutput tfo_sparse_densify_with(TfoScope *scope, TfoSparse sparse,
                                   const TfoSparseDensifyOptions *given) {
   TfoSparseDensifyOptions options;
   if (!scope_check(scope, read_options(given, &options))) return FAILED_OUTPUT;
-  sparse = sorted(scope, sparse, "sparse_densify");
+  sparse = sparse_sorted(scope, sparse, "sparse_densify");
   if (!scope_ok(scope)) return FAILED_OUTPUT;
   TfoOutput fill = options.fill.op ? options.fill : zero_like(scope, sparse.values);
   if (!scope_check_output(scope, fill, "sparse_densify: fill")) return FAILED_OUTPUT;
@@ -101,7 +101,7 @@ TfoOutput tfo_sparse_serialize(TfoScope *scope, TfoSparse sparse, TfoDType form)
 
 TfoOutput tfo_sparse_serialize_rows(TfoScope *scope, TfoSparse sparse, TfoDType form) {
   const char *who = "sparse_serialize_rows";
-  sparse = sorted(scope, sparse, who);
+  sparse = sparse_sorted(scope, sparse, who);
   if (!scope_ok(scope) || !check_form(scope, form, who)) return FAILED_OUTPUT;
   int64_t rank = shape_count(tfo_output_shape(sparse.shape));
   if (rank == 0 || rank == 1) {

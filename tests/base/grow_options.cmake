@@ -21,10 +21,10 @@ replace_in(header "TFO_DATA_BATCH_FIELDS_ (.field_count = 2,"
 file(CONFIGURE OUTPUT "${grown}/tfops/data_steps.h" CONTENT "@header@" @ONLY)
 
 file(READ "${source_path}" source)
-replace_in(source "OPTION(drop_remainder));\n\nTfoData *tfo_data_batch_with"
-           "OPTION(drop_remainder), OPTION(doubled), OPTION(extra));\nTfoData *tfo_data_batch_with")
-replace_in(source "bool drop = o.drop_remainder;"
-           "bool drop = o.drop_remainder; size = size * (1 + o.doubled) + o.extra;")
+replace_in(source "OPTION(drop_remainder));\n\nstatic TfoData *batch("
+           "OPTION(drop_remainder), OPTION(doubled), OPTION(extra));\nstatic TfoData *batch(")
+replace_in(source "return data_batch(s, in, size,"
+           "size.number = size.number * (1 + o.doubled) + o.extra; return data_batch(s, in, size,")
 file(CONFIGURE OUTPUT "${grown}/batch.c" CONTENT "@source@" @ONLY)
 
 add_library(grown_batch OBJECT "${grown}/batch.c")

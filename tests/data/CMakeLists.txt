@@ -1,5 +1,5 @@
 foreach(name source_test step_test iterator_test position_test text_test csv_test
-        memory_test misuse_test)
+        memory_test misuse_test component_test)
   tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
 endforeach()
 tfops_test(allocation_test STARVED SOURCES reader.c)
