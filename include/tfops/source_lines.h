@@ -6,7 +6,12 @@
 
 #include <tfops/constant.h>
 #include <tfops/data.h>
+#include <tfops/data_components.h>
+#include <tfops/data_counts.h>
+#include <tfops/data_folds.h>
+#include <tfops/data_groups.h>
 #include <tfops/data_iterator.h>
+#include <tfops/data_mix.h>
 #include <tfops/data_steps.h>
 #include <tfops/embedding.h>
 #include <tfops/example.h>
@@ -16,6 +21,7 @@
 #include <tfops/gradients.h>
 #include <tfops/model.h>
 #include <tfops/optimizer.h>
+#include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
 #include <tfops/sparse.h>
@@ -46,6 +52,29 @@
 #define tfo_data_concatenate(scope, ...) tfo_data_concatenate(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_data_cache(scope, ...) tfo_data_cache(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_data_prefetch(scope, ...) tfo_data_prefetch(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_with_names(scope, ...) tfo_data_with_names(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_select(scope, ...) tfo_data_select(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_get(scope, ...) tfo_data_get(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_get_sparse(scope, ...) tfo_data_get_sparse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_get_ragged(scope, ...) tfo_data_get_ragged(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_set(scope, ...) tfo_data_set(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_set_sparse(scope, ...) tfo_data_set_sparse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_set_ragged(scope, ...) tfo_data_set_ragged(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_drop(scope, ...) tfo_data_drop(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_named(scope, ...) tfo_data_named(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_nested(scope, ...) tfo_data_nested(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_range_computed(scope, ...) tfo_data_range_computed(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_repeat_computed(scope, ...) tfo_data_repeat_computed(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_take_computed(scope, ...) tfo_data_take_computed(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_skip_computed(scope, ...) tfo_data_skip_computed(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_shard_computed(scope, ...) tfo_data_shard_computed(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_scan(scope, ...) tfo_data_scan(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_scan_return(scope, ...) tfo_data_scan_return(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_reduce(scope, ...) tfo_data_reduce(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_cardinality(scope, ...) tfo_data_cardinality(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_group_by_reducer(scope, ...) \
+  tfo_data_group_by_reducer(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_zip_all(scope, ...) tfo_data_zip_all(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_data_records(scope, ...) tfo_data_records(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_data_examples(scope, ...) tfo_data_examples(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_example_parse(scope, ...) tfo_example_parse(TFO_HERE_(scope), __VA_ARGS__)
@@ -70,6 +99,16 @@
 #define tfo_gradients(scope, ...) tfo_gradients(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_model_apply(scope, ...) tfo_model_apply(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_optimizer_apply(scope, ...) tfo_optimizer_apply(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged(scope, ...) tfo_ragged(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_from_lengths(scope, ...) tfo_ragged_from_lengths(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_row_lengths(scope, ...) tfo_ragged_row_lengths(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_row_ids(scope, ...) tfo_ragged_row_ids(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_split_characters(scope, ...) \
+  tfo_ragged_split_characters(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_from_sparse(scope, ...) tfo_ragged_from_sparse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_to_sparse(scope, ...) tfo_ragged_to_sparse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_serialize(scope, ...) tfo_ragged_serialize(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_ragged_deserialize(scope, ...) tfo_ragged_deserialize(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse(scope, ...) tfo_sparse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_from_dense(scope, ...) tfo_sparse_from_dense(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_from_ids(scope, ...) tfo_sparse_from_ids(TFO_HERE_(scope), __VA_ARGS__)

@@ -9,7 +9,12 @@
 #include <tfops/compile.h>
 #include <tfops/constant.h>
 #include <tfops/data.h>
+#include <tfops/data_components.h>
+#include <tfops/data_counts.h>
+#include <tfops/data_folds.h>
+#include <tfops/data_groups.h>
 #include <tfops/data_iterator.h>
+#include <tfops/data_mix.h>
 #include <tfops/data_steps.h>
 #include <tfops/data_text.h>
 #include <tfops/eager.h>
@@ -29,6 +34,7 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 #include <tfops/optimizer.h>
+#include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
 #include <tfops/scope.h>

@@ -31,21 +31,12 @@ static TfoFunction *run_callback(TfoScope *s, const char *name, const TfoData *p
   *open = (OpenCallback){f, result};
   bool built = function_run_body(f, build, user);
   *open = outer;
-  return built ? f : NULL;
-}
-
-static TfoFunction *finished(TfoFunction *f) {
-  return f && function_finish(f, function_results(f)) ? f : NULL;
-}
-
-TfoFunction *data_function_open(TfoScope *s, const char *name, const TfoData *parameters,
-                                TfoBody build, void *user) {
-  return run_callback(s, name, parameters, build, user, NULL);
+  return built && function_finish(f, function_results(f)) ? f : NULL;
 }
 
 TfoFunction *data_function(TfoScope *s, const char *name, const TfoData *parameters, TfoBody build,
                            void *user) {
-  return finished(data_function_open(s, name, parameters, build, user));
+  return run_callback(s, name, parameters, build, user, NULL);
 }
 
 void tfo_data_return(TfoScope *body, const TfoData *data) {
@@ -65,7 +56,7 @@ void tfo_data_return(TfoScope *body, const TfoData *data) {
 Expansion expand_parameters(TfoScope *s, const TfoData *parameters, TfoBody build, void *user,
                             const char *step) {
   const TfoData *result = NULL;
-  TfoFunction *f = finished(run_callback(s, step, parameters, build, user, &result));
+  TfoFunction *f = run_callback(s, step, parameters, build, user, &result);
   if (!result) scope_invalid(s, "%s: the callback gave no dataset to tfo_data_return", step);
   return scope_ok(s) ? (Expansion){f, result} : (Expansion){0};
 }
@@ -76,10 +67,10 @@ Expansion expand_elements(TfoScope *s, const TfoData *in, TfoBody build, void *u
   return expand_parameters(s, in, build, user, step);
 }
 
-TfoOutput integer_result(TfoFunction *open, const char *step, const char *what) {
-  if (!open) return FAILED_OUTPUT;
-  TfoScope *body = function_scope(open);
-  TfoOutputs results = function_results(open);
+TfoOutput integer_from_callback(TfoScope *body, TfoBody build, TfoOutputs args, void *user,
+                                const char *step, const char *what) {
+  TfoOutputs results = function_run_within(body, build, args, user);
+  if (!scope_ok(body)) return FAILED_OUTPUT;
   TfoOutput given = results.count == 1 ? results.data[0] : FAILED_OUTPUT;
   TfoSpec spec = {tfo_output_dtype(given), tfo_output_shape(given)};
   if ((dtype_is_integer(spec.dtype) || spec.dtype == TFO_BOOL) && spec.shape.rank <= 0)
@@ -100,11 +91,17 @@ typedef struct FoldCall {
   size_t state_start, element_start; /* among the parameters */
 } FoldCall;
 
-static void run_fold(TfoScope *body, TfoOutputs args, void *user) {
+static void run_user_fold(TfoScope *body, TfoOutputs args, void *user) {
   const FoldCall *call = user;
   size_t start = call->state_start, split = call->element_start;
   call->build(body, (TfoOutputs){args.data + start, split - start},
               (TfoOutputs){args.data + split, args.count - split}, call->user);
+}
+
+static void run_fold(TfoScope *body, TfoOutputs args, void *user) {
+  TfoOutputs key = {args.data, ((const FoldCall *)user)->state_start};
+  tfo_function_return(body,
+                      scope_join(body, key, function_run_within(body, run_user_fold, args, user)));
 }
 
 static TfoFunction *fold_function(TfoScope *s, const TfoData *state, const TfoData *in,
@@ -112,10 +109,7 @@ static TfoFunction *fold_function(TfoScope *s, const TfoData *state, const TfoDa
   size_t keys = call.state_start;
   const TfoData *parts[] = {data_begin(s, TFO_SPECS({TFO_INT64, TFO_SCALAR}), step), state, in};
   const TfoData *parameters = data_describe_zip(s, (TfoDatasets){parts + 1 - keys, 2 + keys}, step);
-  TfoFunction *f = data_function_open(s, step, parameters, run_fold, &call);
-  if (!f) return NULL;
-  TfoOutputs key = {function_parameters(f).data, keys};
-  return function_finish(f, scope_join(s, key, function_results(f))) ? f : NULL;
+  return data_function(s, step, parameters, run_fold, &call);
 }
 
 /* Whether every element of `wider` is described by `data` as well. */

@@ -21,13 +21,10 @@ Expansion expand_elements(TfoScope *scope, const TfoData *input, TfoBody build, 
 Expansion expand_parameters(TfoScope *scope, const TfoData *parameters, TfoBody build, void *user,
                             const char *step);
 
-/* data_function, but the body stays open, for more ops and function_finish. */
-TfoFunction *data_function_open(TfoScope *scope, const char *name, const TfoData *parameters,
-                                TfoBody build, void *user);
-
-/* The one integer or bool scalar that the callback of an open function has returned, as an int64.
- * `what` names it in an error. Takes NULL. */
-TfoOutput integer_result(TfoFunction *open, const char *step, const char *what);
+/* In a body: calls a user's callback, and gives the one integer or bool scalar that it returns, as
+ * an int64. The body itself has then returned nothing yet. `what` names the scalar in an error. */
+TfoOutput integer_from_callback(TfoScope *body, TfoBody build, TfoOutputs args, void *user,
+                                const char *step, const char *what);
 
 /* The function for a fold, of a state and an element. */
 typedef struct Fold {

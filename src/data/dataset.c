@@ -144,6 +144,22 @@ TfoOutput data_zero(TfoScope *scope, TfoDType dtype) {
   return constant;
 }
 
+TfoOutput data_zeros(TfoScope *s, TfoSpec spec) {
+  TfoOutput zero = spec.dtype == TFO_VARIANT ? tfo_optional_none(s) : data_zero(s, spec.dtype);
+  if (spec.shape.rank <= 0) return zero;
+  int64_t dims[TFO_MAX_RANK];
+  for (int i = 0; i < spec.shape.rank; i++)
+    dims[i] = spec.shape.dims[i] < 0 ? 0 : spec.shape.dims[i];
+  return tfo_fill(s, tfo_i64s(s, (TfoInts){dims, spec.shape.rank}), zero);
+}
+
+TfoOutputs data_blank_element(TfoScope *s, const TfoData *data) {
+  TfoOutput *values = scope_alloc(s, data->specs.count, sizeof *values);
+  if (!values) return failed_outputs();
+  for (size_t i = 0; i < data->specs.count; i++) values[i] = data_zeros(s, data->specs.data[i]);
+  return (TfoOutputs){values, data->specs.count};
+}
+
 TfoSpecs tfo_data_specs(const TfoData *data) { return data ? data->specs : failed_specs(); }
 TfoOutput tfo_data_handle(const TfoData *data) { return data ? data->handle : FAILED_OUTPUT; }
 TfoDTypes tfo_data_dtypes(const TfoData *data) { return data ? data->dtypes : failed_dtypes(); }

@@ -103,6 +103,10 @@ TfoData *data_mark(TfoData *data, int64_t setting);
 /* Records that `other` feeds the step too. Takes a NULL `data`. */
 TfoData *data_join(TfoData *data, const TfoData *other);
 
+/* A tensor, or a whole element, of zeros, with each unknown size as 0. */
+TfoOutput data_zeros(TfoScope *scope, TfoSpec spec);
+TfoOutputs data_blank_element(TfoScope *scope, const TfoData *data);
+
 /* A scalar that is zero, false or the empty string. */
 TfoOutput data_zero(TfoScope *scope, TfoDType dtype);
 

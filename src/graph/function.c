@@ -183,6 +183,17 @@ TfoOutputs function_run_inline(TfoScope *scope, TfoBody build, TfoOutputs args, 
   return scope_join(scope, results, TFO_NO_OUTPUTS);
 }
 
+TfoOutputs function_run_within(TfoScope *body, TfoBody build, TfoOutputs args, void *user) {
+  if (!scope_ok(body)) return failed_outputs();
+  TfoFunction *function = body->graph->function;
+  TfoOutputs none = function->results;
+  build(body, args, user);
+  TfoOutputs results = function->results;
+  function->results = none;
+  function->returned = false;
+  return scope_ok(body) ? results : failed_outputs();
+}
+
 /* Results wait for the side effects, so that these have happened when a caller sees any result. */
 static bool settle_results(TfoFunction *function, TfoOutputs results) {
   TfoScope *scope = function->scope;

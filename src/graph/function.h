@@ -37,6 +37,10 @@ bool function_run_body(TfoFunction *function, TfoBody build, void *user);
 /* Calls one in an eager scope, with no function, and gives what it returns. */
 TfoOutputs function_run_inline(TfoScope *scope, TfoBody build, TfoOutputs args, void *user);
 
+/* Calls one within a body that is being built and has not returned, and gives what it returns. The
+ * body has then still not returned. */
+TfoOutputs function_run_within(TfoScope *body, TfoBody build, TfoOutputs args, void *user);
+
 /* The value inside the body for one of any enclosing graph, or of the body itself. */
 TfoOutput function_capture(TfoFunction *function, TfoOutput outer);
 

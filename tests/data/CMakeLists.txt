@@ -1,10 +1,11 @@
 foreach(name source_test step_test iterator_test position_test text_test csv_test
-        memory_test misuse_test component_test)
+        memory_test misuse_test component_test everyday_test)
   tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
 endforeach()
 tfops_test(allocation_test STARVED SOURCES reader.c)
 tfops_test_program(pipeline_driver SOURCES reader.c)
 
+tfops_test(ragged_test)
 tfops_test(sparse_test)
 tfops_test(sparse_misuse_test)
 tfops_test(sparse_allocation_test STARVED)

@@ -1,7 +1,4 @@
 /* Components by name, and those that are sparse or ragged, through the steps. */
-#include <tfops/data_components.h>
-#include <tfops/data_folds.h>
-
 #include "data/reader.h"
 
 static void assert_names(const TfoData *d, TfoStrings expected) {

@@ -1,0 +1,25 @@
+/* What the steps that draw at random share. */
+#ifndef DATA_MIX_H
+#define DATA_MIX_H
+
+#include "data/dataset.h"
+
+/* Python makes its pair of seeds from this number and the user's, taken modulo INT32_MAX. */
+enum { PYTHON_FIRST_SEED = 87654321 };
+
+/* Endless random int64 scalars below 2^32: those of Python's Dataset.random. A seed of -1 stands
+ * for the scope's, or else a random one. */
+TfoData *data_random(TfoScope *scope, int64_t seed, bool anew_each_pass);
+
+/* The position that an int64[2] seed draws from a float vector of weights, as an int64 scalar. */
+TfoOutput draw_position(TfoScope *scope, TfoOutput weights, TfoOutput seed);
+
+/* The engine's own mixture of checked datasets. Unless it stops at the first that is empty, it may
+ * not end after a restore: see mix.c. */
+TfoData *data_directed(TfoScope *scope, TfoDatasets inputs, const TfoData *choices, bool stop,
+                       const char *step);
+
+/* The elements without their first `count` components. */
+TfoData *data_without_first(TfoScope *scope, const TfoData *input, size_t count);
+
+#endif
