@@ -75,6 +75,37 @@ static TfoError *add_entry(IteratorState *state, Pb__StateTensor__Variant messag
              : error_no_memory();
 }
 
+/* Takes a base-128 number from the start of the bytes. */
+static bool take_size(ProtobufCBinaryData *bytes, size_t *size) {
+  *size = 0;
+  for (int shift = 0; bytes->len && shift < 35; shift += 7) {
+    uint8_t byte = *bytes->data++;
+    bytes->len--;
+    *size |= (size_t)(byte & 0x7f) << shift;
+    if (byte < 0x80) return true;
+  }
+  return false;
+}
+
+/* SerializeTensor writes the sizes of all the variants, and then the variants. */
+static TfoError *add_packed_entries(IteratorState *state, const Pb__StateTensor *tensor) {
+  if (!tensor->shape || tensor->shape->n_dim != 1) return unreadable();
+  int64_t count = tensor->shape->dim[0]->size;
+  ProtobufCBinaryData sizes = tensor->content, rest = sizes;
+  size_t size;
+  for (int64_t i = 0; i < count; i++)
+    if (!take_size(&rest, &size)) return unreadable();
+  for (int64_t i = 0; i < count; i++, rest.data += size, rest.len -= size) {
+    if (!take_size(&sizes, &size) || size > rest.len) return unreadable();
+    const Pb__StateTensor__Variant *message =
+        unpack(state->arena, &pb__state_tensor__variant__descriptor,
+               (ProtobufCBinaryData){size, rest.data});
+    if (!message) return unreadable();
+    TRY(add_entry(state, *message));
+  }
+  return NULL;
+}
+
 TfoError *state_parse(Arena *arena, TfoBytes serialized, IteratorState **result) {
   IteratorState *state = *result = arena_alloc(arena, 1, sizeof *state);
   if (!state || !arena_defer(arena, release, state)) return error_no_memory();
@@ -82,6 +113,7 @@ TfoError *state_parse(Arena *arena, TfoBytes serialized, IteratorState **result)
   ProtobufCBinaryData bytes = {serialized.size, (uint8_t *)serialized.data};
   const Pb__StateTensor *tensor = unpack(arena, &pb__state_tensor__descriptor, bytes);
   if (!tensor) return unreadable();
+  if (tensor->has_content) return add_packed_entries(state, tensor);
   for (size_t i = 0; i < tensor->n_variant; i++) TRY(add_entry(state, *tensor->variant[i]));
   return NULL;
 }
