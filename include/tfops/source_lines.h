@@ -4,6 +4,7 @@
 #ifndef TFOPS_SOURCE_LINES_H
 #define TFOPS_SOURCE_LINES_H
 
+#include <tfops/buckets.h>
 #include <tfops/constant.h>
 #include <tfops/data.h>
 #include <tfops/data_components.h>
@@ -15,18 +16,26 @@
 #include <tfops/data_steps.h>
 #include <tfops/embedding.h>
 #include <tfops/example.h>
+#include <tfops/feature_hash.h>
 #include <tfops/flow.h>
 #include <tfops/flow_array.h>
 #include <tfops/function.h>
 #include <tfops/gradients.h>
+#include <tfops/image.h>
+#include <tfops/image_color.h>
+#include <tfops/image_random.h>
 #include <tfops/model.h>
+#include <tfops/normalizer.h>
 #include <tfops/optimizer.h>
 #include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
+#include <tfops/signal.h>
 #include <tfops/sparse.h>
+#include <tfops/table.h>
 #include <tfops/value.h>
 #include <tfops/var.h>
+#include <tfops/vocabulary.h>
 #include <tfops/xla.h>
 
 #ifndef TFO_NO_SOURCE_LINES
@@ -81,6 +90,72 @@
 #define tfo_embedding_new(scope, ...) tfo_embedding_new(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_lookup(scope, ...) tfo_embedding_lookup(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_read(scope, ...) tfo_embedding_read(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_buckets_new(scope, ...) tfo_buckets_new(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_buckets_lookup(scope, ...) tfo_buckets_lookup(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_buckets_edges(scope, ...) tfo_buckets_edges(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_feature_cross(scope, ...) tfo_feature_cross(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_feature_cross_sparse(scope, ...) tfo_feature_cross_sparse(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_resize_with_crop_or_pad(scope, ...) \
+  tfo_image_resize_with_crop_or_pad(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_crop_to_bounding_box(scope, ...) \
+  tfo_image_crop_to_bounding_box(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_pad_to_bounding_box(scope, ...) \
+  tfo_image_pad_to_bounding_box(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_central_crop(scope, ...) tfo_image_central_crop(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_flip_left_right(scope, ...) \
+  tfo_image_flip_left_right(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_flip_up_down(scope, ...) tfo_image_flip_up_down(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_transpose(scope, ...) tfo_image_transpose(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_rot90(scope, ...) tfo_image_rot90(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_adjust_brightness(scope, ...) \
+  tfo_image_adjust_brightness(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_adjust_contrast(scope, ...) \
+  tfo_image_adjust_contrast(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_adjust_saturation(scope, ...) \
+  tfo_image_adjust_saturation(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_adjust_hue(scope, ...) tfo_image_adjust_hue(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_adjust_jpeg_quality(scope, ...) \
+  tfo_image_adjust_jpeg_quality(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_per_image_standardization(scope, ...) \
+  tfo_image_per_image_standardization(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_rgb_to_grayscale(scope, ...) \
+  tfo_image_rgb_to_grayscale(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_grayscale_to_rgb(scope, ...) \
+  tfo_image_grayscale_to_rgb(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_rgb_to_yuv(scope, ...) tfo_image_rgb_to_yuv(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_yuv_to_rgb(scope, ...) tfo_image_yuv_to_rgb(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_rgb_to_yiq(scope, ...) tfo_image_rgb_to_yiq(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_yiq_to_rgb(scope, ...) tfo_image_yiq_to_rgb(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_flip_left_right(scope, ...) \
+  tfo_image_random_flip_left_right(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_flip_up_down(scope, ...) \
+  tfo_image_random_flip_up_down(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_crop(scope, ...) tfo_image_random_crop(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_brightness(scope, ...) \
+  tfo_image_random_brightness(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_hue(scope, ...) tfo_image_random_hue(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_contrast(scope, ...) \
+  tfo_image_random_contrast(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_saturation(scope, ...) \
+  tfo_image_random_saturation(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_image_random_jpeg_quality(scope, ...) \
+  tfo_image_random_jpeg_quality(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_normalizer_new(scope, ...) tfo_normalizer_new(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_normalizer_apply(scope, ...) tfo_normalizer_apply(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_normalizer_invert(scope, ...) tfo_normalizer_invert(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_normalizer_mean(scope, ...) tfo_normalizer_mean(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_normalizer_deviation(scope, ...) tfo_normalizer_deviation(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_signal_overlap_and_add(scope, ...) \
+  tfo_signal_overlap_and_add(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_signal_inverse_stft_window(scope, ...) \
+  tfo_signal_inverse_stft_window(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_signal_mfcc(scope, ...) tfo_signal_mfcc(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_table_new(scope, ...) tfo_table_new(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_table_from_data(scope, ...) tfo_table_from_data(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_table_lookup(scope, ...) tfo_table_lookup(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_vocabulary_lookup(scope, ...) tfo_vocabulary_lookup(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_vocabulary_invert(scope, ...) tfo_vocabulary_invert(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_vocabulary_tokens(scope, ...) tfo_vocabulary_tokens(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_flow_cond(scope, ...) tfo_flow_cond(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_flow_case(scope, ...) tfo_flow_case(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_flow_array_size(scope, ...) tfo_flow_array_size(TFO_HERE_(scope), __VA_ARGS__)

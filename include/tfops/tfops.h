@@ -3,6 +3,7 @@
 #define TFOPS_TFOPS_H
 
 #include <tfops/attr.h>
+#include <tfops/buckets.h>
 #include <tfops/call.h>
 #include <tfops/checkpoint.h>
 #include <tfops/cluster.h>
@@ -21,15 +22,20 @@
 #include <tfops/embedding.h>
 #include <tfops/error.h>
 #include <tfops/example.h>
+#include <tfops/feature_hash.h>
 #include <tfops/flow.h>
 #include <tfops/flow_array.h>
 #include <tfops/function.h>
 #include <tfops/gradients.h>
 #include <tfops/graph.h>
+#include <tfops/image.h>
+#include <tfops/image_color.h>
+#include <tfops/image_random.h>
 #include <tfops/library.h>
 #include <tfops/listing.h>
 #include <tfops/log.h>
 #include <tfops/model.h>
+#include <tfops/normalizer.h>
 #include <tfops/npy.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
@@ -39,13 +45,16 @@
 #include <tfops/record.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
+#include <tfops/signal.h>
 #include <tfops/snapshot.h>
 #include <tfops/source_lines.h>
 #include <tfops/sparse.h>
+#include <tfops/table.h>
 #include <tfops/tensor.h>
 #include <tfops/types.h>
 #include <tfops/value.h>
 #include <tfops/var.h>
+#include <tfops/vocabulary.h>
 #include <tfops/xla.h>
 
 #endif

@@ -49,6 +49,9 @@ TfoData *data_describe_windows(TfoScope *scope, const TfoData *input);
  * Returns `data`, or NULL after an error. */
 TfoData *data_name(TfoScope *scope, TfoData *data, TfoStrings names);
 
+/* The position of the one component with a name, or a negative number after an error. */
+int data_locate(TfoScope *scope, const TfoData *data, const char *name, const char *who);
+
 /* Gives new values, one for each component, the names and kinds of those. Returns `values`. */
 TfoOutputs data_label(TfoScope *scope, const TfoData *data, TfoOutputs values);
 

@@ -56,6 +56,10 @@ static int locate(TfoScope *s, TfoStrings names, const char *name, bool needed, 
   return found;
 }
 
+int data_locate(TfoScope *s, const TfoData *data, const char *name, const char *who) {
+  return locate(s, tfo_data_names(data), name, true, who);
+}
+
 static int locate_in(TfoScope *s, TfoOutputs element, const char *name, bool needed,
                      const char *who) {
   if (!scope_check_outputs(s, element, scope_format(s, "%s: element", who))) return ABSENT;

@@ -1,0 +1,5 @@
+tfops_test(image_test)
+tfops_test(signal_test)
+tfops_test(fitted_test)
+tfops_test(misuse_test STARVED SOURCES driver_calls.c)
+tfops_test_program(driver SOURCES driver_calls.c)
