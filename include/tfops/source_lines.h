@@ -24,6 +24,7 @@
 #include <tfops/image.h>
 #include <tfops/image_color.h>
 #include <tfops/image_random.h>
+#include <tfops/metric.h>
 #include <tfops/model.h>
 #include <tfops/normalizer.h>
 #include <tfops/optimizer.h>
@@ -31,6 +32,7 @@
 #include <tfops/random.h>
 #include <tfops/record.h>
 #include <tfops/signal.h>
+#include <tfops/schedule.h>
 #include <tfops/sparse.h>
 #include <tfops/table.h>
 #include <tfops/value.h>
@@ -172,6 +174,8 @@
 #define tfo_function_call(scope, ...) tfo_function_call(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_function_call_xla(scope, ...) tfo_function_call_xla(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_gradients(scope, ...) tfo_gradients(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_metric_update(scope, ...) tfo_metric_update(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_metric_reset(scope, ...) tfo_metric_reset(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_model_apply(scope, ...) tfo_model_apply(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_optimizer_apply(scope, ...) tfo_optimizer_apply(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_ragged(scope, ...) tfo_ragged(TFO_HERE_(scope), __VA_ARGS__)
@@ -184,6 +188,8 @@
 #define tfo_ragged_to_sparse(scope, ...) tfo_ragged_to_sparse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_ragged_serialize(scope, ...) tfo_ragged_serialize(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_ragged_deserialize(scope, ...) tfo_ragged_deserialize(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_schedule_warmup(scope, ...) tfo_schedule_warmup(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_schedule_piecewise(scope, ...) tfo_schedule_piecewise(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse(scope, ...) tfo_sparse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_from_dense(scope, ...) tfo_sparse_from_dense(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_from_ids(scope, ...) tfo_sparse_from_ids(TFO_HERE_(scope), __VA_ARGS__)

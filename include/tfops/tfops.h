@@ -34,6 +34,8 @@
 #include <tfops/library.h>
 #include <tfops/listing.h>
 #include <tfops/log.h>
+#include <tfops/loss.h>
+#include <tfops/metric.h>
 #include <tfops/model.h>
 #include <tfops/normalizer.h>
 #include <tfops/npy.h>
@@ -43,6 +45,7 @@
 #include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
+#include <tfops/schedule.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
 #include <tfops/signal.h>

@@ -1,0 +1,2 @@
+tfops_test(measure_test LIBRARIES train_test_support)
+tfops_test_program(driver LIBRARIES train_test_support)
