@@ -6,11 +6,10 @@
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"
-#include "rewrite/copy.h"
 #include "rewrite/imported_body.h"
 
 bool op_can_grow(const TfoOp *op) {
-  return op_node(op) && op_def(op)->has_functions && !op_is_compiled(op) && !op_is_in_session(op);
+  return op_node(op) && op_def(op)->has_functions && !op_is_in_session(op);
 }
 
 TfoScope *op_home(const TfoOp *op) {

@@ -153,6 +153,16 @@ static void branch_backward(TfoScope *s, Choice *choice, Gradient *gradients) {
   }
 }
 
+/* No list or handle can leave a program of XLA's. */
+static bool can_return_tape(const Choice *choice) {
+  const OutputVector *taped = &choice->scratches[0].taped;
+  for (size_t i = 0; op_is_compiled(choice->b->op) && i < taped->count; i++) {
+    TfoDType dtype = tfo_output_dtype(taped->data[i]);
+    if (dtype == TFO_VARIANT || dtype == TFO_RESOURCE) return false;
+  }
+  return true;
+}
+
 static void choice_grad(TfoScope *s, const Backward *b, TfoFunctions functions, bool has_selector) {
   Choice choice = {.b = b, .functions = functions, .first_input = has_selector};
   choice.scratches = scope_alloc(s, functions.count, sizeof(ScratchBody));
@@ -161,7 +171,8 @@ static void choice_grad(TfoScope *s, const Backward *b, TfoFunctions functions, 
   if (!choice.scratches || !choice.seeds || !gradients) return;
   if (differentiate(s, &choice)) {
     bool is_complete = choice.scratches[functions.count - 1].tape_end == op_output_count(b->op);
-    choice.has_tape = is_complete || (op_can_grow(b->op) && add_tape(s, &choice));
+    choice.has_tape =
+        is_complete || (op_can_grow(b->op) && can_return_tape(&choice) && add_tape(s, &choice));
     TfoScope *after =
         choice.has_tape ? s : tfo_scope_with_control_inputs(s, op_controls_in(b->op, s));
     if (has_selector)

@@ -2,6 +2,7 @@
  * The backward loop pops them, carries the gradients of the values that change, and sums those of
  * the values that stay. */
 #include "expr/arithmetic.h"
+#include "grad/control/pass_bound.h"
 #include "grad/control/scratch_body.h"
 #include "graph/function.h"
 #include "graph/op.h"
@@ -104,10 +105,6 @@ static TfoOutput tape_shape(TfoScope *s, TfoOutput value) {
   return tfo_i32s(s, shape.rank ? (TfoInts){shape.dims, shape.rank} : TFO_NO_INTS);
 }
 
-static TfoOutput empty_list(TfoScope *s, TfoOutput shape, TfoDType dtype) {
-  return tfo_empty_tensor_list(s, shape, tfo_i32(s, -1), dtype);
-}
-
 /* The body with the new lists and the counter, whose first values go to `initial`. */
 static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVector *initial) {
   ScratchBody *scratch = &loop->scratch;
@@ -115,13 +112,17 @@ static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVe
   OutputVector results = {0};
   TfoFunction *body = scratch_copy_forward(scratch, &copier, repeat, &results);
   TfoScope *s = copier.scope;
+
+  /* XLA must know how long a list can get, and any function may come to be compiled. */
+  TfoOutput room = scope_function(home) ? pass_bound(home, scratch) : tfo_i32(home, -1);
   for (size_t i = 0; i < scratch->taped.count && scope_ok(s); i++) {
     TfoOutput value = scratch->taped.data[i];
     if (scratch_tape_position(scratch, value) < (int)loop->count) continue;
     TfoOutput list = function_parameter(body, (TfoSpec){TFO_VARIANT, TFO_SCALAR});
     TfoOutput item = tape_wrap(s, copier_value(&copier, value));
     output_vector_push(s, &results, tfo_tensor_list_push_back(s, list, item));
-    output_vector_push(s, initial, empty_list(home, tape_shape(home, value), tape_dtype(value)));
+    output_vector_push(
+        s, initial, tfo_empty_tensor_list(home, tape_shape(home, value), room, tape_dtype(value)));
   }
   if (loop->counter < 0 && scope_ok(s)) {
     loop->counter = (int)results.count;
@@ -184,7 +185,7 @@ static void carry(TfoScope *s, Loop *loop, TfoOutput initial, TfoShape shape) {
 
 /* Rows are gathered on lists, which start with an item so that they can be joined after no pass. */
 static void carry_rows(TfoScope *s, Loop *loop, TfoOutput none) {
-  TfoOutput list = empty_list(s, tfo_i32(s, -1), tfo_output_dtype(none));
+  TfoOutput list = tfo_empty_tensor_list(s, tfo_i32(s, -1), tfo_i32(s, -1), tfo_output_dtype(none));
   carry(s, loop, tfo_tensor_list_push_back(s, list, none), TFO_UNKNOWN_SHAPE);
 }
 
