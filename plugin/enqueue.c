@@ -25,7 +25,8 @@ typedef struct Reader {
   const Pb__AttrValue__List *table_ids;
   const Pb__AttrValue__List *lengths;
   const Pb__AttrValue__List *widths; /* the attr num_features */
-  size_t *filled; /* for each table, the rows of an example that features have taken so far */
+  size_t *filled;   /* for each table, the rows of an example that features have taken so far */
+  int64_t examples; /* see EMBEDDING_EXAMPLES_ATTR; otherwise 0 */
   Fault *fault;
 } Reader;
 
@@ -123,6 +124,15 @@ static bool place_in_shared_output(const Reader *r, size_t table, size_t width, 
   return true;
 }
 
+static bool place_freely(const Reader *r, size_t i, size_t table, Feature *feature, Bags *bags) {
+  bags->table = table;
+  bags->placement = (Placement){.output = i, .group = 1, .stride = 1};
+  feature->examples = feature->samples.count ? (size_t)r->examples : feature->ids.count;
+  size_t length = feature->sequence_length ? feature->sequence_length : 1;
+  return feature->examples <= BATCH_LIMIT / length ||
+         fault_invalid(r->fault, "its gradient would have more than %d rows", BATCH_LIMIT);
+}
+
 static bool place_by_attrs(const Reader *r, size_t i, Feature *feature, Bags *bags) {
   int64_t table = r->table_ids->i[i];
   int64_t length = r->lengths->n_i ? r->lengths->i[i] : 0;
@@ -135,6 +145,7 @@ static bool place_by_attrs(const Reader *r, size_t i, Feature *feature, Bags *ba
   if (width < 1 || width > BATCH_LIMIT)
     return fault_invalid(r->fault, "num_features has %" PRId64, width);
   feature->sequence_length = length;
+  if (r->examples) return place_freely(r, i, table, feature, bags);
   return r->config->by_feature ? place_in_own_output(r, i, table, feature, bags)
                                : place_in_shared_output(r, table, width, feature, bags);
 }
@@ -167,7 +178,7 @@ static bool read_feature(const Reader *r, size_t i, Bags *bags) {
                          i, feature.columns);
 
   const TableConfig *table = &r->config->tables[bags->table];
-  const char *name = r->config->outputs[bags->placement.output].name;
+  const char *name = r->examples ? "" : r->config->outputs[bags->placement.output].name;
   feature.table_rows = table->table.rows;
   if (bags_fill(bags, &feature, r->fault)) return true;
   return *name ? fault_prefix(r->fault, "feature %zu '%s' of table '%s'", i, name, table->name)
@@ -182,7 +193,7 @@ static bool check_lists(const Reader *r) {
     return fault_invalid(r->fault, "it has %zu inputs for %zu tables", count, config->table_count);
   if (r->form == FORM_ARBITRARY && !config->by_feature)
     return fault_invalid(r->fault, "this op needs a config with feature descriptors");
-  if (!by_table && config->by_feature && count != config->output_count)
+  if (!by_table && !r->examples && config->by_feature && count != config->output_count)
     return fault_invalid(r->fault, "it has %zu inputs for %zu feature descriptors", count,
                          config->output_count);
   size_t combiners = r->combiners->n_s;
@@ -210,7 +221,7 @@ static bool read_features(const Reader *r, Batch *batch) {
   }
   if (ids > BATCH_LIMIT)
     return fault_invalid(r->fault, "the batch has more than %d ids", BATCH_LIMIT);
-  for (size_t i = 0; r->table_ids->n_i && i < r->config->table_count; i++)
+  for (size_t i = 0; r->table_ids->n_i && !r->examples && i < r->config->table_count; i++)
     if (r->filled[i] != r->config->tables[i].features)
       return fault_invalid(r->fault,
                            "the features of table %zu take %zu rows, but its num_features is %zu",
@@ -256,6 +267,13 @@ static bool check_ordinal(const Reader *r, const TF_Tensor *input) {
                    "device_ordinal is %" PRId64 ", but the CPU runs graphs for one core", ordinal);
 }
 
+static bool check_free_form(const Reader *r, Batch *batch) {
+  batch->is_free_form = r->examples != 0;
+  return !batch->is_free_form || (r->form == FORM_SPARSE_TENSOR && batch->mode == MODE_BACKWARD) ||
+         fault_invalid(r->fault, "%s is for a SparseTensorBatch of the backward pass",
+                       EMBEDDING_EXAMPLES_ATTR);
+}
+
 static bool read_batch(Call *call, ProtobufCBinaryData mode, Batch *batch) {
   size_t count = batch->count;
   bool ids_only = call->row->variant == FORM_INTEGER;
@@ -271,9 +289,10 @@ static bool read_batch(Call *call, ProtobufCBinaryData mode, Batch *batch) {
                    .lengths = call_list(call, "max_sequence_lengths"),
                    .widths = call_list(call, "num_features"),
                    .filled = calloc(call->system->config.table_count, sizeof(size_t)),
+                   .examples = call_attr(call, EMBEDDING_EXAMPLES_ATTR)->i,
                    .fault = call->fault};
   bool ok = (reader.filled || fault_no_memory(call->fault)) &&
-            read_mode(&reader, mode, &batch->mode) &&
+            read_mode(&reader, mode, &batch->mode) && check_free_form(&reader, batch) &&
             check_ordinal(&reader, reader.weights[count + 1]) && check_lists(&reader) &&
             read_features(&reader, batch);
   free(reader.filled);

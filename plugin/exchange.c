@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "kernel.h"
+#include "tfops_embedding.h"
 
 static bool allocate_activations(Call *call, float **outputs) {
   const Config *config = &call->system->config;
@@ -47,9 +48,8 @@ static bool receive(Call *call) {
   return ok;
 }
 
-static bool read_gradients(Call *call, const float **gradients) {
+static bool check_gradients(Call *call, size_t count) {
   const Config *config = &call->system->config;
-  size_t count = call_attr(call, "N")->i;
   if (count != config->output_count)
     return fault_invalid(call->fault, "it has %zu gradients for %zu activations", count,
                          config->output_count);
@@ -57,7 +57,26 @@ static bool read_gradients(Call *call, const float **gradients) {
     int64_t dims[MAX_INPUT_RANK + 1];
     int rank = config_output_dims(config, i, dims);
     if (!call_check_shape(call, call->inputs[i], dims, rank, "gradient", i)) return false;
-    gradients[i] = TF_TensorData(call->inputs[i]);
+  }
+  return true;
+}
+
+/* Leaves out the empty bags for which a gradient has no rows. */
+static bool fit_batch(Call *call, size_t count, Batch *batch) {
+  if (!batch->is_free_form) return check_gradients(call, count);
+  if (count != batch->count)
+    return fault_invalid(call->fault, "it has %zu gradients for %zu features", count, batch->count);
+  for (size_t i = 0; i < count; i++) {
+    Bags *bags = &batch->features[i];
+    const TF_Tensor *gradient = call->inputs[i];
+    size_t width = call->system->config.tables[bags->table].table.width;
+    size_t rows = TF_TensorElementCount(gradient) / width;
+    int rank = TF_NumDims(gradient);
+    if (rank < 2 || TF_Dim(gradient, rank - 1) != (int64_t)width ||
+        (rows < bags->count && bags->starts[rows] != bags_id_count(bags)))
+      return fault_invalid(call->fault, "gradient %zu lacks a row of %zu for each example", i,
+                           width);
+    if (rows < bags->count) bags->count = rows;
   }
   return true;
 }
@@ -69,10 +88,10 @@ static bool check_rate(const Optimizer *optimizer, float rate, Fault *fault) {
   return true;
 }
 
-static bool read_rates(Call *call, float *rates) {
+static bool read_rates(Call *call, size_t first, float *rates) {
   const Config *config = &call->system->config;
-  TF_Tensor *const *given = call->inputs + config->output_count;
-  size_t count = call->input_count - config->output_count;
+  TF_Tensor *const *given = call->inputs + first;
+  size_t count = call->input_count - first;
   if (count != config->rate_count)
     return fault_invalid(call->fault,
                          "it has %zu learning rates, but the config's tags call for %zu", count,
@@ -91,10 +110,12 @@ static bool read_rates(Call *call, float *rates) {
 
 static bool send(Call *call) {
   System *system = call->system;
-  const float **gradients = calloc(system->config.output_count, sizeof *gradients);
+  size_t count = call_attr(call, "N")->i;
+  bool is_free_form = call_attr(call, EMBEDDING_EXAMPLES_ATTR)->i;
+  const float **gradients = calloc(count, sizeof *gradients);
   float *rates = calloc(system->config.table_count, sizeof *rates);
   bool ok = ((gradients && rates) || fault_no_memory(call->fault)) &&
-            read_gradients(call, gradients) && read_rates(call, rates) &&
+            (is_free_form || check_gradients(call, count)) && read_rates(call, count, rates) &&
             system_check_loaded(system, call->fault);
 
   /* An earlier run may have received a batch and failed, or sent nothing. Only a pipelined program
@@ -103,7 +124,9 @@ static bool send(Call *call) {
   Batch *batch =
       ok ? queues_take_for_send(&system->queues, call->ticket, same_step_first, call->fault) : NULL;
   if (!ok) queues_abandon_send(&system->queues, call->ticket);
-  ok = batch && system_update(system, batch, gradients, rates, call->fault);
+  for (size_t i = 0; batch && i < count; i++) gradients[i] = TF_TensorData(call->inputs[i]);
+  ok = batch && fit_batch(call, count, batch) &&
+       system_update(system, batch, gradients, rates, call->fault);
   batch_free(batch);
   free(rates);
   free(gradients);

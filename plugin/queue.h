@@ -21,6 +21,7 @@ typedef struct Ticket {
 typedef struct Batch {
   struct Batch *next;
   Mode mode;
+  bool is_free_form; /* see EMBEDDING_EXAMPLES_ATTR */
   Ticket ticket;
   size_t count;
   Bags features[];

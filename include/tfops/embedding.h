@@ -51,8 +51,8 @@ typedef struct TfoEmbeddingTable {
   int64_t seed TFO_INIT_();
 
   /* The table follows its own rule, whichever optimizer minimize is given, at the rate that
-   * minimize is given times `learning_rate_scale`. A field that the rule does not take is an error.
-   */
+   * minimize is given times `learning_rate_scale`. A scale of 0 keeps it fixed. A field that the
+   * rule does not take is an error. */
   TfoEmbeddingOptimizer optimizer TFO_INIT_();
   double learning_rate_scale TFO_INIT_(1);
   double momentum TFO_INIT_(TFO_UNSET_);
@@ -112,19 +112,31 @@ typedef struct TfoEmbeddingInputs {
 } TfoEmbeddingInputs;
 
 #define TFO_EMBEDDING_INPUTS(...) TFO_LIST_(TfoEmbeddingInputs, TfoEmbeddingInput, __VA_ARGS__)
+#define TFO_EMBEDDING_NO_INPUT \
+  {                            \
+    .weights = { NULL, 0 }     \
+  }
 
 /* Looks up an input for each feature, and returns for each float[examples, width], or for a
  * sequence float[examples, sequence_length, width]. An id outside its table is an error when the
  * lookup runs. A sequence takes no weights, and weights get no gradient.
  *
+ * TFO_EMBEDDING_NO_INPUT leaves its feature out, and gives a failed value. The list may also end
+ * early.
+ *
  * There may be any number of lookups, which any number of threads may run at once. A loss that is
- * minimized may depend on one of them, built in the same graph or function body as the step. */
+ * minimized may depend on any that are outside function bodies, or in the body of the step. A row
+ * is then updated once, with the sum of its gradients. */
 TFO_API TfoOutputs tfo_embedding_lookup(TfoScope *scope, TfoEmbedding *embedding,
                                         TfoEmbeddingInputs inputs);
 
-/* A copy of a whole table, float[rows, width], by the `name` in its struct. A table trains
- * through lookups alone, so minimize refuses a loss that depends on this, unless by way of
- * tfo_stop_gradient. */
+/* The lookup of one feature alone, by its position in the list of features. `ids` is as for
+ * tfo_sparse_from_ids: an id for each example, or a row of ids that negative ones pad. */
+TFO_API TfoOutput tfo_embedding_gather(TfoScope *scope, TfoEmbedding *embedding, size_t feature,
+                                       TfoOutput ids);
+
+/* A copy of a whole table, float[rows, width], by the `name` in its struct. A loss may depend on
+ * it, as with tied weights, at the cost of a step that touches every row. */
 TFO_API TfoOutput tfo_embedding_read(TfoScope *scope, TfoEmbedding *embedding, const char *name);
 
 TFO_END_

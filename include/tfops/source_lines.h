@@ -31,8 +31,8 @@
 #include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
-#include <tfops/signal.h>
 #include <tfops/schedule.h>
+#include <tfops/signal.h>
 #include <tfops/sparse.h>
 #include <tfops/table.h>
 #include <tfops/value.h>
@@ -91,6 +91,7 @@
 #define tfo_example_parse(scope, ...) tfo_example_parse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_new(scope, ...) tfo_embedding_new(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_lookup(scope, ...) tfo_embedding_lookup(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_embedding_gather(scope, ...) tfo_embedding_gather(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_read(scope, ...) tfo_embedding_read(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_buckets_new(scope, ...) tfo_buckets_new(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_buckets_lookup(scope, ...) tfo_buckets_lookup(TFO_HERE_(scope), __VA_ARGS__)
@@ -178,6 +179,9 @@
 #define tfo_metric_reset(scope, ...) tfo_metric_reset(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_model_apply(scope, ...) tfo_model_apply(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_optimizer_apply(scope, ...) tfo_optimizer_apply(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_optimizer_swap_averages(scope, ...) \
+  tfo_optimizer_swap_averages(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_optimizer_finalize(scope, ...) tfo_optimizer_finalize(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_ragged(scope, ...) tfo_ragged(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_ragged_from_lengths(scope, ...) tfo_ragged_from_lengths(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_ragged_row_lengths(scope, ...) tfo_ragged_row_lengths(TFO_HERE_(scope), __VA_ARGS__)

@@ -14,6 +14,12 @@
  * has it, in the same name scope and the same run, which must wait for the Enqueue op. */
 #define EMBEDDING_PAIRED_ATTR "_tfops_paired"
 
+/* With this int attr, on an Enqueue op for the backward pass and on its Send op, the batch need not
+ * have the config's features. It has any number, each of the table in table_ids and with a gradient
+ * of its own. The attr is the most examples that sample indices may name. A gradient need only have
+ * rows up to the last example that has an id. */
+#define EMBEDDING_EXAMPLES_ATTR "_tfops_examples"
+
 /* With this mode_override an Enqueue op does nothing. */
 #define EMBEDDING_MODE_DONE "_tfops_done"
 

@@ -202,7 +202,7 @@ TfoEmbedding *tfo_embedding_new(TfoScope *scope, int batch_size, TfoEmbeddingFea
   TfoEmbedding **slot = slot_of(scope);
   TfoEmbedding *embedding = copy_request(scope, batch_size, features);
   if (!slot || !embedding || !embedding_write_config(scope, embedding) ||
-      !embedding_add_state(scope, embedding) || !embedding_add_trainee(scope, embedding))
+      !embedding_add_state(scope, embedding) || !embedding_add_training(scope, embedding))
     return NULL;
   return *slot = embedding;
 }

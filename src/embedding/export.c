@@ -33,15 +33,23 @@ static TfoOutput combine(TfoScope *s, TfoOutput rows, TfoEmbeddingInput input, T
   return tfo_div_no_nan(s, sums, mean ? totals : tfo_sqrt(s, totals));
 }
 
-static TfoOutput stock_lookup(TfoScope *s, const TfoEmbedding *embedding, size_t feature,
-                              TfoEmbeddingInput input) {
+TfoOutput embedding_combine(TfoScope *s, const TfoEmbedding *embedding, size_t feature,
+                            TfoEmbeddingInput input, TfoOutput rows) {
   const EmbeddingTable *table = &embedding->tables[embedding->table_ids[feature]];
   int64_t length = embedding->sequence_lengths[feature];
-  TfoOutput rows = tfo_resource_gather(s, table->stock_handle, input.ids.values, TFO_FLOAT);
   TfoOutput examples = tfo_gather_v2(s, input.ids.shape, tfo_i32(s, 0), tfo_i32(s, 0));
   TfoOutput flat = length ? place_in_sequences(s, rows, input.ids, examples, length)
                           : combine(s, rows, input, examples, table->spec.combiner);
   return tfo_reshape(s, flat, embedding_result_sizes(s, embedding, feature, input));
+}
+
+static TfoOutput stock_result(TfoScope *s, const Lookup *lookup, size_t feature) {
+  if (lookup->whole) return tfo_read_variable_op(s, lookup->whole->stock_handle, TFO_FLOAT);
+  const TfoEmbedding *embedding = lookup->embedding;
+  TfoOutput handle = embedding->tables[embedding->table_ids[feature]].stock_handle;
+  TfoEmbeddingInput input = lookup->inputs[feature];
+  return embedding_combine(s, embedding, feature, input,
+                           tfo_resource_gather(s, handle, input.ids.values, TFO_FLOAT));
 }
 
 static bool export_tables(TfoScope *s, TfoEmbedding *embedding, EmbeddingExport *export) {
@@ -73,20 +81,18 @@ bool embedding_export(TfoScope *scope, EmbeddingExport *export) {
   TfoScope *s = tfo_scope_sub(scope_root(scope), "embedding_serving");
   if (!export_tables(s, embedding, export)) return false;
 
+  OutputVector results = {0}, replacements = {0};
   for (Lookup *lookup = embedding->lookups; lookup; lookup = lookup->next) {
-    size_t count = lookup->count;
-    if (!op_is_in(lookup->results[0].op, s)) continue;
-    if (!lookup->replacements) {
-      TfoOutput *made = scope_alloc(s, count, sizeof *made);
-      for (size_t i = 0; made && i < count; i++)
-        made[i] = lookup->whole ? tfo_read_variable_op(s, lookup->whole->stock_handle, TFO_FLOAT)
-                                : stock_lookup(s, embedding, i, lookup->inputs[i]);
-      if (!scope_ok(s)) return false;
-      lookup->replacements = made;
+    if (!lookup->replacements)
+      lookup->replacements = scope_alloc(s, lookup->count, sizeof(TfoOutput));
+    for (size_t i = 0; i < lookup->count && scope_ok(s); i++) {
+      if (!lookup->results[i].op || !op_is_in(lookup->results[i].op, s)) continue;
+      if (!lookup->replacements[i].op) lookup->replacements[i] = stock_result(s, lookup, i);
+      output_vector_push(s, &results, lookup->results[i]);
+      output_vector_push(s, &replacements, lookup->replacements[i]);
     }
-    export->lookups = scope_join(s, export->lookups, (TfoOutputs){lookup->results, count});
-    export->replacements =
-        scope_join(s, export->replacements, (TfoOutputs){lookup->replacements, count});
   }
+  export->lookups = outputs_of(results);
+  export->replacements = outputs_of(replacements);
   return scope_ok(s);
 }

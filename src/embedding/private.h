@@ -9,6 +9,7 @@
 
 #include "graph/op.h"
 #include "graph/scope.h"
+#include "train/tables.h"
 
 typedef struct EmbeddingTable {
   TfoEmbeddingTable spec; /* with its defaults, and its own copy of the name */
@@ -27,7 +28,7 @@ typedef struct Lookup {
   const EmbeddingTable *whole; /* the table of a read, which has no inputs */
   size_t count;                /* of each list */
   TfoEmbeddingInput *inputs;
-  TfoOutput *results;
+  TfoOutput *results;      /* a failed value for a feature that is left out */
   TfoOutput *replacements; /* for exported models, or NULL */
 } Lookup;
 
@@ -35,6 +36,7 @@ struct TfoEmbedding {
   TfoScope *root;
   int batch_size;
   EmbeddingTable *tables;
+  TrainedTable *trained; /* for each table */
   size_t table_count;
   size_t feature_count;
 
@@ -68,8 +70,29 @@ bool embedding_add_state(TfoScope *scope, TfoEmbedding *embedding);
 /* The weights of a table. */
 TfoOutput embedding_retrieve(TfoScope *scope, const EmbeddingTable *table);
 
-/* Lets minimize train the tables. */
-bool embedding_add_trainee(TfoScope *scope, TfoEmbedding *embedding);
+/* Lets steps train the tables. */
+bool embedding_add_training(TfoScope *scope, TfoEmbedding *embedding);
+
+/* For an Enqueue op and the Recv or Send op that takes its batch. */
+TfoScope *paired_scope(TfoScope *scope);
+
+/* A sub-scope, unless that would own eager values. */
+TfoScope *named_scope(TfoScope *scope, const char *name);
+
+/* An input without indices has an id for each example, and one without values has no ids. */
+typedef struct Batch {
+  size_t count; /* of each list */
+  TfoEmbeddingInput *inputs;
+  int64_t *table_ids;
+  int64_t *sequence_lengths;
+} Batch;
+
+TfoOp *embedding_enqueue(TfoScope *scope, const TfoEmbedding *embedding, Batch batch,
+                         const char *mode);
+
+/* A feature's result in stock ops, from the table's row for each id. */
+TfoOutput embedding_combine(TfoScope *scope, const TfoEmbedding *embedding, size_t feature,
+                            TfoEmbeddingInput input, TfoOutput rows);
 
 /* A feature's result for `examples` examples has this shape, which points into `dims`. */
 TfoShape embedding_result_shape(const TfoEmbedding *embedding, size_t feature, int64_t examples,

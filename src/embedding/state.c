@@ -119,6 +119,7 @@ static TfoOp *fill_tables(TfoScope *scope, const TfoEmbedding *embedding) {
 
 static TfoError *prepare_session(TfoSession *session, void *user) {
   const TfoEmbedding *embedding = ((const EmbeddingTable *)user)->embedding;
+  TRY(tables_check_trained(embedding->root));
   TfoTensor *answer = NULL;
   TRY(tfo_session_run(session, TFO_NO_FEEDS, TFO_OUTPUTS(embedding->is_initialized), TFO_NO_OPS,
                       &answer));

@@ -46,12 +46,19 @@ bool gradients_sparse(TfoScope *scope, TfoOutputs ys, TfoOutputs xs, TfoOutputs 
   return pass_run(s, NULL, ys, starts, xs, gradients);
 }
 
+static void (*request_hook)(TfoScope *scope, TfoOutputs ys, TfoOutputs xs);
+
+void gradients_on_request(void (*hook)(TfoScope *scope, TfoOutputs ys, TfoOutputs xs)) {
+  request_hook = hook;
+}
+
 TfoOutputs tfo_gradients(TfoScope *scope, TfoOutputs ys, TfoOutputs xs, TfoOutputs seeds) {
   if (!scope_ok(scope) || !scope_check_outputs(scope, xs, "tfo_gradients: xs"))
     return failed_outputs();
   Gradient *gradients = scope_alloc(scope, xs.count, sizeof(Gradient));
   TfoOutput *results = scope_alloc(scope, xs.count + 1, sizeof(TfoOutput));
   if (!results || !gradients_sparse(scope, ys, xs, seeds, gradients)) return failed_outputs();
+  if (request_hook) request_hook(scope, ys, xs);
   for (size_t i = 0; i < xs.count; i++)
     results[i] = gradient_dense(scope, gradients[i], xs.data[i]);
   return scope_ok(scope) ? (TfoOutputs){results, xs.count} : failed_outputs();

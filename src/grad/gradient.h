@@ -19,4 +19,7 @@ bool gradients_sparse(TfoScope *scope, TfoOutputs ys, TfoOutputs xs, TfoOutputs 
 /* The dense form of a gradient of `x`, which may be a variable's handle. Zeros if there is none. */
 TfoOutput gradient_dense(TfoScope *scope, Gradient gradient, TfoOutput x);
 
+/* Sets the hook that each call of tfo_gradients tells of its ys and xs. */
+void gradients_on_request(void (*hook)(TfoScope *scope, TfoOutputs ys, TfoOutputs xs));
+
 #endif

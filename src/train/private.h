@@ -38,11 +38,6 @@ struct Variable {
   TfoOutput is_initialized;
 };
 
-typedef struct TraineeLink {
-  Trainee trainee;
-  struct TraineeLink *next;
-} TraineeLink;
-
 /* A root's state. */
 typedef struct Registry {
   State *first;
@@ -51,7 +46,6 @@ typedef struct Registry {
   Map by_key;     /* of State */
   Map by_handle;  /* of Variable, by the handle's op */
   Map optimizers; /* by name */
-  TraineeLink *trainees;
 } Registry;
 
 /* NULL after an error on the scope. */

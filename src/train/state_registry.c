@@ -99,12 +99,3 @@ State *state_add(TfoScope *scope, const StateSource *source) {
   TfoScope *home = home_scope(scope);
   return state_add_at(tfo_eager_is_on(home) ? home : tfo_scope_sub(home, "state"), source);
 }
-
-bool trainee_add(TfoScope *scope, const Trainee *trainee) {
-  Registry *registry = registry_of(scope);
-  TraineeLink *link = registry ? scope_alloc(scope_root(scope), 1, sizeof *link) : NULL;
-  if (!link) return false;
-  *link = (TraineeLink){*trainee, registry->trainees};
-  registry->trainees = link;
-  return true;
-}

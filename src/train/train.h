@@ -43,22 +43,6 @@ TfoScope *home_scope(TfoScope *scope);
 /* Where to build what is needed only once. tfo_scope_free lets go of it in an eager root. */
 TfoScope *passing_scope(TfoScope *home);
 
-/* Parameters that are no variables, but train through tfo_optimizer_minimize when it is not given a
- * list of variables. They bring their own update rule, and their gradients are not clipped. */
-typedef struct Trainee {
-  /* The values that were computed from the parameters and can be used in `scope`. */
-  TfoOutputs (*lookups)(TfoScope *scope, void *user);
-
-  /* Called if the loss depends on any of them, with the dense gradient of each, whose .op is NULL
-   * where it does not. Ops in `scope` wait for all gradients. `learning_rate` is a scalar of any
-   * floating dtype. Returns the op that the step waits for. */
-  TfoOp *(*update)(TfoScope *scope, TfoOutputs lookups, TfoOutputs gradients,
-                   TfoOutput learning_rate, void *user);
-  void *user; /* lasts as long as the root */
-} Trainee;
-
-bool trainee_add(TfoScope *scope, const Trainee *trainee);
-
 typedef struct Variable Variable;
 
 const char *variable_key(const Variable *variable);

@@ -184,29 +184,143 @@ static void a_large_table_starts_with_the_stated_deviation_throughout(void **sta
   tfo_session_free(session);
 }
 
-static void a_loss_of_two_lookups_is_refused(void **state) {
+#define assert_table(name, text) \
+  assert_tensor(value_of(s, session, tfo_embedding_read(s, e, name)), "float[4,2] " text)
+
+/* With a clip, a row that was updated twice would move twice as far. */
+static void a_row_is_updated_once_for_all_lookups(void **state) {
   TfoScope *s = *state;
   TfoEmbeddingTable table = ramp(s, "table");
+  table.clip_value = 5;
   TfoEmbedding *e = one_table(s, &table);
-  TfoOutput loss = tfo_mul(s, look_up(s, e, three_examples(s)), look_up(s, e, three_examples(s)));
-  assert_fails(take_step(s, NULL, tfo_optimizer_new(s, TFO_SGD), loss, 1), TFO_UNIMPLEMENTED,
-               "two embedding lookups");
+  TfoOutput loss =
+      tfo_mul(s, look_up(s, e, three_examples(s)), look_up(s, e, one_id(s, tfo_i32(s, 1))));
+  TfoSession *session = start(s);
+  assert_ok(take_step(s, session, tfo_optimizer_new(s, TFO_SGD), loss, 1));
+  assert_table("table", "[[0, 0], [-4, 5], [1, 15], [2, 25]]");
+  tfo_session_free(session);
 }
 
-static void a_loss_of_a_whole_table_is_refused_unless_it_is_held_fixed(void **state) {
+static void each_tower_looks_up_its_own_feature(void **state) {
+  TfoScope *s = *state;
+  TfoEmbeddingTable users = ramp(s, "users"), items = ramp(s, "items");
+  TfoEmbedding *e = tfo_embedding_new(
+      s, 4, TFO_EMBEDDING_FEATURES({.table = &users}, {.table = &items, .sequence_length = 1}));
+  TfoOutput user = look_up(s, e, one_id(s, tfo_i32(s, 1)));
+  TfoOutputs liked = tfo_embedding_lookup(
+      s, e, TFO_EMBEDDING_INPUTS(TFO_EMBEDDING_NO_INPUT, {.ids = three_examples(s)}));
+  TfoOutput other = tfo_embedding_gather(s, e, 1, tfo_i64s(s, TFO_INTS(0)));
+  assert_null(liked.data[0].op);
+  tfo_embedding_gather(s, e, 2, other);
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "no feature 2 among 2");
+  TfoOutput loss = tfo_mul(s, user, tfo_sub(s, other, tfo_at(liked, 1)));
+  TfoSession *session = start(s);
+  assert_ok(take_step(s, session, tfo_optimizer_new(s, TFO_SGD), loss, 1));
+  assert_table("users", "[[0, 0], [4, 40], [2, 20], [3, 30]]");
+  assert_table("items", "[[-3, -30], [2, 20], [3, 30], [3, 30]]");
+  tfo_session_free(session);
+}
+
+static void tied_weights_train_unless_they_are_held_fixed(void **state) {
   TfoScope *s = *state;
   TfoEmbeddingTable table = ramp(s, "table");
   TfoEmbedding *e = one_table(s, &table);
   TfoOptimizer *sgd = tfo_optimizer_new(s, TFO_SGD);
   TfoSession *session = start(s);
   TfoOutput row = look_up(s, e, one_id(s, tfo_i32(s, 0)));
-  TfoOutput whole = tfo_embedding_read(s, e, "table");
-  assert_fails(take_step(s, session, sgd, tfo_mul(s, row, whole), 1), TFO_UNIMPLEMENTED,
-               "tfo_embedding_read of 'table'");
-  assert_ok(take_step(s, session, sgd, tfo_mul(s, row, tfo_stop_gradient(s, whole)), 1));
-  assert_tensor(value_of(s, session, tfo_embedding_read(s, e, "table")),
-                "float[4,2] [[-6, -60], [1, 10], [2, 20], [3, 30]]");
+  TfoOutput whole = tfo_stop_gradient(s, tfo_embedding_read(s, e, "table"));
+  assert_ok(take_step(s, session, sgd, tfo_mul(s, row, whole), 1));
+  assert_table("table", "[[-6, -60], [1, 10], [2, 20], [3, 30]]");
+  row = look_up(s, e, one_id(s, tfo_i32(s, 1)));
+  assert_ok(take_step(s, session, sgd, tfo_mul(s, row, tfo_embedding_read(s, e, "table")), 1));
+  assert_table("table", "[[-7, -70], [0, 0], [1, 10], [2, 20]]");
+  whole = tfo_embedding_read(s, e, "table");
+  assert_ok(take_step(s, session, sgd, tfo_gather(s, whole, tfo_i32s(s, TFO_INTS(3, 3))), 1));
+  assert_table("table", "[[-7, -70], [0, 0], [1, 10], [0, 18]]");
   tfo_session_free(session);
+}
+
+static void tables_accumulate_and_join_groups(void **state) {
+  TfoScope *s = *state;
+  TfoEmbeddingTable table = ramp(s, "table");
+  table.combiner = TFO_EMBEDDING_MEAN;
+  table.weight_decay = .125;
+  TfoEmbedding *e = one_table(s, &table);
+  TfoOptimizer *sgd = tfo_optimizer_new(s, TFO_SGD, .gradient_accumulation_steps = 2);
+  tfo_optimizer_group(s, sgd, TFO_STRINGS("table"), .learning_rate_scale = 4);
+  TfoSession *session = start(s);
+  assert_ok(take_step(s, session, sgd, look_up(s, e, three_examples(s)), 1));
+  assert_table("table", "[[0, 0], [1, 10], [2, 20], [3, 30]]");
+  TfoOutput twice = tfo_add_v2(s, look_up(s, e, one_id(s, tfo_i32(s, 1))),
+                               look_up(s, e, one_id(s, tfo_i64(s, 1))));
+  assert_ok(take_step(s, session, sgd, twice, 1));
+  assert_table("table", "[[0, 0], [-4.5, 0], [-1, 8], [0.5, 14]]");
+  for (int i = 0; i < 2; i++)
+    assert_ok(take_step(s, session, sgd, look_up(s, e, one_id(s, tfo_i32(s, 0))), 1));
+  assert_table("table", "[[-4, -4], [-4.5, 0], [-1, 8], [0.5, 14]]");
+  tfo_session_free(session);
+}
+
+/* Each way to train the variable `w` by a loss of `rows`. */
+typedef enum Way { APPLY, CHOOSE, ACCUMULATE_BY_HAND, PASS_TO_FUNCTION, WAYS } Way;
+
+static void step_on_argument(TfoScope *s, TfoOutputs args, void *user) {
+  TfoOutput loss = tfo_mul(s, args.data[0], tfo_var_read(s, tfo_var_find(s, "w")));
+  tfo_optimizer_minimize(s, user, loss, tfo_f32(s, 1));
+}
+
+static TfoOp *train_by(TfoScope *s, Way way, TfoOutput rows, TfoOutputs xs) {
+  TfoOptimizer *sgd = tfo_optimizer_new(s, TFO_SGD);
+  TfoOutput loss = tfo_mul(s, rows, tfo_var_read(s, xs.data[0])), rate = tfo_f32(s, 1);
+  if (way == CHOOSE) return tfo_optimizer_minimize(s, sgd, loss, rate, .variables = xs);
+  if (way == PASS_TO_FUNCTION) {
+    TfoFunction *f =
+        tfo_function(s, "step", TFO_SPECS({TFO_FLOAT, TFO_SHAPE(-1, 2)}), step_on_argument, sgd);
+    return tfo_outputs_op(tfo_function_call(s, f, TFO_OUTPUTS(rows)));
+  }
+  TfoOutputs gradients = tfo_gradients(s, TFO_OUTPUTS(loss), xs, TFO_NO_OUTPUTS);
+  if (way == APPLY) return tfo_optimizer_apply(s, sgd, xs, gradients, rate);
+  TfoOutput sum = tfo_var_new(s, "sum", TFO_FLOAT, TFO_SCALAR, TFO_ZEROS, .trainable = false);
+  tfo_var_add(s, sum, tfo_at(gradients, 0));
+  return tfo_optimizer_apply(s, sgd, xs, TFO_OUTPUTS(tfo_var_read(s, sum)), rate);
+}
+
+typedef enum Intent { FORGOTTEN, FIXED, STOPPED, FINE_TUNED, LISTED, INTENTS } Intent;
+
+static void try_way(TfoScope *s, Way way, Intent intent) {
+  TfoEmbeddingTable table = ramp(s, "table");
+  table.learning_rate_scale = intent != FIXED;
+  TfoEmbedding *e = one_table(s, &table);
+  TfoOutput rows = look_up(s, e, one_id(s, tfo_i32(s, 1)));
+  TfoOutput xs[] = {tfo_var_from(s, "w", tfo_f32(s, 2)), rows};
+  if (intent == STOPPED) rows = tfo_stop_gradient(s, rows);
+  if (intent == FINE_TUNED)
+    rows = tfo_mul(s, rows, tfo_var_read(s, tfo_var_from(s, "v", tfo_f32(s, 1))));
+  TfoOp *step = train_by(s, way, rows, (TfoOutputs){xs, 1 + (intent == LISTED)});
+  TfoSession *session = NULL;
+  TfoError *error = tfo_scope_take_error(s);
+  if (!error && !tfo_eager_is_on(s)) error = tfo_session_new(s, NULL, &session);
+  if (!error && session) error = tfo_var_initialize(session);
+  if (!error && session)
+    error = tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, TFO_OPS(step), NULL);
+  if (intent == FORGOTTEN)
+    assert_fails(error, TFO_FAILED_PRECONDITION, "table 'table' would never train");
+  else
+    assert_ok(error);
+  if (intent == LISTED) assert_table("table", "[[0, 0], [-1, 8], [2, 20], [3, 30]]");
+  if (intent == FINE_TUNED) assert_table("table", "[[0, 0], [1, 10], [2, 20], [3, 30]]");
+  tfo_session_free(session);
+  tfo_scope_free(s);
+}
+
+static void no_table_is_left_untrained_by_mistake(void **state) {
+  (void)state;
+  for (Way way = 0; way < WAYS; way++) {
+    for (Intent intent = 0; intent < (way <= CHOOSE ? INTENTS : LISTED); intent++) {
+      try_way(tfo_scope_new(), way, intent);
+      if (way != PASS_TO_FUNCTION) try_way(tfo_eager_new(NULL), way, intent);
+    }
+  }
 }
 
 static void too_many_examples_are_an_error(void **state) {
@@ -324,6 +438,28 @@ static void a_step_outside_the_body_of_a_lookup_is_refused(void **state) {
                "a lookup inside");
 }
 
+static void square(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_square(s, args.data[0])));
+}
+
+static void a_lookup_under_xla_gets_advice(void **state) {
+  TfoScope *s = *state;
+  TfoEmbeddingTable table = ramp(s, "table");
+  TfoEmbedding *e = one_table(s, &table);
+  TfoFunction *f = tfo_function(s, "row", TFO_SPECS({TFO_INT32, TFO_SCALAR}), look_up_argument, e);
+  tfo_function_call_xla(s, f, TFO_OUTPUTS(tfo_i32(s, 1)));
+  assert_scope_fails(s, TFO_UNIMPLEMENTED, "look up and minimize outside");
+
+  f = tfo_function(s, "square", TFO_SPECS({TFO_FLOAT, TFO_SHAPE(-1, 2)}), square, NULL);
+  TfoOutputs loss =
+      tfo_function_call_xla(s, f, TFO_OUTPUTS(look_up(s, e, one_id(s, tfo_i32(s, 1)))));
+  TfoSession *session = start(s);
+  assert_ok(take_step(s, session, tfo_optimizer_new(s, TFO_SGD), tfo_at(loss, 0), 1));
+  assert_table("table", "[[0, 0], [-1, -10], [2, 20], [3, 30]]");
+  tfo_session_free(session);
+}
+
 static void two_calls_of_a_function_get_their_own_rows(void **state) {
   TfoScope *s = *state;
   TfoEmbeddingTable table = ramp(s, "table");
@@ -367,8 +503,12 @@ int main(void) {
       both_modes_test(a_failed_step_changes_nothing_and_spoils_no_later_one),
       both_modes_test(a_checkpoint_holds_the_optimizer_state),
       both_modes_test(a_large_table_starts_with_the_stated_deviation_throughout),
-      both_modes_test(a_loss_of_two_lookups_is_refused),
-      both_modes_test(a_loss_of_a_whole_table_is_refused_unless_it_is_held_fixed),
+      both_modes_test(a_row_is_updated_once_for_all_lookups),
+      both_modes_test(each_tower_looks_up_its_own_feature),
+      both_modes_test(tied_weights_train_unless_they_are_held_fixed),
+      both_modes_test(tables_accumulate_and_join_groups),
+      cmocka_unit_test(no_table_is_left_untrained_by_mistake),
+      graph_test(a_lookup_under_xla_gets_advice),
       graph_test(too_many_examples_are_an_error),
       graph_test(overlapping_lookups_get_their_own_rows),
       both_modes_test(a_loop_body_can_train),

@@ -7,8 +7,11 @@ import tensorflow as tf
 
 DRIVER = "tests/train/driver"
 STEPS = 20
+FORMS = ["dense", "rows"]
 KINDS = ["sgd", "momentum", "adagrad", "adadelta", "rmsprop", "adam", "adamw", "ftrl"]
+KINDS += ["nadam", "adamax", "lion", "lamb"]
 KERAS_CLASSES = ["SGD", "SGD", "Adagrad", "Adadelta", "RMSprop", "Adam", "AdamW", "Ftrl"]
+KERAS_CLASSES += ["Nadam", "Adamax", "Lion", "Lamb"]
 KERAS_OPTIONS = {
     "beta1": "beta_1",
     "beta2": "beta_2",
@@ -30,6 +33,13 @@ CASES = [(kind, {}) for kind in KINDS] + [
     ("adam", {"beta1": 0.7, "beta2": 0.9, "epsilon": 0.01, "clip_global_norm": 1.0}),
     ("adamw", {"weight_decay": 0.2}),
     ("ftrl", {"l1": 0.3, "l2": 0.2, "l2_shrinkage": 0.1, "learning_rate_power": -0.4}),
+    ("nadam", {"beta1": 0.7, "beta2": 0.9, "epsilon": 0.01}),
+    ("adamax", {"beta1": 0.7, "beta2": 0.9, "epsilon": 0.01}),
+    ("lion", {"beta1": 0.5, "beta2": 0.8, "weight_decay": 0.2}),
+    ("lamb", {"epsilon": 0.01, "weight_decay": 0.2, "exclude": True}),
+    ("adamw", {"gradient_accumulation_steps": 3, "clip_global_norm": 1.0, "weight_decay": 0.2}),
+    ("momentum", {"use_ema": True, "ema_momentum": 0.8}),
+    ("nadam", {"use_ema": True, "gradient_accumulation_steps": 2}),
 ]
 
 
@@ -45,7 +55,10 @@ def save(prefix, tensors):
 def keras_optimizer(kind, options):
     defaults = {"momentum": 0.9} if kind == "momentum" else {}
     renamed = {KERAS_OPTIONS.get(name, name): value for name, value in options.items()}
-    return getattr(keras.optimizers, KERAS_CLASSES[KINDS.index(kind)])(**(defaults | renamed))
+    excluded = ["bias"] if renamed.pop("exclude", False) else []
+    optimizer = getattr(keras.optimizers, KERAS_CLASSES[KINDS.index(kind)])(**(defaults | renamed))
+    optimizer.exclude_from_weight_decay(var_names=excluded)
+    return optimizer
 
 
 def table_inputs():
@@ -61,7 +74,7 @@ def table_inputs():
 
 
 def train_table(inputs, optimizer, by_rows):
-    table, bias = keras.Variable(inputs["table"]), keras.Variable(inputs["bias"])
+    table, bias = keras.Variable(inputs["table"]), keras.Variable(inputs["bias"], name="bias")
     losses = []
     for ids, target, rate in zip(inputs["ids"], inputs["targets"], inputs["rates"], strict=True):
         with tf.GradientTape() as tape:
@@ -71,7 +84,8 @@ def train_table(inputs, optimizer, by_rows):
         optimizer.learning_rate = rate
         optimizer.apply([tf.convert_to_tensor(g) for g in gradients], [table, bias])
         losses.append(float(loss))
-    return losses, {"table": table.numpy(), "bias": bias.numpy()}
+    optimizer.finalize_variable_values([table, bias])
+    return [*losses, *table.numpy().ravel(), *bias.numpy()]
 
 
 def assert_follows(done, prefix, losses, weights):
@@ -81,16 +95,31 @@ def assert_follows(done, prefix, losses, weights):
         np.testing.assert_allclose(ours, value, rtol=1e-4, atol=2e-5, err_msg=key)
 
 
-@pytest.mark.parametrize("form", ["dense", "rows"])
-@pytest.mark.parametrize(("kind", "options"), CASES, ids=str)
-def test_each_optimizer_follows_keras(run, tmp_path, kind, options, form):
-    inputs = table_inputs()
-    save(tmp_path / "in", inputs)
-    losses, weights = train_table(inputs, keras_optimizer(kind, options), form == "rows")
+def case_lines(kind, options, form):
+    """A step in a function updates rows by other ops. XLA takes long, so it gets fewer cases."""
     words = [KINDS.index(kind), *(w for name, x in options.items() for w in (name, float(x)))]
-    for mode in ["graph"] if options else ["graph", "eager"]:
-        done = run(DRIVER, "optimizer", tmp_path / "in", tmp_path / mode, mode, form, *words)
-        assert_follows(done, tmp_path / mode, losses, weights)
+    modes = ["graph", "eager", "function"]
+    if form == "rows" and (not options or "use_ema" in options):
+        modes.append("xla")
+    return [" ".join(map(str, [mode, form, *words])) for mode in modes]
+
+
+@pytest.fixture(scope="module")
+def trained(run, tmp_path_factory):
+    prefix = tmp_path_factory.mktemp("optimizers") / "in"
+    save(prefix, table_inputs())
+    lines = [line for case in CASES for form in FORMS for line in case_lines(*case, form)]
+    done = run(DRIVER, "optimizers", prefix, input="\n".join(lines) + "\n")
+    return dict(zip(lines, done.stdout.splitlines(), strict=True))
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize(("kind", "options"), CASES, ids=str)
+def test_each_optimizer_follows_keras(trained, kind, options, form):
+    expected = train_table(table_inputs(), keras_optimizer(kind, options), form == "rows")
+    for line in case_lines(kind, options, form):
+        ours = np.array(trained[line].split(), float)
+        np.testing.assert_allclose(ours, expected, rtol=1e-4, atol=2e-5, err_msg=line)
 
 
 def test_a_convolutional_net_follows_keras(run, tmp_path):

@@ -1,7 +1,7 @@
 add_library(train_test_support STATIC runner.c)
 target_link_libraries(train_test_support PUBLIC tfops_test_support)
 
-foreach(name variable optimizer checkpoint index series stored whole_steps misuse)
+foreach(name variable optimizer step_options checkpoint index series stored whole_steps misuse)
   tfops_test(${name}_test LIBRARIES train_test_support)
 endforeach()
 tfops_test(kill_test LIBRARIES train_test_support ${CMAKE_DL_LIBS})

@@ -31,10 +31,31 @@ static TfoError *scenario(void) {
   return error;
 }
 
+static TfoError *build_with_every_option(void) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput w = tfo_var_new(s, "w", TFO_FLOAT, TFO_SHAPE(2, 2), TFO_ONES),
+            ids = tfo_i32s(s, TFO_INTS(1));
+  TfoOptimizer *optimizer =
+      tfo_optimizer_new(s, TFO_SGD, .exclude_from_weight_decay = TFO_STRINGS("w"),
+                        .gradient_accumulation_steps = 2, .use_ema = true);
+  tfo_optimizer_group(s, optimizer, TFO_STRINGS("w"), .learning_rate_scale = 2);
+  TfoOutput y = tfo_var_gather(s, w, ids);
+  tfo_optimizer_minimize(s, optimizer,
+                         tfo_loss_sparse_categorical_crossentropy(s, ids, y, .mask = ids),
+                         tfo_schedule_warmup(s, tfo_optimizer_steps(optimizer), 1, 2));
+  tfo_optimizer_swap_averages(s, optimizer);
+  tfo_metric_update(s, "accuracy", tfo_metric_accuracy(s, ids, y));
+  tfo_metric_reset(s, "accuracy");
+  TfoError *error = tfo_scope_take_error(s);
+  tfo_scope_free(s);
+  return error;
+}
+
 static void each_failed_allocation_is_an_error(void **state) {
   (void)state;
   prefix = scratch_path("state");
   starve(scenario);
+  starve(build_with_every_option);
 }
 
 int main(void) {

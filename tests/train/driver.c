@@ -1,10 +1,14 @@
 /* Trains for tests/interop/train_test.py, which passes tensors both ways in checkpoints.
  *
  *   driver convnet INPUT OUTPUT
- *   driver optimizer INPUT OUTPUT eager|graph dense|rows KIND [OPTION VALUE]...
+ *   driver optimizers INPUT <CASES
  *   driver series FOLDER        adds one to "w", and saves it as the next of the series
  *
- * The first two print each step's loss. */
+ * The first prints each step's loss. A case is a line of words:
+ *
+ *   eager|graph|function|xla dense|rows KIND [OPTION VALUE]...
+ *
+ * For each the driver prints a line with each step's loss, and then the final weights. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +41,7 @@ static void take_step(TfoScope *s, TfoOutput loss, TfoOp *step) {
   assert_ok(session
                 ? tfo_session_run(session, TFO_NO_FEEDS, TFO_OUTPUTS(loss), TFO_OPS(step), &value)
                 : tfo_output_value(loss, &value));
-  printf("%.17g\n", element(value, 0));
+  printf("%.17g ", element(value, 0));
   tfo_tensor_free(value);
 }
 
@@ -69,10 +73,12 @@ static void train_convnet(TfoScope *s, const char *input) {
   for (int i = 0; i < STEPS; i++) take_step(s, loss, step);
 }
 
-#define NUMBER(field) \
-  if (strcmp(words[i], #field) == 0) options.field = strtod(words[i + 1], NULL)
+#define NUMBER(field)                \
+  if (strcmp(words[i], #field) == 0) \
+  options.field = (__typeof__(options.field))strtod(words[i + 1], NULL)
 
 static TfoOptimizer *optimizer_from(TfoScope *s, char **words) {
+  static const char *const bias = "bias";
   TfoOptimizerOptions options = TFO_OPTIMIZER_DEFAULTS;
   for (int i = 1; words[i]; i += 2) {
     NUMBER(momentum);
@@ -91,25 +97,74 @@ static TfoOptimizer *optimizer_from(TfoScope *s, char **words) {
     NUMBER(clip_global_norm);
     NUMBER(nesterov);
     NUMBER(centered);
+    NUMBER(gradient_accumulation_steps);
+    NUMBER(use_ema);
+    NUMBER(ema_momentum);
+    if (strcmp(words[i], "exclude") == 0)
+      options.exclude_from_weight_decay = (TfoStrings){&bias, 1};
   }
   return tfo_optimizer_new_with(s, (TfoOptimizerKind)strtol(words[0], NULL, 10), &options);
 }
 
-static void train_table(TfoScope *s, const char *input, bool by_rows, char **words) {
-  TfoOptimizer *optimizer = optimizer_from(s, words);
-  TfoOutput table = tfo_var_from(s, "table", constant_at(s, input, "table"));
-  TfoOutput bias = tfo_var_from(s, "bias", constant_at(s, input, "bias"));
-  TfoOutput loss = {0};
-  TfoOp *step = NULL;
+typedef struct Model {
+  const char *input;
+  bool by_rows;
+  TfoOptimizer *optimizer;
+  TfoOutput table, bias, loss;
+  TfoOp *step;
+} Model;
+
+static void build_step(TfoScope *s, Model *m) {
+  TfoOutput rows = m->by_rows
+                       ? tfo_var_gather(s, m->table, step_input(s, m->optimizer, m->input, "ids"))
+                       : tfo_var_read(s, m->table);
+  TfoOutput y = tfo_tanh(s, tfo_add_v2(s, rows, tfo_var_read(s, m->bias)));
+  m->loss = tfo_l2_loss(s, tfo_sub(s, y, step_input(s, m->optimizer, m->input, "targets")));
+  m->step = tfo_optimizer_minimize(s, m->optimizer, m->loss,
+                                   step_input(s, m->optimizer, m->input, "rates"));
+}
+
+static void step_body(TfoScope *s, TfoOutputs args, void *user) {
+  (void)args;
+  build_step(s, user);
+  tfo_function_return(s, TFO_OUTPUTS(((Model *)user)->loss));
+}
+
+static void print_variable(TfoScope *s, TfoOutput variable) {
+  TfoTensor *value = variable_value(s, variable);
+  for (size_t i = 0; i < tfo_tensor_count(value); i++) printf("%.9g ", element(value, i));
+  tfo_tensor_free(value);
+}
+
+static void train_table(const char *input, char **words) {
+  const char *mode = words[0];
+  TfoScope *s = strcmp(mode, "eager") == 0 ? tfo_eager_new(NULL) : tfo_scope_new();
+  Model m = {input, strcmp(words[1], "rows") == 0, .optimizer = optimizer_from(s, words + 2)};
+  m.table = tfo_var_from(s, "table", constant_at(s, input, "table"));
+  m.bias = tfo_var_from(s, "bias", constant_at(s, input, "bias"));
+  if (strcmp(mode, "function") == 0 || strcmp(mode, "xla") == 0) {
+    TfoFunction *f = tfo_function(s, "step", TFO_NO_SPECS, step_body, &m);
+    m.loss =
+        tfo_at((*mode == 'x' ? tfo_function_call_xla : tfo_function_call)(s, f, TFO_NO_OUTPUTS), 0);
+    m.step = m.loss.op;
+  }
   for (int i = 0; i < STEPS; i++) {
-    if (!step || tfo_eager_is_on(s)) {
-      TfoOutput rows = by_rows ? tfo_var_gather(s, table, step_input(s, optimizer, input, "ids"))
-                               : tfo_var_read(s, table);
-      TfoOutput y = tfo_tanh(s, tfo_add_v2(s, rows, tfo_var_read(s, bias)));
-      loss = tfo_l2_loss(s, tfo_sub(s, y, step_input(s, optimizer, input, "targets")));
-      step = tfo_optimizer_minimize(s, optimizer, loss, step_input(s, optimizer, input, "rates"));
-    }
-    take_step(s, loss, step);
+    if (!m.step || tfo_eager_is_on(s)) build_step(s, &m);
+    take_step(s, m.loss, m.step);
+  }
+  run_op(s, tfo_optimizer_finalize(s, m.optimizer));
+  print_variable(s, m.table);
+  print_variable(s, m.bias);
+  putchar('\n');
+  root_free(s);
+}
+
+static void train_tables(const char *input) {
+  for (char line[512]; fgets(line, sizeof line, stdin);) {
+    fputs(line, stderr);
+    char *words[32] = {strtok(line, " \n")};
+    for (int i = 1; i < 31 && words[i - 1]; i++) words[i] = strtok(NULL, " \n");
+    train_table(input, words);
   }
 }
 
@@ -125,12 +180,14 @@ static void continue_series(TfoScope *s, const char *folder) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3 && argc != 4 && argc < 7) return 2;
-  TfoScope *s = argc >= 7 && strcmp(argv[4], "eager") == 0 ? tfo_eager_new(NULL) : tfo_scope_new();
-  if (argc == 3) continue_series(s, argv[2]);
-  if (argc == 4) train_convnet(s, argv[2]);
-  if (argc >= 7) train_table(s, argv[2], strcmp(argv[5], "rows") == 0, argv + 6);
-  if (argc > 3) assert_ok(tfo_checkpoint_save(s, session_of(s), argv[3], NULL));
+  if (argc != 3 && argc != 4) return 2;
+  TfoScope *s = tfo_scope_new();
+  if (strcmp(argv[1], "series") == 0) continue_series(s, argv[2]);
+  if (strcmp(argv[1], "optimizers") == 0) train_tables(argv[2]);
+  if (argc == 4) {
+    train_convnet(s, argv[2]);
+    assert_ok(tfo_checkpoint_save(s, session_of(s), argv[3], NULL));
+  }
   root_free(s);
   return 0;
 }

@@ -1,12 +1,11 @@
-/* What other layers use: state that is no variable, trainees, and adopted variables. */
+/* What other layers use: state that is no variable, and adopted variables. */
 #include "runner.h"
 #include "train/train.h"
 
-/* Two numbers in raw variables, of which the first trains by plain descent. */
+/* Two numbers in raw variables. */
 typedef struct Pair {
   TfoOutput handles[2];
   TfoOutput values[2];
-  TfoOutput lookup;
 } Pair;
 
 static TfoOutputs read_pair(TfoScope *s, void *user) {
@@ -23,19 +22,7 @@ static TfoOp *write_pair(TfoScope *s, TfoOutputs values, void *user) {
                                 .control_inputs = TFO_OPS(first));
 }
 
-static TfoOutputs pair_lookups(TfoScope *s, void *user) {
-  (void)s;
-  return (TfoOutputs){&((Pair *)user)->lookup, 1};
-}
-
-static TfoOp *update_pair(TfoScope *s, TfoOutputs lookups, TfoOutputs gradients, TfoOutput rate,
-                          void *user) {
-  assert_int_equal(lookups.count, 1);
-  return tfo_assign_sub_variable_op(s, ((Pair *)user)->handles[0],
-                                    tfo_mul(s, gradients.data[0], rate));
-}
-
-static void other_state_trains_and_is_kept(void **state) {
+static void other_state_is_kept(void **state) {
   TfoScope *s = *state;
   Pair pair = {.handles = {tfo_var_handle_op(s, TFO_FLOAT, TFO_SCALAR, .shared_name = "p"),
                            tfo_var_handle_op(s, TFO_FLOAT, TFO_SCALAR, .shared_name = "q")}};
@@ -49,17 +36,9 @@ static void other_state_trains_and_is_kept(void **state) {
                         &pair,
                         NULL};
   assert_non_null(state_add(s, &source));
-  assert_true(trainee_add(s, &(Trainee){pair_lookups, update_pair, &pair}));
-  TfoOutput w = tfo_var_from(s, "w", tfo_f32(s, 5));
-  TfoOptimizer *sgd = tfo_optimizer_new(s, TFO_SGD);
   assert_ok(tfo_checkpoint_save(s, session_of(s), scratch_path("pair"), NULL));
 
-  pair.lookup = read_pair(s, &pair).data[0];
-  run_op(s, tfo_optimizer_minimize(s, sgd, tfo_mul(s, pair.lookup, tfo_var_read(s, w)),
-                                   tfo_f32(s, 1)));
-  assert_variable(s, w, "float[] 2");
-  assert_tensor(value_of(s, read_pair(s, &pair).data[0]), "float[] -2");
-
+  run_op(s, write_pair(s, TFO_OUTPUTS(tfo_f32(s, 0), tfo_f32(s, 0)), &pair));
   assert_ok(tfo_checkpoint_restore(s, session_of(s), scratch_path("pair"), NULL));
   assert_tensor(value_of(s, read_pair(s, &pair).data[0]), "float[] 3");
   assert_tensor(value_of(s, read_pair(s, &pair).data[1]), "float[] 7");
@@ -85,7 +64,7 @@ static void an_adopted_variable_trains_and_is_kept(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      both_cases(other_state_trains_and_is_kept),
+      both_cases(other_state_is_kept),
       graph_case(an_adopted_variable_trains_and_is_kept),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

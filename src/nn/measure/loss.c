@@ -214,7 +214,7 @@ TfoOutput tfo_loss_sparse_categorical_crossentropy_with(TfoScope *scope, TfoOutp
 
   if (!options.from_logits) scores = tfo_log(s, clipped(s, scores));
   TfoOutput values =
-      tfo_sparse_softmax_cross_entropy_with_logits(s, as_rows(s, scores), flattened(s, classes))
+      tfo_sparse_softmax_cross_entropy_with_logits(s, score_rows(s, scores), flattened(s, classes))
           .loss;
   if (tfo_output_shape(classes).rank != 1) values = shaped_like(s, values, classes);
   return reduce(s, options.reduction, weighting, values);

@@ -157,7 +157,7 @@ TfoMetric *tfo_metric_top_k_accuracy_with(TfoScope *scope, TfoOutput labels, Tfo
   if (k < 1) scope_invalid(s, "%s: k is %d, but must be at least 1", r.call, k);
   TfoOutput scores = as_dtype(s, as_scores(s, r.call, predictions), TFO_FLOAT);
   TfoOutput classes = true_classes(s, &r, labels, scores);
-  TfoOutput hits = tfo_in_top_k_v2(s, as_rows(s, scores), flattened(s, classes), tfo_i64(s, k));
+  TfoOutput hits = tfo_in_top_k_v2(s, score_rows(s, scores), flattened(s, classes), tfo_i64(s, k));
   return share_of_hits(s, &r, classes, shaped_like(s, hits, classes));
 }
 

@@ -80,7 +80,7 @@ TfoOutput classes_for(TfoScope *s, const char *call, TfoOutput labels, TfoOutput
   return as_dtype(s, labels, TFO_INT64);
 }
 
-TfoOutput as_rows(TfoScope *s, TfoOutput scores) {
+TfoOutput score_rows(TfoScope *s, TfoOutput scores) {
   if (tfo_output_shape(scores).rank == 2) return scores;
   return tfo_reshape(
       s, scores,

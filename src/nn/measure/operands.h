@@ -26,7 +26,7 @@ TfoOutput labels_like(TfoScope *s, const char *call, TfoOutput labels, TfoOutput
 TfoOutput classes_for(TfoScope *s, const char *call, TfoOutput labels, TfoOutput scores);
 
 /* Scores of any rank as a matrix with the same last axis. */
-TfoOutput as_rows(TfoScope *s, TfoOutput scores);
+TfoOutput score_rows(TfoScope *s, TfoOutput scores);
 
 /* How much each of some values counts. A part whose op is NULL leaves them all alike. */
 typedef struct Weighting {
