@@ -17,8 +17,7 @@ typedef struct TfoNnBatchNormOptions {
   TfoInitializer beta_initializer TFO_INIT_(TFO_ZEROS);
   TfoInitializer gamma_initializer TFO_INIT_(TFO_ONES);
   bool trainable TFO_INIT_(true); /* if false, it works as it does outside training */
-  TfoOutput mask
-  TFO_INIT_(); /* a bool for each place of x, false where it counts in no statistic */
+  TfoOutput mask TFO_INIT_();     /* a bool for each place of x; false counts in no statistic */
 } TFO_NAMED_ TfoNnBatchNormOptions;
 
 #define TFO_NN_BATCH_NORM_FIELDS_                                                                  \

@@ -20,8 +20,7 @@ typedef struct TfoNnRecurrentOptions {
   TfoOutput initial_state TFO_INIT_(); /* shaped as the result's .state; unset, zeros */
   TfoOutput initial_cell TFO_INIT_();  /* LSTM only; likewise */
   bool go_backwards TFO_INIT_();       /* read from the end; the outputs come in that order too */
-  bool bidirectional
-  TFO_INIT_(); /* both ways, with outputs in the order of x and zeros where masked */
+  bool bidirectional TFO_INIT_();      /* both ways; outputs are in x's order, and 0 if masked */
   bool zero_output_for_mask TFO_INIT_();
   double dropout TFO_INIT_(); /* of the inputs, in training, with one choice for all steps */
   double recurrent_dropout TFO_INIT_();  /* of the state, likewise */

@@ -26,6 +26,8 @@
 #include <tfops/image_random.h>
 #include <tfops/metric.h>
 #include <tfops/model.h>
+#include <tfops/nn.h>
+#include <tfops/nn_activation.h>
 #include <tfops/normalizer.h>
 #include <tfops/optimizer.h>
 #include <tfops/ragged.h>
@@ -178,6 +180,20 @@
 #define tfo_metric_update(scope, ...) tfo_metric_update(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_metric_reset(scope, ...) tfo_metric_reset(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_model_apply(scope, ...) tfo_model_apply(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_embedding_logits(scope, ...) tfo_nn_embedding_logits(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_flatten(scope, ...) tfo_nn_flatten(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_relu6(scope, ...) tfo_nn_relu6(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_selu(scope, ...) tfo_nn_selu(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_silu(scope, ...) tfo_nn_silu(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_hard_silu(scope, ...) tfo_nn_hard_silu(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_mish(scope, ...) tfo_nn_mish(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_sigmoid(scope, ...) tfo_nn_sigmoid(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_hard_sigmoid(scope, ...) tfo_nn_hard_sigmoid(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_log_sigmoid(scope, ...) tfo_nn_log_sigmoid(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_tanh(scope, ...) tfo_nn_tanh(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_hard_tanh(scope, ...) tfo_nn_hard_tanh(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_softplus(scope, ...) tfo_nn_softplus(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_nn_softsign(scope, ...) tfo_nn_softsign(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_optimizer_apply(scope, ...) tfo_optimizer_apply(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_optimizer_swap_averages(scope, ...) \
   tfo_optimizer_swap_averages(TFO_HERE_(scope), __VA_ARGS__)

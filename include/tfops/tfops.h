@@ -37,6 +37,13 @@
 #include <tfops/loss.h>
 #include <tfops/metric.h>
 #include <tfops/model.h>
+#include <tfops/nn.h>
+#include <tfops/nn_activation.h>
+#include <tfops/nn_attention.h>
+#include <tfops/nn_conv.h>
+#include <tfops/nn_norm.h>
+#include <tfops/nn_pool.h>
+#include <tfops/nn_recurrent.h>
 #include <tfops/normalizer.h>
 #include <tfops/npy.h>
 #include <tfops/op.h>

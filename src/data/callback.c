@@ -10,8 +10,10 @@ bool data_check_callback(TfoScope *s, const TfoData *in, bool given, const char 
 
 /* The callback of a step while it runs. */
 typedef struct OpenCallback {
-  const TfoFunction *function;
+  TfoFunction *function;
   const TfoData **result; /* NULL if the step wants tensors */
+  bool offers_draw;
+  TfoOutput draw; /* one more parameter, once the callback has asked for it */
 } OpenCallback;
 
 /* Where the root keeps the innermost one. */
@@ -20,7 +22,7 @@ static OpenCallback *open_callback(TfoScope *s) {
 }
 
 static TfoFunction *run_callback(TfoScope *s, const char *name, const TfoData *parameters,
-                                 TfoBody build, void *user, const TfoData **result) {
+                                 TfoBody build, void *user, OpenCallback callback) {
   OpenCallback *open = scope_ok(s) ? open_callback(s) : NULL;
   TfoFunction *f = open ? function_begin(s, name) : NULL;
   if (!f) return NULL;
@@ -28,7 +30,8 @@ static TfoFunction *run_callback(TfoScope *s, const char *name, const TfoData *p
     function_parameter(f, parameters->specs.data[i]);
   data_label(function_scope(f), parameters, function_parameters(f));
   OpenCallback outer = *open;
-  *open = (OpenCallback){f, result};
+  *open = callback;
+  open->function = f;
   bool built = function_run_body(f, build, user);
   *open = outer;
   return built && function_finish(f, function_results(f)) ? f : NULL;
@@ -36,7 +39,24 @@ static TfoFunction *run_callback(TfoScope *s, const char *name, const TfoData *p
 
 TfoFunction *data_function(TfoScope *s, const char *name, const TfoData *parameters, TfoBody build,
                            void *user) {
-  return run_callback(s, name, parameters, build, user, NULL);
+  return run_callback(s, name, parameters, build, user, (OpenCallback){0});
+}
+
+TfoFunction *element_function(TfoScope *s, const char *name, const TfoData *in, TfoBody build,
+                              void *user) {
+  return run_callback(s, name, in, build, user, (OpenCallback){.offers_draw = true});
+}
+
+TfoOutput callback_draw(TfoScope *s, const TfoFunction **callback) {
+  OpenCallback *open = scope_ok(s) ? scope_find_extension(s, "data.callback") : NULL;
+  if (!open || !open->offers_draw) return FAILED_OUTPUT;
+  const TfoFunction *around = scope_function(s);
+  while (around && around != open->function) around = function_parent(around);
+  if (!around) return FAILED_OUTPUT;
+  if (!open->draw.op)
+    open->draw = function_parameter(open->function, (TfoSpec){TFO_INT64, TFO_SCALAR});
+  *callback = around;
+  return open->draw;
 }
 
 void tfo_data_return(TfoScope *body, const TfoData *data) {
@@ -53,18 +73,24 @@ void tfo_data_return(TfoScope *body, const TfoData *data) {
   tfo_function_return(body, TFO_OUTPUTS(data->handle));
 }
 
-Expansion expand_parameters(TfoScope *s, const TfoData *parameters, TfoBody build, void *user,
-                            const char *step) {
+static Expansion expand(TfoScope *s, const TfoData *parameters, TfoBody build, void *user,
+                        const char *step, bool offers_draw) {
   const TfoData *result = NULL;
-  TfoFunction *f = run_callback(s, step, parameters, build, user, &result);
+  OpenCallback callback = {.result = &result, .offers_draw = offers_draw};
+  TfoFunction *f = run_callback(s, step, parameters, build, user, callback);
   if (!result) scope_invalid(s, "%s: the callback gave no dataset to tfo_data_return", step);
   return scope_ok(s) ? (Expansion){f, result} : (Expansion){0};
+}
+
+Expansion expand_parameters(TfoScope *s, const TfoData *parameters, TfoBody build, void *user,
+                            const char *step) {
+  return expand(s, parameters, build, user, step, false);
 }
 
 Expansion expand_elements(TfoScope *s, const TfoData *in, TfoBody build, void *user,
                           const char *step) {
   data_check_callback(s, in, build, step);
-  return expand_parameters(s, in, build, user, step);
+  return expand(s, in, build, user, step, true);
 }
 
 TfoOutput integer_from_callback(TfoScope *body, TfoBody build, TfoOutputs args, void *user,

@@ -9,6 +9,15 @@
 /* data_check, and that there is a callback. */
 bool data_check_callback(TfoScope *scope, const TfoData *input, bool given, const char *step);
 
+/* data_function for a callback that may ask for a random draw. If it does, the function takes that
+ * after the element, and the step must read data_with_draws. So must one of expand_elements. */
+TfoFunction *element_function(TfoScope *scope, const char *name, const TfoData *input,
+                              TfoBody build, void *user);
+
+/* That parameter, if the scope is in such a callback at any depth; `callback` then gets its
+ * function. Otherwise a failed value, with no error. */
+TfoOutput callback_draw(TfoScope *scope, const TfoFunction **callback);
+
 /* A function that makes a dataset of an element. */
 typedef struct Expansion {
   TfoFunction *function;

@@ -5,6 +5,7 @@
 
 #include "base/options.h"
 #include "data/callback.h"
+#include "data/element_draws.h"
 #include "data/private.h"
 #include "graph/attr.h"
 #include "graph/function.h"
@@ -31,11 +32,11 @@ static TfoData *map_elements(TfoScope *s, const TfoData *in, TfoBody map, void *
                              TfoDataMapOptions o, bool use_pool) {
   if (!data_check_callback(s, in, map, "map") || !check_parallel(s, "map", o.parallel, o.unordered))
     return NULL;
-  TfoFunction *f = data_function(s, "map", in, map, user);
+  TfoFunction *f = element_function(s, "map", in, map, user);
   if (f && !tfo_function_result_dtypes(f).count)
     scope_invalid(s, "map: the callback gave nothing to tfo_function_return");
   const TfoData *like = f ? data_describe_values(s, function_results(f), "map") : NULL;
-  if (!like) return NULL;
+  if (!like || !(in = data_with_draws(s, in, f))) return NULL;
 
   /* Without preserve_cardinality, an OUT_OF_RANGE error in the function would end the dataset. */
   TfoOutputs captures = tfo_function_captures(f);
@@ -67,7 +68,7 @@ TfoData *data_map_lightly(TfoScope *s, const TfoData *in, TfoBody map, void *use
 static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void *user,
                               const char *step) {
   if (!data_check_callback(s, in, test, step)) return NULL;
-  TfoFunction *f = data_function(s, step, in, test, user);
+  TfoFunction *f = element_function(s, step, in, test, user);
   if (!f) return NULL;
   if (tfo_function_result_dtypes(f).count == 1 &&
       tfo_function_result_dtypes(f).data[0] == TFO_BOOL &&
@@ -79,18 +80,20 @@ static TfoFunction *predicate(TfoScope *s, const TfoData *in, TfoBody test, void
 
 TfoData *tfo_data_filter(TfoScope *s, const TfoData *in, TfoBody test, void *user) {
   TfoFunction *f = predicate(s, in, test, user, "filter");
-  if (!f) return NULL;
-  return data_finish(
-      s, in, in,
-      tfo_filter_dataset(s, in->handle, tfo_function_captures(f), f, in->dtypes, in->shapes));
+  const TfoData *read = f ? data_with_draws(s, in, f) : NULL;
+  if (!read) return NULL;
+  TfoOutput kept =
+      tfo_filter_dataset(s, read->handle, tfo_function_captures(f), f, read->dtypes, read->shapes);
+  return data_without_draws(s, data_finish(s, read, read, kept), in);
 }
 
 TfoData *tfo_data_take_while(TfoScope *s, const TfoData *in, TfoBody test, void *user) {
   TfoFunction *f = predicate(s, in, test, user, "take_while");
-  if (!f) return NULL;
-  return data_finish(
-      s, in, in,
-      tfo_take_while_dataset(s, in->handle, tfo_function_captures(f), f, in->dtypes, in->shapes));
+  const TfoData *read = f ? data_with_draws(s, in, f) : NULL;
+  if (!read) return NULL;
+  TfoOutput kept = tfo_take_while_dataset(s, read->handle, tfo_function_captures(f), f,
+                                          read->dtypes, read->shapes);
+  return data_without_draws(s, data_finish(s, read, read, kept), in);
 }
 
 static TfoData *finish_expansion(TfoScope *s, const TfoData *in, const Expansion *expansion,
@@ -100,7 +103,7 @@ static TfoData *finish_expansion(TfoScope *s, const TfoData *in, const Expansion
 
 TfoData *tfo_data_flat_map(TfoScope *s, const TfoData *in, TfoBody expand, void *user) {
   Expansion e = expand_elements(s, in, expand, user, "flat_map");
-  if (!e.result) return NULL;
+  if (!e.result || !(in = data_with_draws(s, in, e.function))) return NULL;
   return finish_expansion(s, in, &e,
                           tfo_flat_map_dataset(s, in->handle, tfo_function_captures(e.function),
                                                e.function, e.result->dtypes, e.result->shapes));
@@ -124,7 +127,7 @@ TfoData *tfo_data_interleave_with(TfoScope *s, const TfoData *in, TfoBody expand
       !data_check_range(s, step, "parallel", o.parallel, TFO_DATA_AUTOTUNE, cycle_length))
     return NULL;
   Expansion e = expand_elements(s, in, expand, user, step);
-  if (!e.result) return NULL;
+  if (!e.result || !(in = data_with_draws(s, in, e.function))) return NULL;
   TfoOutputs captures = tfo_function_captures(e.function);
   TfoOutput cycle = tfo_i64(s, cycle_length), block = tfo_i64(s, o.block_length), handle;
   if (o.parallel) {
@@ -155,7 +158,7 @@ TfoData *tfo_data_parallel_interleave_with(TfoScope *s, const TfoData *in, TfoBo
   data_check_range(s, step, "buffer_output_elements", buffer, 1, 2 * TFO_DATA_MAX_BUFFER);
   data_check_range(s, step, "prefetch_input_elements", early, 0, 2 * TFO_DATA_MAX_PARALLEL);
   Expansion e = expand_elements(s, in, expand, user, step);
-  if (!e.result) return NULL;
+  if (!e.result || !(in = data_with_draws(s, in, e.function))) return NULL;
   TfoOutput handle = tfo_legacy_parallel_interleave_dataset_v2(
       s, in->handle, tfo_function_captures(e.function), tfo_i64(s, cycle_length),
       tfo_i64(s, o.block_length), tfo_i64(s, buffer), tfo_i64(s, early), e.function,

@@ -28,4 +28,8 @@ bool flow_share_captures(TfoFunction *const *functions, size_t count);
  * faster than a call for each pass does, and unused outputs cost nothing. */
 TfoScope *flow_op_scope(TfoScope *scope);
 
+/* In a condition or a body that tfo_flow_while is building, the int32 count of the passes so far.
+ * For any other function, a failed value with no error. */
+TfoOutput flow_passes_so_far(const TfoFunction *function);
+
 #endif

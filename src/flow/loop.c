@@ -1,6 +1,7 @@
 /* tfo_flow_while. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <tfops/constant.h>
 #include <tfops/eager.h>
 #include <tfops/op.h>
@@ -74,6 +75,16 @@ static TfoOutputs users_values(TfoOutputs all) {
   return (TfoOutputs){all.data + OWN_VALUES, all.count - OWN_VALUES};
 }
 
+#define CONDITION_NAME "while_condition"
+#define BODY_NAME "while_body"
+
+TfoOutput flow_passes_so_far(const TfoFunction *function) {
+  const char *name = tfo_function_name(function);
+  TfoOutputs all = function_parameters(function);
+  bool is_loop = strcmp(name, BODY_NAME) == 0 || strcmp(name, CONDITION_NAME) == 0;
+  return is_loop && all.count >= OWN_VALUES ? all.data[0] : FAILED_OUTPUT;
+}
+
 typedef struct Callback {
   TfoBody build;
   void *user;
@@ -123,10 +134,10 @@ static TfoOutputs build_op(TfoScope *scope, const Loop *loop, TfoOutputs initial
 }
 
 static TfoOutputs build_loop(TfoScope *scope, const Loop *loop, TfoOutputs initial) {
-  TfoFunction *condition = open_function(scope, loop, initial, "while_condition", loop->condition);
+  TfoFunction *condition = open_function(scope, loop, initial, CONDITION_NAME, loop->condition);
   if (!condition) return failed_outputs();
   TfoOutput more = fit_condition(function_scope(condition), function_results(condition));
-  TfoFunction *body = open_function(scope, loop, initial, "while_body", loop->body);
+  TfoFunction *body = open_function(scope, loop, initial, BODY_NAME, loop->body);
   if (!body) return failed_outputs();
 
   TfoScope *s = function_scope(body);

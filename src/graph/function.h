@@ -14,6 +14,9 @@ bool function_is_finished(const TfoFunction *function);
 Effect function_effect(const TfoFunction *function);              /* the strongest in the body */
 TfoDTypes function_parameter_dtypes(const TfoFunction *function); /* captures included */
 
+/* The function in whose body it is defined, or NULL. */
+TfoFunction *function_parent(const TfoFunction *function);
+
 /* These are NULL or empty for a function that came with an imported graph, which has no body. */
 TfoScope *function_scope(const TfoFunction *function);
 TfoOp *function_first_op(const TfoFunction *function);

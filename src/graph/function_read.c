@@ -39,3 +39,7 @@ TfoDTypes tfo_function_result_dtypes(const TfoFunction *function) {
 TfoShapes tfo_function_result_shapes(const TfoFunction *function) {
   return function ? function->result_shapes : failed_shapes();
 }
+
+TfoFunction *function_parent(const TfoFunction *function) {
+  return function->body.parent ? function->body.parent->function : NULL;
+}

@@ -3,13 +3,14 @@
 #include <string.h>
 #include <tfops/random.h>
 
+#include "data/element_draws.h"
 #include "expr/shapes.h"
 #include "train/private.h"
 
 /* With this prefix, an eager restore keeps a counter that no call has needed yet. */
 #define COUNTER_KEY OPTIMIZER_STATE "random_count"
 
-/* A graph's state. An eager root needs none: it runs all in order, so one counter serves. */
+/* A root's state. An eager one runs all in order, so one counter that each call advances serves. */
 typedef struct Seeds {
   Map calls;       /* a uint32_t for each path: how many seeds were built under it */
   Map counters;    /* of Variable, by function */
@@ -27,9 +28,9 @@ static void seeds_free(void *state) {
 static uint32_t call_number(TfoScope *scope, Seeds *seeds) {
   uint32_t *calls = map_get(&seeds->calls, scope_path(scope));
   if (calls) return ++*calls;
-  calls = scope_alloc(scope, 1, sizeof *calls);
-  if (calls && !map_put(&seeds->calls, scope_path(scope), calls))
-    scope_check(scope, error_no_memory());
+  calls = scope_alloc(scope_root(scope), 1, sizeof *calls);
+  const char *path = scope_format(scope_root(scope), "%s", scope_path(scope));
+  if (path && !map_put(&seeds->calls, path, calls)) scope_check(scope, error_no_memory());
   return 0;
 }
 
@@ -66,7 +67,7 @@ static TfoOutput advanced(TfoScope *scope, const Variable *counter) {
 }
 
 static TfoOutput next_count(TfoScope *scope, Seeds *seeds) {
-  if (!seeds) return advanced(scope, counter_named(scope, COUNTER_KEY));
+  if (scope_root_is_eager(scope)) return advanced(scope, counter_named(scope, COUNTER_KEY));
   if (scope_function(scope)) return advanced(scope, counter_of_body(scope, seeds));
   if (!seeds->count.op) {
     TfoScope *home = tfo_scope_sub(home_scope(scope), "random");
@@ -76,11 +77,13 @@ static TfoOutput next_count(TfoScope *scope, Seeds *seeds) {
 }
 
 TfoOutput tfo_random_seed(TfoScope *scope) {
+  Seeds *seeds =
+      scope_ok(scope) ? scope_extension(scope, "seeds", sizeof *seeds, seeds_free) : NULL;
+  if (!seeds) return FAILED_OUTPUT;
+  TfoOutput draw = data_element_draw(scope);
+  bool is_numbered = draw.op || !scope_root_is_eager(scope);
+  TfoOutput call = tfo_i32(scope, call_hash(scope, is_numbered ? call_number(scope, seeds) : 0));
   if (!scope_ok(scope)) return FAILED_OUTPUT;
-  Seeds *seeds = NULL;
-  if (!scope_root_is_eager(scope))
-    seeds = scope_extension(scope, "seeds", sizeof *seeds, seeds_free);
-  TfoOutput call = tfo_i32(scope, call_hash(scope, seeds ? call_number(scope, seeds) : 0));
-  if (!scope_ok(scope)) return FAILED_OUTPUT;
-  return vector_of(scope, call, next_count(scope, seeds));
+  TfoOutput count = draw.op ? tfo_cast(scope, draw, TFO_INT32) : next_count(scope, seeds);
+  return vector_of(scope, call, count);
 }
