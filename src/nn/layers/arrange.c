@@ -41,7 +41,7 @@ TfoOutput reshaped(TfoScope *s, TfoOutput x, Extents extents) {
   return tfo_reshape(s, x, is_plain ? known_sizes(s, extents) : extents_value(s, extents));
 }
 
-TfoOutput as_rows(TfoScope *s, TfoOutput x) {
+TfoOutput row_by_row(TfoScope *s, TfoOutput x) {
   return tfo_output_shape(x).rank == 2 ? x : reshaped(s, x, EXTENTS(the_rest(), extent_of(x, -1)));
 }
 

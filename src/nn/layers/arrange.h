@@ -32,7 +32,7 @@ TfoOutput extents_value(TfoScope *s, Extents extents);
 TfoOutput reshaped(TfoScope *s, TfoOutput x, Extents extents);
 
 /* x as a matrix with its last axis for columns; and such a matrix with the other axes of `like`. */
-TfoOutput as_rows(TfoScope *s, TfoOutput x);
+TfoOutput row_by_row(TfoScope *s, TfoOutput x);
 TfoOutput rows_like(TfoScope *s, TfoOutput rows, TfoOutput like);
 
 /* Axes count from the front. */

@@ -43,7 +43,7 @@ static TfoOutput into_heads(const Attention *a, const char *name, TfoOutput x, T
                             double factor) {
   TfoScope *s = a->layer.s;
   TfoShape kernel = TFO_SHAPE(known_dim(x, 2), head.dims[0], head.dims[1]);
-  TfoOutput y = project(a, as_rows(s, x), (Projection){name, kernel, head, factor});
+  TfoOutput y = project(a, row_by_row(s, x), (Projection){name, kernel, head, factor});
   return reshaped(
       s, y, EXTENTS(extent_of(x, 0), extent_of(x, 1), fixed(head.dims[0]), fixed(head.dims[1])));
 }

@@ -16,7 +16,7 @@ TfoOutput tfo_nn_dense_with(TfoScope *scope, const char *name, TfoOutput x, int6
   TfoOutput kernel =
       layer_weight(&layer, "kernel", TFO_SHAPE(layer_width(&layer, x, "x", -1), units),
                    layer_initial(&layer, o.kernel_initializer, o.kernel_scale));
-  TfoOutput y = tfo_mat_mul(s, as_rows(s, x), kernel);
+  TfoOutput y = tfo_mat_mul(s, row_by_row(s, x), kernel);
   if (o.use_bias) y = layer_biased(&layer, y, units, o.bias_initializer);
   return rows_like(s, y, x);
 }

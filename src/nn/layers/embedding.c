@@ -46,5 +46,5 @@ TfoOutput tfo_nn_embedding_logits(TfoScope *scope, const char *name, TfoOutput x
     layer_refuse(&layer, "'x' has the shape %s, but the table has %s",
                  shape_text(tfo_output_shape(x)).text, shape_text(tfo_output_shape(table)).text);
   table = as_dtype_of(s, table, x);
-  return rows_like(s, tfo_mat_mul(s, as_rows(s, x), table, .transpose_b = true), x);
+  return rows_like(s, tfo_mat_mul(s, row_by_row(s, x), table, .transpose_b = true), x);
 }

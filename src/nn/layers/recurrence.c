@@ -141,7 +141,7 @@ static bool can_fuse(const TfoScope *s, const Cell *cell, TfoOutput x) {
 States recurrence_run(TfoScope *s, const Cell *cell, TfoOutput x, States initial) {
   if (!scope_ok(s)) return (States){0};
   if (can_fuse(s, cell, x)) return run_fused_lstm(s, cell, x, initial);
-  TfoOutput inputs = rows_like(s, affine(s, as_rows(s, x), cell->kernel, cell->bias), x);
+  TfoOutput inputs = rows_like(s, affine(s, row_by_row(s, x), cell->kernel, cell->bias), x);
   if (!scope_ok(s)) return (States){0};
   return (cell->unroll || tfo_eager_is_on(s) ? run_unrolled : run_loop)(s, cell, inputs, initial);
 }

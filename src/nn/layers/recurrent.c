@@ -57,7 +57,7 @@ static TfoNnSequence run_unmasked(TfoScope *s, const Cell *cell, TfoOutput x, St
 }
 
 static TfoOutput rows_at(TfoScope *s, TfoOutput x, TfoOutput indices) {
-  return tfo_gather_v2(s, as_rows(s, x), indices, tfo_i32(s, 0));
+  return tfo_gather_v2(s, row_by_row(s, x), indices, tfo_i32(s, 0));
 }
 
 /* x as [time, batch, features], with each example's unmasked steps first and in their order. */

@@ -1,0 +1,1 @@
+tfops_test_program(driver SOURCES cases.c)
