@@ -32,7 +32,8 @@ TFO_API TfoData *tfo_data_slices(TfoScope *scope, TfoOutputs components);
 TFO_API TfoData *tfo_data_range(TfoScope *scope, int64_t start, int64_t stop, int64_t step);
 
 /* The paths that match shell patterns, pattern by pattern and sorted within each. The patterns are
- * matched when an iterator starts, and one that matches nothing is an error then. */
+ * matched when an iterator starts, and one that matches nothing is an error then. Square
+ * brackets stand for themselves if some path then matches. */
 TFO_API TfoData *tfo_data_files(TfoScope *scope, TfoStrings patterns);
 
 /* Makes element number `index`, by storing a new tensor for each component in `values`, which start

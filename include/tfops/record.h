@@ -16,6 +16,13 @@ typedef struct TfoRecordReader TfoRecordReader;
 TFO_API TFO_MUST_USE TfoError *tfo_record_writer_new(const char *path, const char *compression,
                                                      TfoRecordWriter **writer);
 
+/* A writer whose file starts with the records that are at `path` now, if there is a file. That
+ * keeps its compression; `compression` is for a new or empty one. This call checks and copies the
+ * old records, so write many at a time. Finishing fails with TFO_ABORTED if the file has changed.
+ */
+TFO_API TFO_MUST_USE TfoError *tfo_record_writer_append(const char *path, const char *compression,
+                                                        TfoRecordWriter **writer);
+
 /* Once a write to the disk has failed, so does every later call. */
 TFO_API TFO_MUST_USE TfoError *tfo_record_write(TfoRecordWriter *writer, TfoBytes record);
 
@@ -36,8 +43,8 @@ TFO_API TFO_MUST_USE TfoError *tfo_record_read(TfoRecordReader *reader, TfoBytes
 TFO_API void tfo_record_reader_free(TfoRecordReader *reader);
 
 /* A dataset with a string scalar for each record. `files` is a string scalar or vector, and they
- * are read in its order, each in its own compression. A file is checked whole before its first
- * record. */
+ * are read in its order, each in its own compression. A path may be a pipe. Damage is an error that
+ * comes after the records before it, and the next read gives the next sound record. */
 TFO_API TfoData *tfo_data_records(TfoScope *scope, TfoOutput files);
 
 TFO_END_

@@ -9,6 +9,7 @@
 
 #include "base/options.h"
 #include "data/private.h"
+#include "data/read/file_source.h"
 #include "data/repack.h"
 #include "graph/draft.h"
 #include "tensor/shape.h"
@@ -38,9 +39,11 @@ TfoData *data_batch(TfoScope *s, const TfoData *in, Count size, bool drop) {
     return NULL;
   const TfoData *like = describe_batches(s, in, in->shapes.data, drop ? size.number : -1, "batch");
   if (!like) return NULL;
-  return data_finish(s, in, like,
-                     tfo_batch_dataset_v2(s, in->handle, count_value(s, size), tfo_bool(s, drop),
-                                          like->dtypes, like->shapes));
+  TfoData *batches =
+      data_finish(s, in, like,
+                  tfo_batch_dataset_v2(s, in->handle, count_value(s, size), tfo_bool(s, drop),
+                                       like->dtypes, like->shapes));
+  return size.value.op ? batches : source_fold_batch(s, in, batches, size.number, drop);
 }
 
 OPTIONS_READER(read_batch_options, TfoDataBatchOptions, TFO_DATA_BATCH_DEFAULTS, 2,

@@ -3,6 +3,7 @@
 
 #include "data/count.h"
 #include "data/private.h"
+#include "data/read/file_source.h"
 #include "expr/arithmetic.h"
 
 static bool check_count(TfoScope *s, const TfoData *in, const char *step, Count *count,
@@ -26,8 +27,9 @@ TfoData *tfo_data_repeat_computed(TfoScope *s, const TfoData *in, TfoOutput coun
 
 static TfoData *take(TfoScope *s, const TfoData *in, Count count) {
   if (!check_count(s, in, "take", &count, INT64_MAX)) return NULL;
-  return data_finish(
+  TfoData *taken = data_finish(
       s, in, in, tfo_take_dataset(s, in->handle, count_value(s, count), in->dtypes, in->shapes));
+  return count.value.op ? taken : source_fold_take(s, in, taken, count.number);
 }
 
 TfoData *tfo_data_take(TfoScope *s, const TfoData *in, int64_t count) {

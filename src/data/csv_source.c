@@ -1,22 +1,14 @@
-/* The CSV source: each file's lines, in batches, scanned by the parser and unbatched again. */
-#include "data/csv.h"
-
+/* CSV records as a dataset. */
+#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
-#include <tfops/constant.h>
-#include <tfops/data_steps.h>
 #include <tfops/data_text.h>
-#include <tfops/ops.h>
 
 #include "base/options.h"
+#include "base/plain_locale.h"
 #include "data/line_source.h"
-#include "graph/op.h"
-
-typedef struct Csv {
-  TfoDataCsvOptions options;
-  TfoDTypes dtypes;
-  TfoOutput path; /* of the file, in the body that reads it */
-} Csv;
+#include "data/read/csv.h"
+#include "data/read/file_source.h"
 
 static TfoError *list_check(const char *name, const void *data, size_t count, size_t components) {
   if (!count || (data && count == components)) return NULL;
@@ -34,9 +26,25 @@ static TfoError *component_check(const TfoDataCsvOptions *o, TfoDType dtype, siz
   const char *text = o->defaults.count ? o->defaults.data[i] : NULL;
   if (!text || dtype == TFO_STRING) return NULL;
   max_align_t number;
-  const char *fault = csv_number((TfoBytes){text, strlen(text)}, dtype, &number);
+  const char *fault =
+      csv_number(csv_trim((TfoBytes){text, strlen(text)}), dtype, (NumberMarks){'.', ""}, &number);
   if (fault) return error_invalid("its default, \"%s\", %s %s", text, fault, tfo_dtype_name(dtype));
   return NULL;
+}
+
+static TfoError *marks_check(const TfoDataCsvOptions *o) {
+  if (o->decimal && o->decimal != '.' && o->decimal != ',')
+    return error_invalid(".decimal must be '.' or ','");
+  for (const char *byte = o->thousands; byte && *byte; byte++)
+    if (isalnum_l((unsigned char)*byte, plain_locale()) || *byte == o->decimal)
+      return error_invalid(".thousands cannot hold a digit, a letter or the decimal mark");
+  return NULL;
+}
+
+/* A mark of thousands that is one of the two leaves the other. */
+static char decimal_of(const TfoDataCsvOptions *o) {
+  if (o->decimal || !o->thousands) return o->decimal;
+  return (char)(strchr(o->thousands, '.') ? ',' : strchr(o->thousands, ',') ? '.' : '\0');
 }
 
 static TfoError *csv_check(const TfoDataCsvOptions *o, TfoDTypes dtypes) {
@@ -44,6 +52,7 @@ static TfoError *csv_check(const TfoDataCsvOptions *o, TfoDTypes dtypes) {
   if (strchr(o->quotes ? "\r\n\"" : "\r\n", o->separator))
     return error_invalid(".separator cannot be NUL, a line break or the quote");
   if (o->names.count && o->columns.count) return error_invalid("give .names or .columns, not both");
+  TRY(marks_check(o));
   TRY(list_check("names", o->names.data, o->names.count, dtypes.count));
   TRY(list_check("columns", o->columns.data, o->columns.count, dtypes.count));
   TRY(list_check("defaults", o->defaults.data, o->defaults.count, dtypes.count));
@@ -52,69 +61,34 @@ static TfoError *csv_check(const TfoDataCsvOptions *o, TfoDTypes dtypes) {
   return NULL;
 }
 
-static TfoOutput first_progress(TfoScope *s, const Csv *csv) {
-  size_t count = CSV_PROGRESS_COUNT + csv->dtypes.count;
-  int64_t *numbers = scope_alloc(s, count, sizeof *numbers);
-  if (!numbers) return FAILED_OUTPUT;
-  memcpy(numbers, &(CsvProgress){.line = csv->options.skip_lines}, sizeof(CsvProgress));
-  TfoInts columns = csv->options.columns;
-  for (size_t i = 0; i < csv->dtypes.count; i++)
-    numbers[CSV_PROGRESS_COUNT + i] = columns.count ? columns.data[i] : (int64_t)i;
-  return tfo_i64s(s, (TfoInts){numbers, count});
-}
-
-/* A vector of `count` strings, empty where `texts` has none. */
-static TfoOutput text_vector(TfoScope *s, TfoStrings texts, size_t count) {
-  const char **items = scope_alloc(s, count, sizeof *items);
-  for (size_t i = 0; items && i < count; i++)
-    items[i] = i < texts.count && texts.data[i] ? texts.data[i] : "";
-  return tfo_strs(s, (TfoStrings){items, count});
-}
-
-static void parse_batch(TfoScope *s, TfoOutputs state_and_lines, void *user) {
-  const Csv *csv = user;
-  data_run_as_built(s);
-  const TfoDataCsvOptions *o = &csv->options;
-  CsvDialect dialect = {o->separator, o->quotes, o->header || o->names.count,
-                        .all_columns = !o->names.count && !o->columns.count};
-  TfoOutputs format = TFO_OUTPUTS(
-      csv->path, tfo_constant(s, TFO_INT64, TFO_SHAPE(CSV_DIALECT_COUNT), (void *)&dialect),
-      text_vector(s, o->names, o->names.count), text_vector(s, o->defaults, csv->dtypes.count),
-      tfo_str(s, o->missing ? o->missing : ""));
-  TfoOutputs outputs = kernel_build(s, &csv_kernel, scope_join(s, state_and_lines, format),
-                                    TFO_ATTRS({"dtypes", TFO_ATTR_DTYPES, .dtypes = csv->dtypes}));
-  for (size_t i = CSV_STATE_COUNT; i < outputs.count; i++)
-    output_refine_shape(s, outputs.data[i], TFO_SHAPE(-1));
-  tfo_function_return(s, outputs);
-}
-
-static void read_records(TfoScope *s, TfoOutputs path, void *user) {
-  Csv *csv = user;
-  data_run_as_built(s);
-  csv->path = path.data[0];
-  TfoData *lines = text_lines(s, csv->path, csv->options.skip_lines);
-  TfoData *end = tfo_data_tensors(s, TFO_OUTPUTS(tfo_strs(s, TFO_NO_STRINGS)));
-  TfoData *batches = tfo_data_concatenate(s, tfo_data_batch(s, lines, LINES_AT_ONCE), end);
-  TfoSpecs parameters = TFO_SPECS({TFO_INT64, TFO_SHAPE(-1)}, {TFO_STRING, TFO_SCALAR},
-                                  {TFO_STRING, TFO_SCALAR}, {TFO_STRING, TFO_SHAPE(-1)});
-  TfoFunction *parse = tfo_function(s, "parse_csv", parameters, parse_batch, csv);
-  if (!parse) return;
-  TfoShapes shapes = {tfo_function_result_shapes(parse).data + CSV_STATE_COUNT, csv->dtypes.count};
-  TfoOutputs state = TFO_OUTPUTS(first_progress(s, csv), tfo_str(s, ""), tfo_str(s, ""));
-  TfoOutput scan = tfo_scan_dataset(s, batches->handle, state, tfo_function_captures(parse), parse,
-                                    csv->dtypes, shapes, .preserve_cardinality = true);
-  TfoData *columns = data_finish(s, batches, data_describe(s, csv->dtypes, shapes, "csv"), scan);
-  tfo_data_return(s, tfo_data_unbatch(s, columns));
-}
-
-OPTIONS_READER(read_options, TfoDataCsvOptions, TFO_DATA_CSV_DEFAULTS, 9, OPTION(missing));
+OPTIONS_READER(read_options, TfoDataCsvOptions, TFO_DATA_CSV_DEFAULTS, 9, OPTION(missing),
+               OPTION(skip_empty_rows), OPTION(trim), OPTION(decimal), OPTION(thousands),
+               OPTION(encoding));
 
 TfoData *tfo_data_csv_with(TfoScope *s, TfoOutput files, TfoDTypes dtypes,
                            const TfoDataCsvOptions *options) {
-  Csv csv = {.dtypes = dtypes};
-  if (!scope_check(s, read_options(options, &csv.options))) return NULL;
-  if (!data_check_range(s, "csv", "skip_lines", csv.options.skip_lines, 0, INT32_MAX) ||
-      !scope_check(s, error_prefix(csv_check(&csv.options, dtypes), "csv")))
+  TfoDataCsvOptions o;
+  if (!scope_check(s, read_options(options, &o)) ||
+      !text_options_check(s, "csv", o.skip_lines, o.encoding) ||
+      !scope_check(s, error_prefix(csv_check(&o, dtypes), "csv")))
     return NULL;
-  return tfo_data_flat_map(s, data_of_paths(s, files, "csv"), read_records, &csv);
+  ReadSettings settings = {
+      .flags = {.format = FORMAT_CSV,
+                .skip_lines = o.skip_lines,
+                .skip_blank = o.skip_empty_rows,
+                .separator = o.separator,
+                .quotes = o.quotes,
+                .header = o.header || o.names.count,
+                .all_columns = !o.names.count && !o.columns.count,
+                .decimal = decimal_of(&o),
+                .trim = o.trim},
+      .dtypes = dtypes,
+      .columns = o.columns,
+      .names = o.names,
+      .defaults = o.defaults,
+      .encoding = o.encoding,
+      .missing = o.missing,
+      .thousands = o.thousands,
+  };
+  return data_name(s, file_source(s, files, &settings, "csv"), o.names);
 }

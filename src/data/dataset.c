@@ -121,16 +121,12 @@ TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like,
   if (!data) return NULL;
   const char *type = tfo_op_type(handle.op);
   data->handle = handle;
+  data->source = NULL;
   data->has_snapshot |= (input && input->has_snapshot) || strcmp(type, "SnapshotDataset") == 0;
   data->lineage = crc32c_extend(input ? input->lineage : 0, (const void *)type, strlen(type));
   for (size_t i = 0; i < data->dtypes.count; i++) data_mark(data, data->dtypes.data[i]);
   component_label(scope, handle, (Component){.form = {KIND_DATASET, .elements = data}});
   return scope_ok(scope) ? data : NULL;
-}
-
-TfoData *data_of_strings(TfoScope *scope, TfoOutput handle) {
-  const TfoData *like = data_begin(scope, TFO_SPECS({TFO_STRING, TFO_SCALAR}), "dataset");
-  return data_finish(scope, NULL, like, handle);
 }
 
 TfoOutput data_zero(TfoScope *scope, TfoDType dtype) {

@@ -69,9 +69,6 @@ bool data_holds_datasets(const TfoData *data);
  *   return data_finish(s, in, in, tfo_take_dataset(s, in->handle, n, in->dtypes, in->shapes)); */
 TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like, TfoOutput handle);
 
-/* The paths in a string scalar or vector, as a dataset. */
-TfoData *data_of_paths(TfoScope *scope, TfoOutput files, const char *step);
-
 /* Called in a callback whose ops are all ours and no control flow. The engine then runs it as it
  * is, and does not place and optimise it anew for each pass, which costs more than many small
  * files. */
@@ -84,9 +81,6 @@ void data_run_on_reader(TfoScope *body);
 /* A map whose ops run one by one on the thread that asks, which saves most of the cost of a call.
  * They may not be control flow or asynchronous. */
 TfoData *data_map_lightly(TfoScope *scope, const TfoData *input, TfoBody map, void *user);
-
-/* A source of string scalars. */
-TfoData *data_of_strings(TfoScope *scope, TfoOutput handle);
 
 /* Whether `value` lies in [low, high]. If not, records "<step>: <name> is <value>, but ...". */
 bool data_check_range(TfoScope *scope, const char *step, const char *name, int64_t value,

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/message.h"
 #include "data/iterator.h"
+#include "data/released/position.h"
 #include "position.pb-c.h"
 
 static const char format[] = "tfops iterator position";
@@ -46,6 +47,17 @@ TfoError *tfo_data_save(TfoDataIterator *it, TfoSession *session, const char *pa
   return error;
 }
 
+/* Free the result with tfo_bytes_free. */
+static TfoError *migrate(TfoBytes released, TfoBytes *current) {
+  Arena arena = {0};
+  IteratorState *state;
+  TfoError *error = state_parse(&arena, released, &state);
+  if (!error) released_readers_migrate(state);
+  if (!error) error = state_serialize(state, current);
+  arena_free(&arena);
+  return error;
+}
+
 static TfoError *restore(TfoDataIterator *it, TfoSession *session, const Pb__Position *position) {
   if (!position || strcmp(position->format, format) != 0)
     return error_new(TFO_DATA_LOSS, "not an iterator's position, or a damaged one");
@@ -56,9 +68,12 @@ static TfoError *restore(TfoDataIterator *it, TfoSession *session, const Pb__Pos
   if (position->lineage != it->data->lineage)
     return error_invalid("saved from a dataset with other steps");
   TfoTensor *state;
-  TRY(tfo_tensor_from_bytes(TFO_SCALAR, &(TfoBytes){position->state.data, position->state.len},
-                            &state));
-  TfoError *error = iterator_serve(it, session, RESTORE, TFO_FEEDS({it->position, state}), NULL);
+  TfoBytes migrated;
+  TRY(migrate((TfoBytes){position->state.data, position->state.len}, &migrated));
+  TfoError *error = tfo_tensor_from_bytes(TFO_SCALAR, &migrated, &state);
+  tfo_bytes_free(&migrated);
+  TRY(error);
+  error = iterator_serve(it, session, RESTORE, TFO_FEEDS({it->position, state}), NULL);
   tfo_tensor_free(state);
   return error;
 }

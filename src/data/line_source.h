@@ -2,12 +2,9 @@
 #ifndef DATA_LINE_SOURCE_H
 #define DATA_LINE_SOURCE_H
 
-#include "data/private.h"
+#include "data/dataset.h"
 
-/* Lines are handled this many at a time: a function call for each would cost more than the work. */
-enum { LINES_AT_ONCE = 1024 };
-
-/* The lines of one file after the first `skip`. `path` is a string scalar. */
-TfoData *text_lines(TfoScope *scope, TfoOutput path, int64_t skip);
+bool text_options_check(TfoScope *scope, const char *step, int64_t skip_lines,
+                        const char *encoding);
 
 #endif

@@ -5,6 +5,8 @@
 #include "data/component.h"
 #include "data/dataset.h"
 
+typedef struct FileSource FileSource;
+
 /* The lists describe the same components, and live in the scope's memory. */
 struct TfoData {
   TfoOutput handle;
@@ -13,6 +15,7 @@ struct TfoData {
   TfoShapes shapes;
   const char **names; /* NULL for a component that has none */
   Form *forms;
+  const FileSource *source; /* if it reads files, and its kernel can do a later batch too */
   uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
   bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
 };

@@ -1,11 +1,11 @@
 /* Datasets of tensors, numbers and paths. */
+#include <string.h>
 #include <tfops/constant.h>
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
 #include "data/private.h"
 #include "data/repack.h"
-#include "tensor/shape.h"
 
 TfoData *tfo_data_tensors(TfoScope *s, TfoOutputs components) {
   if (!scope_check_outputs(s, components, "tensors: the components")) return NULL;
@@ -42,21 +42,33 @@ TfoData *tfo_data_range(TfoScope *s, int64_t start, int64_t stop, int64_t step) 
                                        like->dtypes, like->shapes));
 }
 
-TfoData *data_of_paths(TfoScope *s, TfoOutput files, const char *step) {
-  s = scope_on_host(s);
-  if (!scope_check_output(s, files, scope_format(s, "%s: files", step))) return NULL;
-  TfoShape shape = tfo_output_shape(files);
-  if (tfo_output_dtype(files) != TFO_STRING || shape.rank > 1) {
-    scope_invalid(s, "%s: files is %s%s, but must be a string scalar or vector", step,
-                  tfo_dtype_name(tfo_output_dtype(files)), shape_text(shape).text);
-    return NULL;
+/* The pattern in which each bracket stands for itself. */
+static const char *escape_brackets(TfoScope *s, const char *pattern) {
+  char *escaped = scope_alloc(s, 2 * strlen(pattern) + 1, 1), *end = escaped;
+  for (const char *byte = pattern; escaped && *byte; byte++) {
+    if (*byte == '\\' && byte[1])
+      *end++ = *byte++;
+    else if (*byte == '[')
+      *end++ = '\\';
+    *end++ = *byte;
   }
-  return tfo_data_slices(s, TFO_OUTPUTS(tfo_reshape(s, files, tfo_i32s(s, TFO_INTS(-1)))));
+  return escaped;
+}
+
+/* Brackets are a part of a name if there is such a name, and otherwise a set of characters. */
+static TfoOutput match(TfoScope *s, const char *text, TfoOutput pattern) {
+  TfoOutput paths = tfo_matching_files(s, pattern);
+  if (!text || !strchr(text, '[')) return paths;
+  TfoOutput literal = tfo_matching_files(s, tfo_str(s, escape_brackets(s, text)));
+  TfoOutput is_wanted = tfo_equal(s, tfo_shape(s, literal), tfo_i32(s, 0));
+  TfoOutput count = tfo_mul(s, tfo_shape(s, paths), tfo_cast(s, is_wanted, TFO_INT32));
+  TfoOutput wanted = tfo_slice(s, paths, tfo_i32s(s, TFO_INTS(0)), count);
+  return tfo_concat_v2(s, TFO_OUTPUTS(literal, wanted), tfo_i32(s, 0));
 }
 
 static TfoOutput matching_paths(TfoScope *s, const char *text) {
   TfoOutput pattern = tfo_str(s, text);
-  TfoOutput paths = tfo_matching_files(s, pattern);
+  TfoOutput paths = match(s, text, pattern);
   TfoOutput found = tfo_greater(s, tfo_size(s, paths), tfo_i32(s, 0));
   TfoOp *check = tfo_assert(s, found, TFO_OUTPUTS(tfo_str(s, "no file matches"), pattern));
   return tfo_identity(s, paths, .control_inputs = TFO_OPS(check));

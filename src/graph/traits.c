@@ -91,6 +91,7 @@ const TraitRow trait_rows[] = {
     {"*ReadFile*", .traits = TRAIT_READS_FILES},
     {"*RecordDataset*", .traits = TRAIT_READS_FILES},
     {"*TextLineDataset*", .traits = TRAIT_READS_FILES},
+    {"_TfopsReadBlock", .traits = TRAIT_READS_FILES},
     {"FixedLengthRecordDataset", .traits = TRAIT_YIELDS_STRINGS},
     {"FixedLengthRecordDatasetV2", .traits = TRAIT_YIELDS_STRINGS},
     {"MatchingFilesDataset", .traits = TRAIT_YIELDS_STRINGS},

@@ -17,6 +17,16 @@ static inline uint32_t record_checksum(const void *data, size_t size) {
   return htole32(((crc >> 15) | (crc << 17)) + UINT32_C(0xa282ead8));
 }
 
+/* Tells the compression from the start of a file, and adds its layer to the stream. */
+TFO_MUST_USE TfoError *records_begin(Stream **stream);
+
+/* Consumes a record, which lasts until the stream is read again. Its data is NULL at the end. Of a
+ * damaged record it consumes all if its length is sound, and otherwise one byte. */
+TFO_MUST_USE TfoError *records_take(Stream *stream, TfoBytes *record);
+
+/* Consumes the bytes before the next sound length, or to the end. */
+TFO_MUST_USE TfoError *records_find_next(Stream *stream);
+
 /* "", "GZIP" or "ZLIB". */
 const char *record_compression(const TfoRecordReader *reader);
 

@@ -1,9 +1,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/atomic_file.h"
 #include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "io/tfrecord_format.h"
 
 enum { ZLIB_MEMORY_LEVEL = 8 };
@@ -14,6 +17,8 @@ struct TfoRecordWriter {
   bool compresses;
   z_stream stream;
   TfoError *failure;
+  bool appends;
+  struct stat original; /* of the file that it appends to; zeros if there was none */
   uint8_t block[BLOCK_BYTES];
 };
 
@@ -24,11 +29,15 @@ static TfoError *open_beside(TfoRecordWriter *writer) {
                                                        : error_from_errno("cannot create it");
 }
 
+static TfoError *compression_check(const char *name) {
+  if (!name || !*name || strcmp(name, "GZIP") == 0 || strcmp(name, "ZLIB") == 0) return NULL;
+  return error_invalid("compression is \"%.100s\", but must be \"\", GZIP or ZLIB", name);
+}
+
 static TfoError *start_compressing(TfoRecordWriter *writer, const char *compression) {
+  TRY(compression_check(compression));
   if (!compression || !*compression) return NULL;
   bool is_gzip = strcmp(compression, "GZIP") == 0;
-  if (!is_gzip && strcmp(compression, "ZLIB") != 0)
-    return error_invalid("compression is \"%.100s\", but must be \"\", GZIP or ZLIB", compression);
   writer->compresses = deflateInit2(&writer->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
                                     is_gzip ? WINDOW_GZIP : WINDOW_ZLIB, ZLIB_MEMORY_LEVEL,
                                     Z_DEFAULT_STRATEGY) == Z_OK;
@@ -101,10 +110,64 @@ TfoError *tfo_record_write(TfoRecordWriter *writer, TfoBytes record) {
   return remember(writer, put_record(writer, record));
 }
 
-static TfoError *finish(TfoRecordWriter *writer) {
-  TRY(put(writer, NULL, 0, Z_FINISH));
+static struct stat status_or_zeros(const char *path) {
+  struct stat info;
+  return stat(path, &info) == 0 ? info : (struct stat){0};
+}
+
+static TfoError *copy_records(TfoRecordReader *reader, TfoRecordWriter *writer) {
+  for (bool more = reader; more;) {
+    TfoBytes record;
+    TRY(tfo_record_read(reader, &record, &more));
+    if (more) TRY(put_record(writer, record));
+  }
+  return NULL;
+}
+
+/* The records are compressed anew, as one stream: Python can miss a second gzip member. */
+TfoError *tfo_record_writer_append(const char *path, const char *compression,
+                                   TfoRecordWriter **result) {
+  if (result) *result = NULL;
+  if (!path || !result) return error_invalid("tfo_record_writer_append: an argument is NULL");
+  TRY(error_prefix(compression_check(compression), "%s", path));
+  struct stat original = status_or_zeros(path);
+  TfoRecordReader *reader = NULL;
+  if (S_ISREG(original.st_mode) && original.st_size) TRY(tfo_record_reader_new(path, &reader));
+  TfoRecordWriter *writer;
+  TfoError *error =
+      tfo_record_writer_new(path, reader ? record_compression(reader) : compression, &writer);
+  if (writer) {
+    writer->appends = true;
+    writer->original = original;
+    error = copy_records(reader, writer);
+  }
+  tfo_record_reader_free(reader);
+  if (error)
+    tfo_record_writer_free(writer);
+  else
+    *result = writer;
+  return error;
+}
+
+static TfoError *commit(TfoRecordWriter *writer) {
+  struct stat then = writer->original, now = writer->appends ? status_or_zeros(writer->path) : then;
+  if (now.st_ino != then.st_ino || now.st_size != then.st_size ||
+      now.st_mtim.tv_sec != then.st_mtim.tv_sec || now.st_mtim.tv_nsec != then.st_mtim.tv_nsec)
+    return error_new(TFO_ABORTED, "%s has changed since the writer began to append to it",
+                     writer->path);
   return atomic_file_commit(&writer->file) ? NULL
                                            : error_from_errno("%s: cannot write", writer->path);
+}
+
+/* Under the lock, of two that append to one file the later sees the other's change. */
+static TfoError *finish(TfoRecordWriter *writer) {
+  TRY(put(writer, NULL, 0, Z_FINISH));
+  int lock = -1;
+  bool is_exclusive;
+  if (writer->appends) TRY(folder_lock(path_parent(writer->file.path).text, &lock, &is_exclusive));
+  TfoError *error = commit(writer);
+  folder_unlock(lock);
+  return error;
 }
 
 TfoError *tfo_record_writer_finish(TfoRecordWriter *writer) {

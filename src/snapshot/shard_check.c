@@ -3,14 +3,11 @@
  * record. The engine hangs or crashes on a shard that it cannot parse. */
 #include <endian.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tensorflow/c/c_api.h>
-#include <unistd.h>
 
 #include "base/file.h"
-#include "base/vector.h"
 #include "engine/extra_api.h"
 #include "engine/status.h"
 #include "io/byte_stream.h"
@@ -21,9 +18,9 @@
 enum { SNAPPY_MOST_RATIO = 32 };
 
 typedef struct ShardReader {
-  Stream stream;
+  Stream *stream;
   TfoSpecs specs;
-  VECTOR(uint8_t) record;
+  TfoBytes record;
   bool ended;
   TfoError *failure; /* of reading or of memory, as opposed to parsing */
 } ShardReader;
@@ -31,16 +28,17 @@ typedef struct ShardReader {
 /* The buffer grows as bytes arrive, so a wrong length costs no more than the file holds. */
 static TfoError *take_record(ShardReader *reader) {
   uint64_t length;
-  TRY(stream_take(&reader->stream, &length, sizeof length, &reader->ended));
-  if (reader->ended) return NULL;
+  TfoBytes held;
+  TRY(stream_peek(reader->stream, sizeof length, &held));
+  if ((reader->ended = !held.size)) return NULL;
+  if (held.size < sizeof length) return error_new(TFO_DATA_LOSS, "cut short");
+  memcpy(&length, held.data, sizeof length);
   if ((length = le64toh(length)) > MESSAGE_LIMIT) return error_new(TFO_DATA_LOSS, "too long");
-  for (reader->record.count = 0; reader->record.count < length;) {
-    size_t wanted =
-        length - reader->record.count < BLOCK_BYTES ? length - reader->record.count : BLOCK_BYTES;
-    if (!vector_reserve(&reader->record, wanted)) return error_no_memory();
-    TRY(stream_take(&reader->stream, reader->record.data + reader->record.count, wanted, NULL));
-    reader->record.count += wanted;
-  }
+  stream_consume(reader->stream, sizeof length);
+  TRY(stream_peek(reader->stream, length, &held));
+  if (held.size < length) return error_new(TFO_DATA_LOSS, "cut short");
+  stream_consume(reader->stream, length);
+  reader->record = (TfoBytes){held.data, length};
   return NULL;
 }
 
@@ -63,7 +61,7 @@ static bool tensor_parses(const void *data, size_t size, TfoSpec spec) {
 
 static bool plain_element_parses(ShardReader *reader) {
   Pb__SnapshotRecord *record =
-      pb__snapshot_record__unpack(NULL, reader->record.count, reader->record.data);
+      pb__snapshot_record__unpack(NULL, reader->record.size, reader->record.data);
   bool parses = record && record->n_tensor == reader->specs.count;
   for (size_t i = 0; parses && i < record->n_tensor; i++)
     parses = tensor_parses(record->tensor[i].data, record->tensor[i].len, reader->specs.data[i]);
@@ -88,12 +86,12 @@ static bool part_parses(const Pb__SnapshotLayout__Tensor *part, const char *data
 static bool parts_parse(ShardReader *reader, const Pb__SnapshotLayout *layout) {
   const char *packed = (const char *)reader->record.data;
   size_t size, used = 0;
-  if (!snappy_length(packed, reader->record.count, &size) ||
-      size / SNAPPY_MOST_RATIO > reader->record.count)
+  if (!snappy_length(packed, reader->record.size, &size) ||
+      size / SNAPPY_MOST_RATIO > reader->record.size)
     return false;
   char *bytes = malloc(size + 1);
   if (!bytes) reader->failure = error_no_memory();
-  bool parses = bytes && snappy_expand(packed, reader->record.count, bytes);
+  bool parses = bytes && snappy_expand(packed, reader->record.size, bytes);
   for (size_t i = 0; parses && i < layout->n_tensor; i++) {
     const Pb__SnapshotLayout__Tensor *part = layout->tensor[i];
     parses = (uint64_t)part->size <= size - used &&
@@ -106,7 +104,7 @@ static bool parts_parse(ShardReader *reader, const Pb__SnapshotLayout *layout) {
 
 static bool snappy_element_parses(ShardReader *reader) {
   Pb__SnapshotLayout *layout =
-      pb__snapshot_layout__unpack(NULL, reader->record.count, reader->record.data);
+      pb__snapshot_layout__unpack(NULL, reader->record.size, reader->record.data);
   bool parses = layout && layout->n_tensor == reader->specs.count && read_record(reader) &&
                 parts_parse(reader, layout);
   pb__snapshot_layout__free_unpacked(layout, NULL);
@@ -133,13 +131,9 @@ static TfoError *walk_shard(ShardReader *reader, const char *path, const char *c
 TfoError *shard_check(int folder, const char *path, const Request *request) {
   int descriptor = openat(folder, path, O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return error_from_errno("cannot open %s", path);
-  ShardReader reader = {.stream.file = fdopen(descriptor, "rb"), .specs = request->specs};
-  if (!reader.stream.file) {
-    close(descriptor);
-    return error_no_memory();
-  }
-  TfoError *error = walk_shard(&reader, path, request->compression);
-  stream_close(&reader.stream);
-  vector_free(&reader.record);
+  ShardReader reader = {.specs = request->specs};
+  TfoError *error = stream_adopt(descriptor, NULL, &reader.stream);
+  if (!error) error = walk_shard(&reader, path, request->compression);
+  stream_close(reader.stream);
   return error;
 }

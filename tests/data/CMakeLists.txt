@@ -2,6 +2,9 @@ foreach(name source_test step_test iterator_test position_test text_test csv_tes
         memory_test misuse_test component_test everyday_test)
   tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
 endforeach()
+foreach(name spreadsheet_test file_source_test ignore_errors_test)
+  tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
+endforeach()
 tfops_test(allocation_test STARVED SOURCES reader.c)
 tfops_test_program(pipeline_driver SOURCES reader.c)
 

@@ -26,8 +26,11 @@ static TfoError *build_and_read(void) {
 static TfoError *build_file_sources(void) {
   static int64_t count = 1;
   TfoScope *s = tfo_scope_new();
-  tfo_data_csv(s, tfo_str(s, "a.csv"), TFO_DTYPES(TFO_INT32), .names = TFO_STRINGS("n"));
-  tfo_data_files(s, TFO_STRINGS("a", "b"));
+  TfoData *d =
+      tfo_data_csv(s, tfo_str(s, "a.csv"), TFO_DTYPES(TFO_INT32), .names = TFO_STRINGS("n"));
+  tfo_data_ignore_errors(s, tfo_data_batch(s, tfo_data_take(s, d, 3), 2),
+                         .log = tfo_data_error_log(s));
+  tfo_data_files(s, TFO_STRINGS("a", "b[1]"));
   TfoData *last = tfo_data_generate(s, TFO_SPECS({TFO_INT64, TFO_SCALAR}), tens, &count);
   TfoError *error = tfo_scope_take_error(s);
   assert_true(!last != !error);

@@ -147,6 +147,8 @@ static void gzip_files_may_be_joined(void **state) {
   char bytes[512], text[256];
   write_texts(path, "GZIP", TFO_STRINGS("a"));
   size_t size = read_file(path, bytes);
+  write_texts(path, "GZIP", TFO_NO_STRINGS);
+  size += read_file(path, bytes + size);
   write_texts(path, "GZIP", TFO_STRINGS("b"));
   size += read_file(path, bytes + size);
   write_file(path, bytes, size);
@@ -171,6 +173,53 @@ static void a_dataset_names_the_file_and_the_record(void **state) {
                "cut: this is no TFRecord file");
   assert_fails(try_evaluate(s, all_records(s, TFO_STRINGS(scratch_path("absent"))), &value),
                TFO_NOT_FOUND, "absent");
+}
+
+static TfoError *append_text(const char *path, const char *compression, const char *text) {
+  TfoRecordWriter *writer;
+  TfoError *error = tfo_record_writer_append(path, compression, &writer);
+  if (!error) error = tfo_record_write(writer, (TfoBytes){text, strlen(text)});
+  if (!error) error = tfo_record_writer_finish(writer);
+  tfo_record_writer_free(writer);
+  return error;
+}
+
+static void appending_gives_the_file_that_one_writer_would(void **state) {
+  (void)state;
+  for (int c = 0; c < 3; c++) {
+    const char *path = scratch_path("appended%d", c), *whole = scratch_path("whole");
+    assert_ok(append_text(path, compressions[c], "one"));
+    assert_ok(append_text(path, NULL, "two"));
+    assert_ok(append_text(path, "GZIP", ""));
+    write_texts(whole, compressions[c], TFO_STRINGS("one", "two", ""));
+    char bytes[256], expected[256];
+    size_t size = read_file(whole, expected);
+    assert_int_equal(read_file(path, bytes), size);
+    assert_memory_equal(bytes, expected, size);
+  }
+}
+
+static void appending_loses_nothing_that_is_there(void **state) {
+  (void)state;
+  const char *path = scratch_path("shared");
+  char bytes[256], text[256];
+  write_texts(path, NULL, TFO_STRINGS("old"));
+  TfoRecordWriter *slow;
+  assert_ok(tfo_record_writer_append(path, NULL, &slow));
+  assert_ok(tfo_record_write(slow, (TfoBytes){"slow", 4}));
+  assert_ok(append_text(path, NULL, "quick"));
+  assert_fails(tfo_record_writer_finish(slow), TFO_ABORTED, "shared has changed");
+  tfo_record_writer_free(slow);
+  assert_ok(read_texts(path, text));
+  assert_string_equal(text, "old,quick,");
+
+  assert_fails(append_text(path, "ZIP", "x"), TFO_INVALID_ARGUMENT, "must be \"\", GZIP or ZLIB");
+  assert_fails(append_text(NULL, NULL, "x"), TFO_INVALID_ARGUMENT, "an argument is NULL");
+  assert_fails(append_text(scratch_path("."), NULL, "x"), TFO_FAILED_PRECONDITION, "not a regular");
+  size_t size = read_file(path, bytes) - 1;
+  write_file(path, bytes, size);
+  assert_fails(append_text(path, NULL, "x"), TFO_DATA_LOSS, "shared: record 1: the file is cut");
+  assert_int_equal(read_file(path, bytes), size);
 }
 
 /* A reader that kept each buffer that it outgrew would hold 4 MB. */
@@ -207,6 +256,8 @@ int main(void) {
       both_modes_test(a_dataset_reads_files_of_mixed_compressions),
       graph_test(gzip_files_may_be_joined),
       graph_test(a_dataset_names_the_file_and_the_record),
+      cmocka_unit_test(appending_gives_the_file_that_one_writer_would),
+      cmocka_unit_test(appending_loses_nothing_that_is_there),
       cmocka_unit_test(ever_longer_records_share_one_buffer),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "data/reader.h"
+#include "stored/file_subjects.h"
 #include "stored/subjects.h"
 
 static void write_text(const char *path, const char *text) { write_file(path, text, strlen(text)); }
@@ -54,6 +55,33 @@ static void write_positions(void **state) {
   assert_int_equal(chdir(".."), 0);
 }
 
+static void write_stops(TfoScope *s, const FileSubject *subject) {
+  const TfoData *data = subject->build(s);
+  for (int stop = 0; stop < STOP_COUNT; stop++) {
+    Reader reader = read_elements(s, data, elements_before(subject, stop, STOP_COUNT));
+    char path[128];
+    snprintf(path, sizeof path, "file-sources/%s", stop_file(subject, stop));
+    assert_ok(tfo_data_save(reader.iterator, reader.session, path));
+    tfo_session_free(reader.session);
+  }
+}
+
+static void write_file_sources(void **state) {
+  mkdir("file-sources", 0777);
+  write_number_files();
+  TfoScope *graph = tfo_scope_new();
+  for (int i = 0; i < FILE_SUBJECT_COUNT; i++) {
+    const FileSubject *subject = &file_subjects[i];
+    write_stops(*state, subject);
+    const TfoData *d = subject->build(graph);
+    d = tfo_data_batch(graph, subject->batch > 1 ? tfo_data_unbatch(graph, d) : d, 1 << 16);
+    tfo_dataset_to_single_element(graph, tfo_data_handle(d), tfo_data_dtypes(d), tfo_data_shapes(d),
+                                  .name = subject->name);
+  }
+  assert_ok(tfo_graph_save(graph, "file-sources/graph.pb"));
+  tfo_scope_free(graph);
+}
+
 static void write_snapshot(void **state) {
   TfoScope *s = *state;
   TfoData *data = tfo_data_snapshot(s, squares(s), "unnamed-snapshot");
@@ -69,6 +97,7 @@ static void write_tables(void **state) {
 
 int main(void) {
   const struct CMUnitTest steps[] = {both_modes_test(write_positions),
+                                     graph_test(write_file_sources),
                                      both_modes_test(write_snapshot), graph_test(write_tables)};
   return cmocka_run_group_tests(steps, NULL, NULL);
 }
