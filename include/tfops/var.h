@@ -11,6 +11,7 @@
 #ifndef TFOPS_VAR_H
 #define TFOPS_VAR_H
 
+#include <stdio.h>
 #include <tfops/session.h>
 
 TFO_BEGIN_
@@ -95,6 +96,10 @@ TFO_API TfoOutput tfo_var_find(TfoScope *scope, const char *name);
  * no variable: NULL, and TFO_NO_DTYPE with an unknown shape. */
 TFO_API const char *tfo_var_name(TfoOutput variable);
 TFO_API TfoSpec tfo_var_spec(TfoOutput variable);
+
+/* Writes a table of the root's variables and embedding tables, with their shapes and sizes, and
+ * then the totals. The text is for people, and its form may change. */
+TFO_API TFO_MUST_USE TfoError *tfo_var_print_table(TfoScope *scope, FILE *file);
 
 TFO_END_
 

@@ -1,6 +1,7 @@
 /* From the engine's message back to an op. The message ends in the names of nodes, innermost first,
  * as "[[{{node inner}}]]" and then "[[outer]]", and may put "{{function_node f}}" before one. A
  * node that was inlined is named by its path, such as "call/inner" or "loop/body/_1/inner". */
+#include <stdio.h>
 #include <string.h>
 
 #include "graph/private.h"
@@ -115,4 +116,27 @@ const char *site_blamed(const char *message, TfoOps ends) {
   tfo_error_free(error);
   walk_free(&walk);
   return site;
+}
+
+/* The op that has the name, or the longest part of it before a "/". */
+static const TfoOp *op_on_path(const TfoScope *root, const char *name) {
+  char part[1024];
+  snprintf(part, sizeof part, "%s", name);
+  for (;;) {
+    const TfoOp *op = scope_find_op(root, part);
+    char *slash = strrchr(part, '/');
+    if (op || !slash) return op;
+    *slash = '\0';
+  }
+}
+
+/* A body's names are its own, so the type tells its nodes from those of the graph. A node of
+ * another type is one that the optimizer has put in an op's place. */
+const char *site_of_node(const TfoScope *root, const Walk *graph, const char *name,
+                         const char *type) {
+  Name path = {name, strlen(name)};
+  const TfoOp *op = op_on_path(root, name);
+  if (op && is_named(path, op->name) && op_is(op, type)) return op->site;
+  const char *site = op && op->def->has_functions ? NULL : site_in_functions(graph, "", path);
+  return site || !op ? site : site_along(op, path);
 }

@@ -1,0 +1,1 @@
+tfops_test(profile_test SOURCES ../support/process.c)
