@@ -101,9 +101,31 @@ TfoError *cluster_find(TfoCluster cluster, const char *job, int task, const char
   return error_new(TFO_NOT_FOUND, "the cluster has no job '%.300s'", job);
 }
 
+TfoScope *task_scope(TfoScope *scope, const char *job, int task) {
+  return tfo_scope_with_device(scope, scope_format(scope, "/job:%s/task:%d", job, task));
+}
+
 TfoScope *tfo_cluster_scope(TfoScope *scope, TfoCluster cluster, const char *job, int task) {
   const char *address = NULL;
   if (!scope_ok(scope) || !scope_check(scope, cluster_find(cluster, job, task, &address)))
     return NULL;
-  return tfo_scope_with_device(scope, scope_format(scope, "/job:%s/task:%d", job, task));
+  return task_scope(scope, job, task);
+}
+
+TfoError *cluster_copy(Arena *arena, TfoCluster cluster, TfoCluster *copy) {
+  TRY(cluster_check(cluster));
+  TfoJob *jobs = arena_copy(arena, cluster.data, cluster.count, sizeof *jobs);
+  if (!jobs) return error_no_memory();
+  for (TfoJob *job = jobs; job < jobs + cluster.count; job++) {
+    const char **addresses = arena_alloc(arena, job->addresses.count, sizeof *addresses);
+    job->name = arena_text(arena, job->name, strlen(job->name));
+    if (!addresses || !job->name) return error_no_memory();
+    for (size_t i = 0; i < job->addresses.count; i++) {
+      addresses[i] = arena_text(arena, job->addresses.data[i], strlen(job->addresses.data[i]));
+      if (!addresses[i]) return error_no_memory();
+    }
+    job->addresses.data = addresses;
+  }
+  *copy = (TfoCluster){jobs, cluster.count};
+  return NULL;
 }

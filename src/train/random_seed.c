@@ -1,8 +1,11 @@
 /* Seeds for stateless ops: a hash that tells the calls apart, and a count that tells the runs. */
+#include "train/random_seed.h"
+
 #include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/random.h>
 
+#include "cluster/replicas.h"
 #include "data/element_draws.h"
 #include "expr/shapes.h"
 #include "train/private.h"
@@ -24,18 +27,22 @@ static void seeds_free(void *state) {
 }
 
 /* How many calls came before this one under the scope's path. Counting by path keeps the seeds of
- * one part of a model the same when another part changes. */
+ * one part of a model the same when another part changes. Each replica counts as one process would.
+ */
 static uint32_t call_number(TfoScope *scope, Seeds *seeds) {
-  uint32_t *calls = map_get(&seeds->calls, scope_path(scope));
+  int replica = tfo_replica_index(scope);
+  const char *key = scope_path(scope);
+  if (replica && !(key = scope_format(scope, "%s%d", key, replica))) return 0;
+  uint32_t *calls = map_get(&seeds->calls, key);
   if (calls) return ++*calls;
   calls = scope_alloc(scope_root(scope), 1, sizeof *calls);
-  const char *path = scope_format(scope_root(scope), "%s", scope_path(scope));
+  const char *path = scope_format(scope_root(scope), "%s", key);
   if (path && !map_put(&seeds->calls, path, calls)) scope_check(scope, error_no_memory());
   return 0;
 }
 
-static int32_t call_hash(const TfoScope *scope, uint32_t number) {
-  int64_t words[2] = {0, number};
+static int32_t call_hash(const TfoScope *scope, uint32_t number, int stream) {
+  int64_t words[2] = {0, (int64_t)stream << 32 | number};
   scope_seed(scope, &words[0]);
   const char *path = scope_path(scope);
   uint32_t hash = crc32c_value((const uint8_t *)words, sizeof words);
@@ -76,14 +83,39 @@ static TfoOutput next_count(TfoScope *scope, Seeds *seeds) {
   return seeds->count;
 }
 
-TfoOutput tfo_random_seed(TfoScope *scope) {
+static TfoOutput seed_of_stream(TfoScope *scope, int stream) {
   Seeds *seeds =
       scope_ok(scope) ? scope_extension(scope, "seeds", sizeof *seeds, seeds_free) : NULL;
   if (!seeds) return FAILED_OUTPUT;
   TfoOutput draw = data_element_draw(scope);
   bool is_numbered = draw.op || !scope_root_is_eager(scope);
-  TfoOutput call = tfo_i32(scope, call_hash(scope, is_numbered ? call_number(scope, seeds) : 0));
+  TfoOutput call =
+      tfo_i32(scope, call_hash(scope, is_numbered ? call_number(scope, seeds) : 0, stream));
   if (!scope_ok(scope)) return FAILED_OUTPUT;
   TfoOutput count = draw.op ? tfo_cast(scope, draw, TFO_INT32) : next_count(scope, seeds);
   return vector_of(scope, call, count);
+}
+
+TfoOutput tfo_random_seed(TfoScope *scope) {
+  return seed_of_stream(scope, tfo_replica_index(scope));
+}
+
+/* Each value of Philox's counter gives the next four floats, so a replica skips those of the rows
+ * before its own. */
+TfoOutput random_uniform_of_batch(TfoScope *s, TfoOutput shape, bool has_rows) {
+  enum { PHILOX = 1, PER_COUNT = 4 };
+  TfoOutput seed = seed_of_stream(s, 0);
+  const ReplicaRows *rows = replica_rows(s);
+  if (!rows || !has_rows) return tfo_stateless_random_uniform(s, shape, seed);
+  TfoOutput size = product_of(s, as_dtype(s, shape, TFO_INT64)), four = tfo_i64(s, PER_COUNT);
+  TfoOutput before = tfo_floor_div(s, times(s, size, as_dtype(s, rows->first, TFO_INT64)),
+                                   as_dtype(s, rows->count, TFO_INT64));
+  TfoOutput skipped = vector_of(s, tfo_floor_div(s, before, four), tfo_i64(s, 0));
+  TfoStatelessRandomGetKeyCounterOutputs start = tfo_stateless_random_get_key_counter(s, seed);
+  TfoOutput counter = plus(s, tfo_bitcast(s, start.counter, TFO_INT64), skipped);
+  TfoOutput draws =
+      tfo_stateless_random_uniform_v2(s, vector_of(s, plus(s, size, four)), start.key,
+                                      tfo_bitcast(s, counter, TFO_UINT64), tfo_i32(s, PHILOX));
+  draws = tfo_slice(s, draws, vector_of(s, tfo_floor_mod(s, before, four)), vector_of(s, size));
+  return tfo_reshape(s, draws, shape);
 }

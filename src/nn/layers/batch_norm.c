@@ -1,3 +1,4 @@
+#include "cluster/replicas.h"
 #include "nn/layers/arrange.h"
 #include "nn/layers/norm.h"
 
@@ -25,9 +26,10 @@ static TfoOutput across(const BatchNorm *norm, TfoOutput vector) {
 static TfoOutput channel_mean(const BatchNorm *norm, TfoOutput x) {
   TfoScope *s = norm->s;
   TfoOutput axes = axes_value(s, &norm->channel_axis, false);
-  if (!norm->mask.op) return tfo_mean(s, x, axes);
-  TfoOutput count = shifted(s, COUNT_EPSILON, sum_of_all(s, as_dtype_of(s, norm->mask, x)));
-  return over(s, tfo_sum(s, only_where(s, norm->mask, x), axes), count);
+  if (!norm->mask.op) return tfo_replica_mean(s, tfo_mean(s, x, axes));
+  TfoOutput count = tfo_replica_sum(s, sum_of_all(s, as_dtype_of(s, norm->mask, x)));
+  TfoOutput sum = tfo_replica_sum(s, tfo_sum(s, only_where(s, norm->mask, x), axes));
+  return over(s, sum, shifted(s, COUNT_EPSILON, count));
 }
 
 static TfoOutput spelt_out(BatchNorm *norm) {
@@ -74,7 +76,8 @@ static TfoOutput fused(BatchNorm *norm) {
 static TfoOutput normalized(BatchNorm *norm) {
   bool can_fuse = tfo_output_dtype(norm->x) == TFO_FLOAT && !norm->mask.op &&
                   norm->channel_axis.has[norm->channel_axis.rank - 1];
-  return can_fuse ? fused(norm) : spelt_out(norm);
+  bool needs_other_rows = norm->training && replica_rows(norm->s);
+  return can_fuse && !needs_other_rows ? fused(norm) : spelt_out(norm);
 }
 
 /* The mask with an axis for the channels. */
@@ -118,7 +121,7 @@ TfoOutput tfo_nn_batch_norm_with(TfoScope *scope, const char *name, TfoOutput x,
     norm.variance = tfo_var_read(s, variance);
   }
   TfoOutput y = normalized(&norm);
-  if (norm.training) {
+  if (norm.training && tfo_replica_index(s) == 0) {
     variable_move_average(s, mean, norm.mean, o.momentum, y);
     variable_move_average(s, variance, norm.variance, o.momentum, y);
   }

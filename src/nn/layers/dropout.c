@@ -1,14 +1,16 @@
 #include "nn/layers/dropout.h"
 
-#include <tfops/random.h>
-
 #include "nn/layers/arrange.h"
+#include "train/random_seed.h"
 
-TfoOutput dropout_factors(const Layer *layer, TfoOutput shape, double rate) {
+static TfoOutput factors_of(const Layer *layer, TfoOutput draws, double rate) {
   TfoScope *s = layer->s;
-  TfoOutput draws = tfo_stateless_random_uniform(s, shape, tfo_random_seed(s));
   TfoOutput kept = tfo_greater_equal(s, draws, number(s, draws, rate));
   return scaled(s, 1 / (1 - rate), tfo_cast(s, kept, layer->dtype));
+}
+
+TfoOutput dropout_factors(const Layer *layer, TfoOutput shape, double rate) {
+  return factors_of(layer, random_uniform_of_batch(layer->s, shape, true), rate);
 }
 
 static bool check_noise_shape(const Layer *layer, TfoOutput x, TfoInts sizes) {
@@ -41,5 +43,7 @@ TfoOutput tfo_nn_dropout_with(TfoScope *s, TfoOutput x, double rate,
       (o.noise_shape.count && !check_noise_shape(&layer, x, o.noise_shape)))
     return FAILED_OUTPUT;
   if (!dropout_is_on(&layer, rate)) return x;
-  return times(s, x, dropout_factors(&layer, noise_shape(s, x, o.noise_shape), rate));
+  bool has_rows = !o.noise_shape.count || o.noise_shape.data[0] != 1;
+  TfoOutput draws = random_uniform_of_batch(s, noise_shape(s, x, o.noise_shape), has_rows);
+  return times(s, x, factors_of(&layer, draws, rate));
 }

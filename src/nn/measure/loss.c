@@ -1,5 +1,6 @@
 #include <math.h>
 #include <tfops/loss.h>
+#include <tfops/replicas.h>
 
 #include "base/options.h"
 #include "nn/measure/operands.h"
@@ -29,7 +30,7 @@ static bool choose_options(TfoScope *s, const char *call, unsigned taken,
 }
 
 static TfoOutput mean_of(TfoScope *s, TfoOutput sum, TfoOutput divisor) {
-  return tfo_div_no_nan(s, sum, divisor);
+  return tfo_div_no_nan(s, sum, tfo_replica_sum(s, divisor));
 }
 
 static TfoOutput reduce(TfoScope *s, TfoLossReduction reduction, Weighting weighting,
@@ -37,7 +38,7 @@ static TfoOutput reduce(TfoScope *s, TfoLossReduction reduction, Weighting weigh
   if (!scope_ok(s)) return FAILED_OUTPUT;
   values = weighted(s, weighting, values);
   if (reduction == TFO_LOSS_NONE) return values;
-  TfoOutput sum = tfo_sum(s, flattened(s, values), tfo_i32(s, 0));
+  TfoOutput sum = tfo_replica_sum(s, tfo_sum(s, flattened(s, values), tfo_i32(s, 0)));
   if (reduction == TFO_LOSS_SUM) return sum;
   if (reduction == TFO_LOSS_MEAN) weighting.weights = FAILED_OUTPUT;
   return mean_of(s, sum, total_weight(s, weighting, values));
