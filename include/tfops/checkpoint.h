@@ -17,13 +17,18 @@ TFO_BEGIN_
 /* Start from TFO_CHECKPOINT_DEFAULTS. Among `variables`, a result of tfo_embedding_read stands for
  * its table, without the slots. */
 typedef struct TfoCheckpointOptions {
-  int field_count TFO_INIT_(4);
+  int field_count TFO_INIT_(6);
   TfoOutputs variables TFO_INIT_(); /* by default all, with optimizer state and embedding tables */
   TfoStrings keys TFO_INIT_();      /* one for each of `variables`; by default their names */
   bool allow_missing TFO_INIT_();   /* in restoring, leave alone what the checkpoint lacks */
+
+  /* More tensors to save, and a key for each, such as an iterator's position. They are replaced and
+   * removed together with the variables. A restore ignores them: use tfo_checkpoint_read. */
+  TfoStrings extra_keys TFO_INIT_();
+  TfoTensors extras TFO_INIT_();
 } TfoCheckpointOptions;
 
-#define TFO_CHECKPOINT_DEFAULTS TFO_DEFAULTS_((.field_count = 4))
+#define TFO_CHECKPOINT_DEFAULTS TFO_DEFAULTS_((.field_count = 6))
 
 /* Makes missing folders. However the process ends, the prefix then holds the checkpoint that it
  * held before, or the new one, whole. NULL options are the defaults. */

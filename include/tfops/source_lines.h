@@ -33,10 +33,12 @@
 #include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
+#include <tfops/replicas.h>
 #include <tfops/schedule.h>
 #include <tfops/signal.h>
 #include <tfops/sparse.h>
 #include <tfops/table.h>
+#include <tfops/trainer.h>
 #include <tfops/value.h>
 #include <tfops/var.h>
 #include <tfops/vocabulary.h>
@@ -210,6 +212,9 @@
 #define tfo_ragged_deserialize(scope, ...) tfo_ragged_deserialize(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_schedule_warmup(scope, ...) tfo_schedule_warmup(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_schedule_piecewise(scope, ...) tfo_schedule_piecewise(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_replicate(scope, ...) tfo_replicate(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_replica_sum(scope, ...) tfo_replica_sum(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_replica_mean(scope, ...) tfo_replica_mean(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse(scope, ...) tfo_sparse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_from_dense(scope, ...) tfo_sparse_from_dense(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_sparse_from_ids(scope, ...) tfo_sparse_from_ids(TFO_HERE_(scope), __VA_ARGS__)
@@ -228,6 +233,8 @@
 #define tfo_pow_scalar(scope, ...) tfo_pow_scalar(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_var_pending_updates(scope, ...) tfo_var_pending_updates(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_random_seed(scope) tfo_random_seed(TFO_HERE_(scope))
+#define tfo_trainer_loss(scope, ...) tfo_trainer_loss(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_trainer_metric(scope, ...) tfo_trainer_metric(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_var_read(scope, ...) tfo_var_read(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_var_gather(scope, ...) tfo_var_gather(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_var_assign(scope, ...) tfo_var_assign(TFO_HERE_(scope), __VA_ARGS__)

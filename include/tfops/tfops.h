@@ -21,6 +21,7 @@
 #include <tfops/eager.h>
 #include <tfops/embedding.h>
 #include <tfops/error.h>
+#include <tfops/events.h>
 #include <tfops/example.h>
 #include <tfops/feature_hash.h>
 #include <tfops/flow.h>
@@ -49,9 +50,12 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 #include <tfops/optimizer.h>
+#include <tfops/profile.h>
+#include <tfops/progress.h>
 #include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
+#include <tfops/replicas.h>
 #include <tfops/schedule.h>
 #include <tfops/scope.h>
 #include <tfops/session.h>
@@ -61,6 +65,7 @@
 #include <tfops/sparse.h>
 #include <tfops/table.h>
 #include <tfops/tensor.h>
+#include <tfops/trainer.h>
 #include <tfops/types.h>
 #include <tfops/value.h>
 #include <tfops/var.h>

@@ -1,9 +1,11 @@
 /* Moving a root's state into a checkpoint, and back. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/options.h"
 #include "exec/session.h"
 #include "train/checkpoint_files.h"
+#include "train/checkpoint_in_memory.h"
 
 #define OBJECT_ENDING "/.ATTRIBUTES/VARIABLE_VALUE"
 
@@ -87,7 +89,7 @@ static TfoError *include_chosen(Transfer *transfer, const Registry *registry) {
 }
 
 OPTIONS_READER(read_options, TfoCheckpointOptions, TFO_CHECKPOINT_DEFAULTS, 4,
-               OPTION(allow_missing));
+               OPTION(allow_missing), OPTION(extra_keys), OPTION(extras));
 
 static TfoError *transfer_begin(Transfer *transfer, TfoScope *scope, TfoSession *session,
                                 const TfoCheckpointOptions *options) {
@@ -144,19 +146,41 @@ static void drop_unchosen(Transfer *transfer) {
   transfer->count = kept;
 }
 
+static TfoError *check_extras(const TfoCheckpointOptions *options) {
+  TfoStrings keys = options->extra_keys;
+  TfoTensors extras = options->extras;
+  if (keys.count != extras.count || (keys.count && (!keys.data || !extras.data)))
+    return error_invalid("there are %zu extras, but %zu keys for them",
+                         extras.data ? extras.count : 0, keys.data ? keys.count : 0);
+  for (size_t i = 0; i < extras.count; i++)
+    if (!extras.data[i]) return error_invalid("item %zu of 'extras' is NULL", i);
+  return NULL;
+}
+
+static TfoError *write_with_extras(Transfer *transfer, const char *prefix) {
+  size_t own = transfer->count, count = own + transfer->options.extras.count;
+  const char **keys = arena_alloc(&transfer->arena, count, sizeof *keys);
+  const TfoTensor **tensors = arena_alloc(&transfer->arena, count, sizeof *tensors);
+  if (!keys || !tensors) return error_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    keys[i] = i < own ? transfer->keys[i] : transfer->options.extra_keys.data[i - own];
+    tensors[i] = i < own ? transfer->tensors[i] : transfer->options.extras.data[i - own];
+  }
+  return checkpoint_write(prefix, (TfoStrings){keys, count}, (TfoTensors){tensors, count});
+}
+
 TfoError *tfo_checkpoint_save(TfoScope *scope, TfoSession *session, const char *prefix,
                               const TfoCheckpointOptions *options) {
   Place place;
   TRY(place_of(prefix, &place));
   Transfer transfer;
   TfoError *error = transfer_begin(&transfer, scope, session, options);
+  if (!error) error = check_extras(&transfer.options);
   if (!error && transfer.count)
     error = session ? fetch_in_session(&transfer) : fetch_eagerly(&transfer);
   error = error_prefix(error, "cannot save checkpoint '%s'", prefix);
   drop_unchosen(&transfer);
-  if (!error)
-    error = checkpoint_write(prefix, (TfoStrings){transfer.keys, transfer.count},
-                             (TfoTensors){(const TfoTensor **)transfer.tensors, transfer.count});
+  if (!error) error = write_with_extras(&transfer, prefix);
   transfer_free(&transfer);
   return error;
 }
@@ -297,4 +321,28 @@ TfoError *tfo_checkpoint_restore(TfoScope *scope, TfoSession *session, const cha
   transfer_free(&transfer);
   tfo_checkpoint_free(checkpoint);
   return error_prefix(error, "cannot restore checkpoint '%s'", prefix);
+}
+
+struct MemoryCheckpoint {
+  Transfer transfer;
+};
+
+TfoError *memory_checkpoint_save(TfoSession *session, MemoryCheckpoint **checkpoint) {
+  MemoryCheckpoint *made = calloc(1, sizeof *made);
+  if (!made) return error_no_memory();
+  TfoError *error = transfer_begin(&made->transfer, session_scope(session), session, NULL);
+  if (!error) error = fetch_in_session(&made->transfer);
+  memory_checkpoint_free(error ? made : *checkpoint);
+  if (!error) *checkpoint = made;
+  return error;
+}
+
+TfoError *memory_checkpoint_restore(MemoryCheckpoint *checkpoint) {
+  Transfer *transfer = &checkpoint->transfer;
+  return session_between_steps(transfer->session, assign_in_session, transfer);
+}
+
+void memory_checkpoint_free(MemoryCheckpoint *checkpoint) {
+  if (checkpoint) transfer_free(&checkpoint->transfer);
+  free(checkpoint);
 }

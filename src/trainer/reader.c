@@ -1,0 +1,77 @@
+/* Reading a dataset, pass after pass. */
+#include <tfops/data_folds.h>
+#include <tfops/var.h>
+
+#include "data/dataset.h"
+#include "trainer/private.h"
+
+TfoError *reader_new(TfoTrainer *trainer, const TfoData *data, Reader **reader) {
+  TfoScope *scope = trainer->scope;
+  *reader = data_check(scope, data, "the trainer") ? scope_alloc(scope, 1, sizeof **reader) : NULL;
+  if (!*reader) return tfo_scope_take_error(scope);
+  size_t count = tfo_data_specs(data).count;
+  TfoTensor **values = scope_alloc(scope, count, sizeof *values);
+  **reader = (Reader){.data = data,
+                      .iterator = tfo_data_iterator(scope, data),
+                      .cardinality = tfo_data_cardinality(scope, data),
+                      .length = TFO_DATA_UNKNOWN,
+                      .values = values,
+                      .batch = {(const TfoTensor **)values, count}};
+  TfoError *error = tfo_scope_take_error(scope);
+  /* The dataset may use a table that is newer than the trainer. */
+  if (!error && trainer->session && !trainer->options.cluster.count)
+    error = tfo_var_initialize(trainer->session);
+  if (error) *reader = NULL;
+  return error;
+}
+
+TfoError *reader_measure(TfoTrainer *trainer, Reader *reader) {
+  TfoTensor *length;
+  TRY(tfo_session_run(trainer->data_session, trainer->options.feeds,
+                      TFO_OUTPUTS(reader->cardinality), TFO_NO_OPS, &length));
+  reader->length = *(const int64_t *)tfo_tensor_data(length);
+  tfo_tensor_free(length);
+  return NULL;
+}
+
+TfoError *reader_begin(TfoTrainer *trainer, Reader *reader, bool anew) {
+  TfoSession *session = trainer->data_session;
+  if (reader->pass_count && !anew) {
+    TRY(tfo_data_restart(reader->iterator, session));
+    reader->pass_count++;
+    return NULL;
+  }
+  reader->pass_count = 0;
+  TRY(reader_measure(trainer, reader));
+  TRY(tfo_data_start(reader->iterator, session, trainer->options.feeds));
+  reader->pass_count = 1;
+  return NULL;
+}
+
+TfoError *reader_next(TfoTrainer *trainer, Reader *reader, bool *more) {
+  return tfo_data_next(reader->iterator, trainer->data_session, reader->values, more);
+}
+
+void reader_drop_batch(Reader *reader) {
+  for (size_t i = 0; i < reader->batch.count; i++) {
+    tfo_tensor_free(reader->values[i]);
+    reader->values[i] = NULL;
+  }
+}
+
+TfoError *reader_begin_other(TfoTrainer *trainer, const TfoData *data, Reader **reader) {
+  for (*reader = trainer->other_readers; *reader && (*reader)->data != data;)
+    *reader = (*reader)->next;
+  if (!*reader) {
+    TRY(reader_new(trainer, data, reader));
+    (*reader)->next = trainer->other_readers;
+    trainer->other_readers = *reader;
+  }
+  TRY(reader_begin(trainer, *reader, false));
+  return reader_check_finite(*reader);
+}
+
+TfoError *reader_check_finite(const Reader *reader) {
+  if (reader->length != TFO_DATA_INFINITE) return NULL;
+  return error_invalid("the data never ends: limit it with tfo_data_take");
+}
