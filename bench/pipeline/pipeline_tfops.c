@@ -7,7 +7,8 @@ TFO_LOG_QUIET_AT_START;
 
 static TfoScope *scope;
 static TfoSession *session;
-static Batch batch;
+static TfoDataIterator *batches;
+static TfoOutput word_ids;
 
 static void set_up(const char *folder, bool cached) {
   char text[4096], cache[4096];
@@ -18,10 +19,11 @@ static void set_up(const char *folder, bool cached) {
   scope = tfo_scope_new();
   TfoData *lines = corpus_lines(scope, &corpus, false);
   if (cached) lines = tfo_data_snapshot(scope, lines, cache, .compression = "SNAPPY");
-  batch = batch_lines(scope, lines);
+  batches = tfo_data_iterator(scope, tfo_data_batch(scope, lines, BATCH_SIZE));
+  word_ids = tfo_sparse_deserialize(scope, tfo_at(tfo_data_inputs(batches), 0), TFO_INT64).values;
   corpus_free(&corpus);
   check(tfo_session_new(scope, NULL, &session));
-  check(tfo_data_start(batch.iterator, session, TFO_NO_FEEDS));
+  check(tfo_data_start(batches, session, TFO_NO_FEEDS));
 }
 
 static void set_up_files(const char *folder) { set_up(folder, false); }
@@ -31,11 +33,11 @@ static void set_up_snapshot(const char *folder) { set_up(folder, true); }
 static Sample run(long count) {
   double start = now(), words = 0;
   for (long pass = 0; pass < count; pass++) {
-    check(tfo_data_restart(batch.iterator, session));
+    check(tfo_data_restart(batches, session));
     for (bool more = true; more;) {
       TfoTensor *ids;
-      check(tfo_data_run(batch.iterator, session, TFO_NO_FEEDS, TFO_OUTPUTS(batch.words.values),
-                         TFO_NO_OPS, &ids, &more));
+      check(tfo_data_run(batches, session, TFO_NO_FEEDS, TFO_OUTPUTS(word_ids), TFO_NO_OPS, &ids,
+                         &more));
       words += (double)tfo_tensor_count(ids);
       tfo_tensor_free(ids);
     }

@@ -34,13 +34,6 @@ TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out) {
                                       .buffer_output_elements = LINES_PER_FILE);
 }
 
-Batch batch_lines(TfoScope *s, TfoData *lines) {
-  TfoDataIterator *iterator = tfo_data_iterator(s, tfo_data_batch(s, lines, BATCH_SIZE));
-  TfoOutputs inputs = tfo_data_inputs(iterator);
-  return (Batch){iterator, tfo_sparse_deserialize(s, tfo_at(inputs, 0), TFO_INT64),
-                 tfo_at(inputs, 1)};
-}
-
 /* A loop over files, whose values are the next file's index and the flow of `sums`. */
 typedef struct Loop {
   TfoOutput count;
@@ -59,13 +52,13 @@ static void sum_next(TfoScope *s, TfoOutputs values, void *user) {
   tfo_function_return(s, TFO_OUTPUTS(tfo_add_v2(s, i, tfo_i32(s, 1)), loop->sums.flow));
 }
 
-TfoOutputs sum_by_file(TfoScope *s, Batch batch, TfoOutput rows, int width) {
-  TfoUniqueWithCountsOutputs files = tfo_unique_with_counts(s, batch.files, .out_idx = TFO_INT64);
-  Loop loop = {.count = tfo_size(s, files.y)};
-  loop.groups = tfo_flow_array(s, TFO_FLOAT, TFO_SHAPE(-1, width), loop.count);
-  loop.sums = tfo_flow_array(s, TFO_FLOAT, TFO_SHAPE(width), loop.count);
-  tfo_flow_array_split(s, &loop.groups, rows, files.count);
+TfoOutput sum_by_file(TfoScope *s, TfoOutput files, TfoOutput rows) {
+  TfoOutput lengths = tfo_unique_with_counts(s, files, .out_idx = TFO_INT64).count;
+  Loop loop = {.count = tfo_size(s, lengths)};
+  loop.groups = tfo_flow_array(s, TFO_FLOAT, TFO_SHAPE(-1, tfo_output_dim(rows, 1)), loop.count);
+  loop.sums = tfo_flow_array(s, TFO_FLOAT, TFO_SHAPE(tfo_output_dim(rows, 1)), loop.count);
+  tfo_flow_array_split(s, &loop.groups, rows, lengths);
   TfoOutputs start = TFO_OUTPUTS(tfo_i32(s, 0), loop.sums.flow);
   loop.sums.flow = tfo_at(tfo_flow_while(s, start, has_next, sum_next, &loop), 1);
-  return tfo_identity_n(s, TFO_OUTPUTS(files.y, tfo_flow_array_stack(s, &loop.sums)));
+  return tfo_flow_array_stack(s, &loop.sums);
 }

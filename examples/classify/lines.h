@@ -15,16 +15,7 @@ TfoSparse hash_words(TfoScope *s, TfoOutput lines);
  * words, and the number of its file. */
 TfoData *corpus_lines(TfoScope *s, const Corpus *corpus, bool held_out);
 
-typedef struct Batch {
-  TfoDataIterator *iterator;
-  TfoSparse words; /* a row a line */
-  TfoOutput files; /* each line's file */
-} Batch;
-
-Batch batch_lines(TfoScope *s, TfoData *lines);
-
-/* The files in a batch, and for each the sum of its lines' `rows`, which are float[lines, width].
- */
-TfoOutputs sum_by_file(TfoScope *s, Batch batch, TfoOutput rows, int width);
+/* For each file in a batch, the sum of its lines' `rows`, which are float[lines, width]. */
+TfoOutput sum_by_file(TfoScope *s, TfoOutput files, TfoOutput rows);
 
 #endif

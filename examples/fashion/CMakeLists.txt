@@ -1,2 +1,2 @@
-add_executable(fashion main.c idx.c model.c)
-target_link_libraries(fashion PRIVATE tfops::tfops deps::z m)
+add_executable(fashion fashion.c)
+target_link_libraries(fashion PRIVATE tfops::tfops deps::z)
