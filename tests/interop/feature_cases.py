@@ -114,7 +114,7 @@ def colouring():
 def converting():
     pairs = "uint8>float32 uint8>float16 uint8>uint16 uint8>int8 uint16>uint8 int16>uint8"
     pairs += " int8>uint32 int32>float64 int64>int16 float32>uint8 float16>uint8 float32>int32"
-    pairs += " float32>int64 float64>int16 float32>float16"
+    pairs += " float64>int32 float64>int16 float32>float16"
     for pair in pairs.split():
         given, wanted = (tf.as_dtype(name) for name in pair.split(">"))
         x = pixels(5, 7, dtype=given.as_numpy_dtype)
