@@ -119,7 +119,10 @@ TfoSparse tfo_feature_cross_sparse(TfoScope *s, TfoSparses sparse, TfoOutputs de
       !scope_check_outputs(s, dense, "tfo_feature_cross_sparse: dense"))
     return (TfoSparse){0};
   size_t count = sparse.count;
-  if (count && !sparse.data) scope_invalid(s, "%s: sparse has a count, but no items", call);
+  if (count && !sparse.data) {
+    scope_invalid(s, "%s: sparse has a count, but no items", call);
+    return (TfoSparse){0};
+  }
   if (count + dense.count < 2)
     scope_invalid(s, "%s: it needs two features or more, not %zu", call, count + dense.count);
   TfoOutput *indices = scope_alloc(s, count, sizeof *indices),

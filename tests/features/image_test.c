@@ -52,6 +52,12 @@ static void white_stays_white_in_every_dtype(void **state) {
   assert_value(s, tfo_image_adjust_brightness(s, bytes, 0.4), "uint8[2] [102, 255]");
 }
 
+static TfoOutput only_element(TfoScope *s, const TfoData *d) {
+  return tfo_at(
+      tfo_dataset_to_single_element(s, tfo_data_handle(d), tfo_data_dtypes(d), tfo_data_shapes(d)),
+      0);
+}
+
 static void decode_and_resize(TfoScope *s, TfoOutputs file, void *user) {
   (void)user;
   TfoOutput image = tfo_image_resize(s, tfo_image_decode(s, file.data[0]), 1, 1, .method = "area");
@@ -62,9 +68,7 @@ static void a_decoded_image_needs_no_known_rank(void **state) {
   TfoScope *s = *state;
   TfoData *files = tfo_data_tensors(s, TFO_OUTPUTS(tfo_encode_png(s, six_pixels(s))));
   TfoData *d = tfo_data_batch(s, tfo_data_map(s, files, decode_and_resize, NULL), 1);
-  TfoOutputs batch =
-      tfo_dataset_to_single_element(s, tfo_data_handle(d), tfo_data_dtypes(d), tfo_data_shapes(d));
-  assert_value(s, tfo_round(s, tfo_mul(s, tfo_at(batch, 0), tfo_f32(s, 2))),
+  assert_value(s, tfo_round(s, tfo_mul_scalar(s, only_element(s, d), 2)),
                "float[1,1,1,1] [[[[7]]]]");
 }
 
@@ -78,6 +82,33 @@ static void a_random_crop_reaches_every_place(void **state) {
     tfo_tensor_free(pixel);
   }
   for (int value = 1; value <= 6; value++) assert_int_in_range(counts[value], 2, 20);
+}
+
+static void crop_one_pixel(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  tfo_function_return(
+      s, TFO_OUTPUTS(tfo_image_random_crop(s, element.data[0], 1, 1, tfo_random_seed(s))));
+}
+
+/* Two epochs of 16 crops each. */
+static TfoTensor *augmented(int64_t seed) {
+  TfoScope *s = tfo_eager_new(NULL);
+  TfoData *d = tfo_data_repeat(s, tfo_data_tensors(s, TFO_OUTPUTS(six_pixels(s))), 16);
+  d = tfo_data_map(tfo_scope_with_seed(s, seed), d, crop_one_pixel, NULL);
+  TfoTensor *pixels = evaluate(s, only_element(s, tfo_data_batch(s, tfo_data_repeat(s, d, 2), 32)));
+  tfo_scope_free(s);
+  return pixels;
+}
+
+static void drawn_seeds_vary_by_element_and_epoch(void **state) {
+  (void)state;
+  TfoTensor *first = augmented(7), *again = augmented(7);
+  const uint8_t *pixels = tfo_tensor_data(first);
+  assert_memory_not_equal(pixels, pixels + 1, 15);
+  assert_memory_not_equal(pixels, pixels + 16, 16);
+  assert_memory_equal(pixels, tfo_tensor_data(again), 32);
+  tfo_tensor_free(first);
+  tfo_tensor_free(again);
 }
 
 static void what_is_known_to_be_wrong_fails_at_the_call(void **state) {
@@ -119,6 +150,7 @@ int main(void) {
       eager_test(white_stays_white_in_every_dtype),
       graph_test(a_decoded_image_needs_no_known_rank),
       eager_test(a_random_crop_reaches_every_place),
+      cmocka_unit_test(drawn_seeds_vary_by_element_and_epoch),
       both_modes_test(what_is_known_to_be_wrong_fails_at_the_call),
       graph_test(what_only_a_run_can_tell_fails_then),
   };
