@@ -57,7 +57,7 @@ TFO_API TfoDTypes tfo_data_dtypes(const TfoData *data);
 TFO_API TfoShapes tfo_data_shapes(const TfoData *data);
 
 /* The dataset for the output of a raw dataset op. With TFO_NO_SPECS the op must declare its
- * elements; otherwise `specs` must agree with what it does declare. After an op that only picks,
+ * elements; otherwise `specs` must agree with what it does declare. After an op that maps, picks,
  * orders or stacks elements, the components keep their names and kinds. */
 TFO_API TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs);
 

@@ -12,6 +12,7 @@
 #include <tfops/data.h>
 #include <tfops/data_components.h>
 #include <tfops/data_counts.h>
+#include <tfops/data_errors.h>
 #include <tfops/data_folds.h>
 #include <tfops/data_groups.h>
 #include <tfops/data_iterator.h>

@@ -22,6 +22,13 @@ static bool passes_components(const TfoOp *op) {
   return strcmp(op_def(op)->inputs[0].name, "input_dataset") == 0;
 }
 
+/* What the function that a dataset op calls on each element returns, if it has one with a body. */
+static TfoOutputs results_of(const TfoOp *op) {
+  TfoAttr attr = has_attr(op, "f") ? tfo_op_attr(op, "f") : (TfoAttr){0};
+  bool has_function = attr.kind == TFO_ATTR_FUNCTION && attr.function;
+  return has_function ? function_results(attr.function) : (TfoOutputs){0};
+}
+
 /* The names and forms that the elements behind a handle are known to have, or NULL. */
 static const TfoData *labelled_elements(TfoScope *s, TfoOutput handle) {
   for (;;) {
@@ -32,11 +39,12 @@ static const TfoData *labelled_elements(TfoScope *s, TfoOutput handle) {
       known = labelled_elements(s, op_input(op, 0));
       return known ? data_describe_windows(s, known) : NULL;
     }
-    TfoAttr function = has_attr(op, "f") ? tfo_op_attr(op, "f") : (TfoAttr){0};
-    if (strstr(tfo_op_type(op), "Map") && !strstr(tfo_op_type(op), "FlatMap") &&
-        function.kind == TFO_ATTR_FUNCTION && function.function &&
-        function_results(function.function).count)
-      return data_describe_values(s, function_results(function.function), "adopt");
+    TfoOutputs results = results_of(op);
+    if (results.count &&
+        (strstr(tfo_op_type(op), "FlatMap") || strstr(tfo_op_type(op), "Interleave")))
+      return component_of(s, results.data[0]).form.elements;
+    if (results.count && strstr(tfo_op_type(op), "Map"))
+      return data_describe_values(s, results, "adopt");
     if (!passes_components(op)) return NULL;
     handle = op_input(op, 0);
   }

@@ -94,9 +94,12 @@ static Form sparse_form(TfoScope *scope, const TfoOp *serializer) {
   return (Form){KIND_SPARSE, .dtype = tfo_output_dtype(op_input(serializer, 1)), .shape = shape};
 }
 
-/* The result that a call, or the first branch of a conditional, gives for the value; or failed. */
+/* The result that a call, or the first branch of a conditional, gives for the value, or a loop's
+ * first value; or failed. */
 static TfoOutput result_behind(TfoOutput value) {
   const TfoOp *op = value.op;
+  if ((op_is(op, "While") || op_is(op, "StatelessWhile")) && value.index < op_input_count(op))
+    return op_input(op, value.index);
   const char *attr = op_is(op, "If") || op_is(op, "StatelessIf")       ? "then_branch"
                      : op_is(op, "Case") || op_is(op, "StatelessCase") ? "branches"
                      : op_is(op, "PartitionedCall") || op_is(op, "StatefulPartitionedCall") ? "f"
@@ -109,7 +112,7 @@ static TfoOutput result_behind(TfoOutput value) {
   return (size_t)value.index < results.count ? results.data[value.index] : FAILED_OUTPUT;
 }
 
-/* What holds for the other branches too. */
+/* What holds for the other branches or rounds too. */
 static Component of_any_branch(Component first) {
   Form form = first.form;
   if (form.kind != KIND_SPARSE && form.kind != KIND_RAGGED) return (Component){0};

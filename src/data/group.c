@@ -61,11 +61,13 @@ static TfoData *group(TfoScope *s, const TfoData *in, TfoFunction *key, TfoFunct
 
 static void give_number(TfoScope *s, TfoOutputs key, void *number) {
   (void)key;
+  data_run_on_reader(s);
   tfo_function_return(s, TFO_OUTPUTS(tfo_i64(s, *(const int64_t *)number)));
 }
 
 static void stack_group(TfoScope *s, TfoOutput key, const TfoData *elements, void *user) {
   (void)key, (void)user;
+  data_run_on_reader(s);
   Count size = count_of_value(s, tfo_dataset_cardinality(s, elements->handle), "batch", "size");
   tfo_data_return(s, data_batch(s, elements, size, false));
 }
@@ -96,11 +98,13 @@ TfoData *tfo_data_group_by_window_with(TfoScope *s, const TfoData *in, TfoBody k
 }
 
 static void give_initial(TfoScope *s, TfoOutputs key, void *initial) {
+  data_run_on_reader(s);
   tfo_function_return(s, scope_join(s, key, *(const TfoOutputs *)initial));
 }
 
 static void give_state(TfoScope *s, TfoOutputs state, void *user) {
   (void)user;
+  data_run_on_reader(s);
   tfo_function_return(s, state);
 }
 
@@ -152,6 +156,7 @@ static TfoError *check_buckets(const Buckets *b) {
 
 static void first_size(TfoScope *s, TfoOutputs element, void *user) {
   (void)user;
+  data_run_on_reader(s);
   TfoOutput first = element.data[0], size;
   Kind kind = component_of(s, first).form.kind;
   if (kind == KIND_SPARSE) {
@@ -191,11 +196,13 @@ static TfoOutput batch_size_of(TfoScope *s, const Buckets *b, TfoOutput bucket) 
 }
 
 static void give_batch_size(TfoScope *s, TfoOutputs bucket, void *buckets) {
+  data_run_on_reader(s);
   tfo_function_return(s, TFO_OUTPUTS(batch_size_of(s, buckets, bucket.data[0])));
 }
 
 static void batch_bucket(TfoScope *s, TfoOutput bucket, const TfoData *elements, void *user) {
   const Buckets *b = user;
+  data_run_on_reader(s);
   const TfoDataBucketOptions *o = &b->options;
   Count size = count_of_value(s, batch_size_of(s, b, bucket), bucket_step, "size");
   if (o->no_padding) {

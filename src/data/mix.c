@@ -36,6 +36,7 @@ TfoOutput draw_position(TfoScope *s, TfoOutput weights, TfoOutput seed) {
 }
 
 static void give_rest(TfoScope *s, TfoOutputs element, void *user) {
+  data_run_on_reader(s);
   size_t count = *(const size_t *)user;
   tfo_function_return(s, (TfoOutputs){element.data + count, element.count - count});
 }
@@ -95,6 +96,7 @@ static void count_marks(TfoScope *s, TfoOutputs awaited, TfoOutputs marked, void
 
 /* The engine does not run a function that only passes on its arguments. */
 static void give_flag(TfoScope *s, TfoOutputs element, void *index) {
+  data_run_on_reader(s);
   tfo_function_return(s, TFO_OUTPUTS(element.data[*(const int *)index]));
 }
 
@@ -149,6 +151,7 @@ static TfoError *check_weights(TfoFloats weights, size_t count) {
 }
 
 static void draw_dataset(TfoScope *s, TfoOutputs seed, void *weights) {
+  data_run_on_reader(s);
   TfoOutput constant = tfo_f32s(s, *(const TfoFloats *)weights);
   tfo_function_return(s, TFO_OUTPUTS(draw_position(s, constant, seed.data[0])));
 }

@@ -166,6 +166,7 @@ TfoData *tfo_data_with_names(TfoScope *s, const TfoData *in, TfoStrings names) {
 
 static void select_components(TfoScope *s, TfoOutputs element, void *user) {
   const TfoInts *positions = user;
+  data_run_on_reader(s);
   TfoOutput *values = scope_alloc(s, positions->count, sizeof *values);
   for (size_t i = 0; values && i < positions->count; i++)
     values[i] = element.data[positions->data[i]];

@@ -71,6 +71,7 @@ static TfoOutputs repack_values(TfoScope *s, TfoOutputs components, const Repack
 }
 
 static void repack_element(TfoScope *s, TfoOutputs element, void *how) {
+  data_run_on_reader(s);
   tfo_function_return(s, repack_values(s, element, how));
 }
 

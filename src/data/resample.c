@@ -29,15 +29,19 @@ typedef struct Resampling {
   TfoDataResampleOptions options;
 } Resampling;
 
+static double sum_of_shares(TfoFloats shares) {
+  double sum = 0;
+  for (size_t i = 0; i < shares.count; i++) sum += shares.data[i];
+  return sum;
+}
+
 static TfoError *check_shares(TfoFloats shares, const char *name) {
   if (!shares.data || !shares.count || shares.count > OP_MAX_PORTS)
     return error_invalid("%s is empty or too long", name);
-  double sum = 0;
-  for (size_t i = 0; i < shares.count; i++) {
+  for (size_t i = 0; i < shares.count; i++)
     if (!(shares.data[i] >= 0))
       return error_invalid("%s[%zu] is %g, but a share is from 0 to 1", name, i, shares.data[i]);
-    sum += shares.data[i];
-  }
+  double sum = sum_of_shares(shares);
   return fabs(sum - 1) < 0.015 ? NULL : error_invalid("the sum of %s is %g, not 1", name, sum);
 }
 
@@ -73,11 +77,13 @@ static void add_class(TfoScope *s, TfoOutputs element, void *user) {
 
 static void give_class(TfoScope *s, TfoOutputs element, void *user) {
   (void)user;
+  data_run_on_reader(s);
   tfo_function_return(s, TFO_OUTPUTS(element.data[0]));
 }
 
 static void estimate(TfoScope *s, TfoOutputs state, TfoOutputs classes, void *user) {
   (void)user;
+  data_run_on_reader(s);
   TfoOutput seen = classes.data[0], counts = state.data[0];
   counts = plus(s, counts,
                 tfo_unsorted_segment_sum(s, tfo_ones_like(s, seen), seen, dim_of(s, counts, 0)));
@@ -117,6 +123,7 @@ static TfoOutput chance_of(TfoScope *s, TfoOutput ticket, int64_t seed) {
 /* The element is the shares, a ticket, a class and the components. */
 static void is_kept(TfoScope *s, TfoOutputs element, void *user) {
   const Resampling *r = user;
+  data_run_on_reader(s);
   TfoOutput ratios = ratios_of(s, r, element.data[0]), axis = tfo_i32(s, 0);
   TfoOutput least = tfo_min(s, ratios, axis), own = tfo_gather(s, ratios, element.data[2]);
   TfoOutput limit = over(s, minus(s, own, least), minus(s, tfo_max(s, ratios, axis), least));
@@ -125,9 +132,19 @@ static void is_kept(TfoScope *s, TfoOutputs element, void *user) {
 }
 
 static void draw_reading(TfoScope *s, TfoOutputs shares_and_seed, void *resampling) {
+  data_run_on_reader(s);
   TfoOutput least = tfo_min(s, ratios_of(s, resampling, shares_and_seed.data[0]), tfo_i32(s, 0));
   TfoOutput weights = vector_of(s, least, one_minus(s, least));
   tfo_function_return(s, TFO_OUTPUTS(draw_position(s, weights, shares_and_seed.data[1])));
+}
+
+/* Rounded shares, such as three of 0.33, are scaled to a sum of 1. */
+static TfoFloats normalized(TfoScope *s, TfoFloats shares) {
+  double sum = sum_of_shares(shares);
+  float *scaled_shares = fabs(sum - 1) > 1e-6 ? scope_alloc(s, shares.count, sizeof(float)) : NULL;
+  if (!scaled_shares) return shares;
+  for (size_t i = 0; i < shares.count; i++) scaled_shares[i] = (float)(shares.data[i] / sum);
+  return (TfoFloats){scaled_shares, shares.count};
 }
 
 /* The least ratio if the input's shares are given, and otherwise NaN. */
@@ -150,10 +167,13 @@ TfoData *tfo_data_rejection_resample_with(TfoScope *s, const TfoData *in, TfoBod
       !scope_check(s, error_prefix(check_resampling(&r), "%s", step)) ||
       !data_check_range(s, step, "seed", r.options.seed, -1, INT64_MAX))
     return NULL;
+  r.target = normalized(s, r.target);
+  r.options.initial_dist = normalized(s, r.options.initial_dist);
   Classifier classifier = {classify, user, target_dist.count};
   TfoData *elements = tfo_data_map(s, in, add_class, &classifier);
   float least = known_least_ratio(&r);
-  if (!elements || least >= 1) return elements;
+  /* With ratios that differ only by rounding, the second reading might keep nothing. */
+  if (!elements || least > 1 - 1e-5f) return elements;
 
   int64_t seed = r.options.seed;
   TfoData *shares = input_shares(s, elements, &r);

@@ -48,11 +48,13 @@ static void stack(TfoScope *s, TfoOutputs wide, void *user) {
 
 static void is_full(TfoScope *s, TfoOutputs wide, void *user) {
   const Windows *w = user;
+  data_run_on_reader(s);
   TfoOutput count = tfo_dataset_cardinality(s, wide.data[0]);
   tfo_function_return(s, TFO_OUTPUTS(tfo_greater_equal(s, count, w->span)));
 }
 
 static void cut_each(TfoScope *s, TfoOutputs wide, void *windows) {
+  data_run_on_reader(s);
   TfoOutput *cut = scope_alloc(s, wide.count, sizeof *cut);
   for (size_t i = 0; cut && i < wide.count; i++)
     cut[i] = tfo_data_handle(cut_down(s, TFO_OUTPUTS(wide.data[i]), windows));

@@ -38,10 +38,40 @@ static TfoError *build_file_sources(void) {
   return error;
 }
 
+static void add_words(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  TfoRagged words = tfo_ragged_split(s, tfo_as_string(s, tfo_data_get(s, element, "n")));
+  element = tfo_data_set_sparse(s, element, "sparse", tfo_ragged_to_sparse(s, words));
+  tfo_function_return(s, tfo_data_set_ragged(s, element, "ragged", words));
+}
+
+static TfoError *build_named_and_ragged(void) {
+  TfoScope *s = tfo_scope_new();
+  TfoData *d = tfo_data_with_names(s, tfo_data_batch(s, numbers(s, 4), 2), TFO_STRINGS("n"));
+  TfoData *last = tfo_data_unbatch(s, tfo_data_map(s, d, add_words, NULL));
+  TfoError *error = tfo_scope_take_error(s);
+  assert_true(!last != !error);
+  tfo_scope_free(s);
+  return error;
+}
+
+static TfoError *build_groups_and_mixtures(void) {
+  TfoScope *s = tfo_scope_new();
+  TfoData *d = tfo_data_window(s, numbers(s, 4), 2, .stack = true);
+  d = tfo_data_bucket_by_sequence_length(s, d, NULL, NULL, TFO_NO_INTS, TFO_INTS(2));
+  TfoData *last = tfo_data_choose_from_datasets(s, TFO_DATASETS(d), numbers(s, 1));
+  TfoError *error = tfo_scope_take_error(s);
+  assert_true(!last != !error);
+  tfo_scope_free(s);
+  return error;
+}
+
 static void each_failed_allocation_is_an_error(void **state) {
   (void)state;
   starve(build_and_read);
   starve(build_file_sources);
+  starve(build_named_and_ragged);
+  starve(build_groups_and_mixtures);
 }
 
 int main(void) {

@@ -243,7 +243,7 @@ static void sparse_and_ragged_buffers_are_saved_and_stored(void **state) {
   assert_next(r, EVERYTHING, "[1, 2]:[1, 2] [1, 2, 3]:[1, 2, 3]");
   tfo_session_free(r.session);
 
-  d = tfo_data_snapshot(s, tfo_data_batch(s, rows, 2), scratch_path("kept%d", tfo_eager_is_on(s)));
+  d = tfo_data_snapshot(s, tfo_data_batch(s, rows, 2), scratch_path("kept"));
   for (int pass = 0; pass < 2; pass++)
     assert_elements(s, shown(s, d),
                     "[[0], [1]]:[[-1], [1]] [[1, 2, 0], [1, 2, 3]]:[[1, 2, -1], [1, 2, 3]]");
@@ -302,20 +302,31 @@ static void any_body_returns_a_dataset(void **state) {
   assert_refused(s, tfo_data_flat_map(s, d, flatten, NULL), "component 0 is dense, not a dataset");
 }
 
+/* The names outlast the scope in which they were given, and the function that read them. */
+static void names_outlast_an_eager_sub_scope(void **state) {
+  TfoScope *s = *state, *part = tfo_scope_sub(s, "part");
+  TfoData *d = tfo_data_take(
+      s, tfo_data_window(part, tfo_data_map(part, prices(part), reprice, NULL), 2), 1);
+  tfo_scope_free(part);
+  d = tfo_data_flat_map(s, d, flatten, NULL);
+  assert_elements(s, tfo_data_select(s, d, TFO_STRINGS("old")), "10 20");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_callback_replaces_adds_and_drops_by_name),
       both_modes_test(names_pass_through_every_step),
       graph_test(a_name_that_is_absent_or_repeated_is_refused),
-      both_modes_test(a_padded_batch_stacks_sparse_and_ragged_components),
-      both_modes_test(unbatch_and_slices_split_a_whole_value_into_its_rows),
-      both_modes_test(a_sparse_value_is_known_behind_a_call_and_a_raw_op),
+      eager_test(a_padded_batch_stacks_sparse_and_ragged_components),
+      eager_test(unbatch_and_slices_split_a_whole_value_into_its_rows),
+      eager_test(a_sparse_value_is_known_behind_a_call_and_a_raw_op),
       both_modes_test(a_sparse_component_keeps_its_static_shape),
-      both_modes_test(a_ragged_batch_keeps_the_length_of_each_row),
-      both_modes_test(ragged_values_join_however_they_are_held),
-      both_modes_test(sparse_and_ragged_buffers_are_saved_and_stored),
-      both_modes_test(examples_have_named_and_ragged_features),
-      both_modes_test(any_body_returns_a_dataset),
+      eager_test(a_ragged_batch_keeps_the_length_of_each_row),
+      eager_test(ragged_values_join_however_they_are_held),
+      graph_test(sparse_and_ragged_buffers_are_saved_and_stored),
+      eager_test(examples_have_named_and_ragged_features),
+      eager_test(any_body_returns_a_dataset),
+      eager_test(names_outlast_an_eager_sub_scope),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

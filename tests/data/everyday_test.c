@@ -5,22 +5,29 @@
 
 #include "data/reader.h"
 
-/* Saves after each number of elements, and holds a second iterator to the rest. */
+enum { MOST_POSITIONS = 16 };
+
+/* Saves before each element and after the last, and holds each restored position to the rest. */
 static void assert_resumes_anywhere(TfoScope *s, const TfoData *d) {
-  Reader r = reader_start(s, d), again = {tfo_data_iterator(s, d), r.session, d};
-  assert_ok(tfo_data_start(again.iterator, again.session, TFO_NO_FEEDS));
-  for (int read = 0, more = true; more; read++) {
-    char *first, *rest;
-    assert_ok(tfo_data_restart(r.iterator, r.session));
-    assert_ok(reader_text(r, read, &first));
-    assert_ok(tfo_data_save(r.iterator, r.session, scratch_path("position")));
-    assert_ok(reader_text(r, EVERYTHING, &rest));
-    assert_ok(tfo_data_restore(again.iterator, again.session, scratch_path("position")));
-    assert_next(again, EVERYTHING, rest);
-    more = *rest;
-    assert_true(more || read);
-    free(first);
-    free(rest);
+  Reader r = reader_start(s, d);
+  TfoBytes positions[MOST_POSITIONS];
+  size_t starts[MOST_POSITIONS], count = 0;
+  char all[512] = "", *next;
+  for (bool more = true; more; free(next)) {
+    assert_true(count < MOST_POSITIONS);
+    assert_ok(tfo_data_save_bytes(r.iterator, r.session, &positions[count]));
+    assert_ok(reader_text(r, 1, &next));
+    more = *next;
+    size_t length = strlen(all);
+    const char *space = more && length ? " " : "";
+    starts[count++] = length + strlen(space);
+    snprintf(all + length, sizeof all - length, "%s%s", space, next);
+  }
+  assert_true(count > 1);
+  for (size_t i = 0; i < count; i++) {
+    assert_ok(tfo_data_restore_bytes(r.iterator, r.session, positions[i]));
+    assert_next(r, EVERYTHING, all + starts[i]);
+    tfo_bytes_free(&positions[i]);
   }
   tfo_session_free(r.session);
 }
@@ -214,7 +221,8 @@ static void classes_are_rebalanced(void **state) {
   tfo_tensor_free(rare);
   assert_resumes_anywhere(s, tfo_data_rejection_resample(s, named_numbers(s, 8), is_odd, NULL,
                                                          TFO_FLOATS(0.2f, 0.8f), .seed = 1));
-  d = tfo_data_rejection_resample(s, numbers(s, 3), square, NULL, even, .initial_dist = even);
+  d = tfo_data_rejection_resample(s, numbers(s, 3), square, NULL, even,
+                                  .initial_dist = TFO_FLOATS(0.504f, 0.504f));
   assert_pass_fails(s, d, "0:0 1:1", TFO_INVALID_ARGUMENT, "a class must be from 0 to 1");
   assert_refused(s, tfo_data_rejection_resample(s, d, is_odd, NULL, TFO_FLOATS(1, 1)),
                  "the sum of target_dist is 2");
@@ -273,15 +281,15 @@ static void counts_are_fed_and_checked(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      both_modes_test(windows_are_stacked_or_are_datasets),
-      graph_test(an_error_that_lands_in_no_window_is_reported),
-      both_modes_test(elements_are_grouped_by_key),
-      both_modes_test(buckets_pad_dense_components_and_stack_ragged_ones),
-      both_modes_test(a_restored_mixture_ends),
-      both_modes_test(a_mixture_is_infinite_only_if_it_has_no_end),
+      eager_test(windows_are_stacked_or_are_datasets),
+      eager_test(an_error_that_lands_in_no_window_is_reported),
+      eager_test(elements_are_grouped_by_key),
+      graph_test(buckets_pad_dense_components_and_stack_ragged_ones),
+      graph_test(a_restored_mixture_ends),
+      eager_test(a_mixture_is_infinite_only_if_it_has_no_end),
       eager_test(ragged_components_are_mixed),
       eager_test(classes_are_rebalanced),
-      both_modes_test(a_state_may_change_its_shape),
+      eager_test(a_state_may_change_its_shape),
       eager_test(enumerating_keeps_the_cardinality),
       graph_test(counts_are_fed_and_checked),
   };

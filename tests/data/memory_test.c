@@ -52,7 +52,8 @@ static void a_freed_eager_scope_takes_its_iterators_along(void **state) {
   for (int i = 0; i < 220; i++) {
     if (i == 20) before = heap_in_use();
     TfoScope *pass = tfo_scope_sub(*state, "pass");
-    peak_over(reader_start(pass, tfo_data_shuffle(pass, numbers(pass, 5000), 1000)), 3);
+    TfoData *named = tfo_data_with_names(pass, numbers(pass, 5000), TFO_STRINGS("n"));
+    peak_over(reader_start(pass, tfo_data_shuffle(pass, named, 1000)), 3);
     tfo_scope_free(pass);
   }
   assert_true(heap_in_use() < before + SLACK_BYTES / 2);

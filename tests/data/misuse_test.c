@@ -1,4 +1,5 @@
 /* Every public call of the data layer, with arguments drawn from the sound and the unsound. */
+#include <math.h>
 #include <string.h>
 
 #include "data/reader.h"
@@ -9,7 +10,7 @@ typedef struct Pool {
   uint64_t seed;
   TfoScope *own, *other;
   TfoData *data[5];
-  TfoOutput values[6];
+  TfoOutput values[8];
   TfoDataIterator *iterators[3];
   TfoSession *sessions[3];
 } Pool;
@@ -86,6 +87,93 @@ static void misuse_steps(Pool *p) {
   settle(p, NULL);
 }
 
+static void keep_state(TfoScope *s, TfoOutputs state, TfoOutputs element, void *gives) {
+  tfo_data_scan_return(s, state, gives ? element : TFO_NO_OUTPUTS);
+}
+
+static void give_group(TfoScope *s, TfoOutput key, const TfoData *group, void *gives) {
+  (void)key;
+  if (gives) tfo_data_return(s, group);
+}
+
+#define BODY PICK(p, bodies)
+#define FOLD (FLAG || FLAG ? keep_state : NULL)
+#define USER (FLAG ? p : NULL)
+#define DS (FLAG || FLAG ? TFO_DATASETS(D, D) : (TfoDatasets){NULL, FLAG})
+#define INTS ((TfoInts){FLAG ? sizes + 4 : NULL, next_random(&p->seed) % 4})
+#define SHARES ((TfoFloats){FLAG ? shares + FLAG + FLAG : NULL, next_random(&p->seed) % 3})
+
+static void misuse_everyday_steps(Pool *p) {
+  static const float shares[] = {NAN, 0.5f, 0.5f, -1};
+  settle(p,
+         tfo_data_window(S, D, N, .shift = N, .stride = N, .drop_remainder = FLAG, .stack = FLAG));
+  settle(p, tfo_data_window_computed(S, D, X, .stack = FLAG));
+  settle(p, tfo_data_group_by_window(S, D, BODY, FLAG ? give_group : NULL, USER, N,
+                                     .window_size_func = BODY));
+  settle(p, tfo_data_group_by_reducer(S, D, BODY, XS, FOLD, USER));
+  settle(p, tfo_data_bucket_by_sequence_length(S, D, BODY, NULL, INTS, INTS, .fill = XS,
+                                               .pad_to_bucket_boundary = FLAG, .no_padding = FLAG));
+  settle(p, tfo_data_sample_from_datasets(S, DS, .weights = SHARES, .seed = N));
+  settle(p, tfo_data_choose_from_datasets(S, DS, D));
+  settle(p,
+         tfo_data_rejection_resample(S, D, BODY, NULL, SHARES, .initial_dist = SHARES, .seed = N));
+  settle(p, tfo_data_scan(S, D, XS, FOLD, USER));
+  settle(p, tfo_data_enumerate(S, D, .start = N, .name = PICK(p, texts)));
+  settle(p, tfo_data_zip_all(S, DS));
+  settle(p, tfo_data_ragged_batch(S, D, N));
+  settle(p, tfo_data_range_computed(S, X, X, X));
+  settle(p, tfo_data_repeat_computed(S, D, X));
+  settle(p, tfo_data_take_computed(S, D, X));
+  settle(p, tfo_data_skip_computed(S, D, X));
+  settle(p, tfo_data_shard_computed(S, D, X, X));
+  settle(p, tfo_data_batch_computed(S, D, X));
+  settle(p, tfo_data_padded_batch_computed(S, D, X));
+  settle(p, tfo_data_with_names(S, D, TEXTS));
+  settle(p, tfo_data_select(S, D, TEXTS));
+  settle(p, tfo_data_nested(S, XS));
+}
+
+/* A value comes back exactly when no error does, unless the scope was NULL. */
+static void settle_value(Pool *p, TfoOutput value) {
+  TfoError *error = tfo_scope_take_error(p->own);
+  assert_false(value.op && error);
+  tfo_error_free(error);
+}
+
+#define NAME PICK(p, texts)
+#define ELEMENT (FLAG ? XS : TFO_OUTPUTS(named))
+#define RAGGED ((TfoRagged){X, XS})
+
+static void misuse_values(Pool *p) {
+  TfoOutput named = tfo_data_named(S, NAME, X);
+  settle_value(p, named);
+  settle_value(p, tfo_data_get(S, ELEMENT, NAME));
+  settle_value(p, tfo_data_get_sparse(S, ELEMENT, NAME).values);
+  settle_value(p, tfo_data_get_ragged(S, ELEMENT, NAME).values);
+  settle_value(p, tfo_data_set(S, ELEMENT, NAME, X).data[0]);
+  settle_value(p, tfo_data_set_sparse(S, ELEMENT, NAME, (TfoSparse){X, X, X}).data[0]);
+  settle_value(p, tfo_data_set_ragged(S, ELEMENT, NAME, RAGGED).data[0]);
+  settle_value(p, tfo_at(tfo_data_drop(S, ELEMENT, NAME), 0));
+  settle_value(p, tfo_data_reduce(S, D, XS, FOLD, USER).data[0]);
+  settle_value(p, tfo_data_cardinality(S, D));
+  assert_int_equal(tfo_data_find(D, NAME), -1);
+  tfo_data_scan_return(S, XS, XS);
+  settle(p, NULL);
+
+  settle_value(p, tfo_ragged(S, X, X).values);
+  settle_value(p, tfo_ragged_from_lengths(S, X, X).values);
+  settle_value(p, tfo_ragged_row_lengths(S, RAGGED));
+  settle_value(p, tfo_ragged_row_ids(S, RAGGED));
+  settle_value(p, tfo_ragged_split(S, X, .sep = NAME, .maxsplit = N).values);
+  settle_value(p, tfo_ragged_split_characters(S, X).values);
+  settle_value(p, tfo_ragged_from_dense(S, X, .lengths = X, .padding = X).values);
+  settle_value(p, tfo_ragged_densify(S, RAGGED, .fill = X, .shape = SHAPE));
+  settle_value(p, tfo_ragged_from_sparse(S, (TfoSparse){X, X, X}).values);
+  settle_value(p, tfo_ragged_to_sparse(S, RAGGED).values);
+  settle_value(p, tfo_ragged_serialize(S, RAGGED));
+  settle_value(p, tfo_ragged_deserialize(S, X).values);
+}
+
 #define READER PICK(p, p->iterators), PICK(p, p->sessions)
 #define FEEDS (FLAG ? TFO_NO_FEEDS : FLAG ? TFO_FEEDS({X, NULL}) : (TfoFeeds){NULL, 1})
 
@@ -115,7 +203,14 @@ static void misuse_never_crashes(void **state) {
       other,
       {NULL, numbers(s, 3), tfo_data_batch(s, numbers(s, 3), 2),
        tfo_data_slices(s, TFO_OUTPUTS(words)), numbers(other, 3)},
-      {{0}, {words.op, 7}, words, tfo_i64(s, 1), tfo_data_handle(numbers(s, 1)), tfo_i64(other, 1)},
+      {{0},
+       {words.op, 7},
+       words,
+       tfo_i64(s, 1),
+       tfo_data_handle(numbers(s, 1)),
+       tfo_i64(other, 1),
+       tfo_i64s(s, TFO_INTS(0, 1)),
+       tfo_constant(s, TFO_INT64, TFO_SHAPE(2, 1), (int64_t[]){0, 1})},
       {NULL, own.iterator, foreign.iterator},
       {NULL, own.session, foreign.session},
   };
@@ -128,6 +223,8 @@ static void misuse_never_crashes(void **state) {
   for (int round = 0; round < ROUNDS; round++) {
     misuse_sources(p);
     misuse_steps(p);
+    misuse_everyday_steps(p);
+    misuse_values(p);
     tfo_data_pull(S, FLAG ? tfo_data_iterator(S, D) : PICK(p, p->iterators));
     settle(p, NULL);
   }

@@ -1,9 +1,9 @@
 /* Builds the pipelines that interop/data_test.py describes, and prints what they give.
  *
  * Usage: pipeline_driver graph|eager < programs. A program is a line of words for a stack machine,
- * such as "range 0 9 1 batch 2 0 0 0". For each, four lines come out: the specs, two passes, and
- * what a second copy of the pipeline gives from the position that the first had after three
- * elements. */
+ * such as "range 0 9 1 batch 2 0 0 0". For each, five lines come out: the specs, two passes, what a
+ * second copy of the pipeline gives from the position that the first had after three elements, and
+ * the cardinality and the sum of a third copy. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,6 +58,95 @@ static void read_lines(TfoScope *s, TfoOutputs path, void *user) {
   tfo_data_return(s, tfo_data_map(s, tfo_data_lines(s, path.data[0]), parse_number, user));
 }
 
+static void remainder_of(TfoScope *s, TfoOutputs element, void *divisor) {
+  tfo_function_return(s, TFO_OUTPUTS(tfo_floor_mod(s, total(s, element), *(TfoOutput *)divisor)));
+}
+
+/* A hash of the totals so far, which depends on their order. */
+static void accumulate(TfoScope *s, TfoOutputs state, TfoOutputs element, void *user) {
+  (void)user;
+  TfoOutput next = tfo_add_v2(s, tfo_mul(s, state.data[0], tfo_i64(s, 3)), total(s, element));
+  tfo_function_return(s, TFO_OUTPUTS(tfo_floor_mod(s, next, tfo_i64(s, 1009))));
+}
+
+static TfoOutput digest(TfoScope *s, const TfoData *d) {
+  return tfo_data_reduce(s, d, TFO_OUTPUTS(tfo_i64(s, 0)), accumulate, NULL).data[0];
+}
+
+static void running_sum(TfoScope *s, TfoOutputs state, TfoOutputs element, void *user) {
+  (void)user;
+  TfoOutputs sum = TFO_OUTPUTS(tfo_add_v2(s, state.data[0], total(s, element)));
+  tfo_data_scan_return(s, sum, state);
+}
+
+static void digest_window(TfoScope *s, TfoOutputs window, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(digest(s, tfo_data_nested(s, window))));
+}
+
+static void first_two(TfoScope *s, TfoOutput key, const TfoData *group, void *user) {
+  (void)user;
+  TfoData *keys = tfo_data_repeat(s, tfo_data_tensors(s, TFO_OUTPUTS(key)), 2);
+  tfo_data_return(s, tfo_data_zip(s, group, keys));
+}
+
+static void size_of_first(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_size(s, element.data[0])));
+}
+
+/* The element's run, to be made ragged, and as a sparse value. */
+static void to_uneven(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  TfoOutput run = run_of(s, element);
+  element = tfo_data_set(s, TFO_NO_OUTPUTS, "ragged", run);
+  tfo_function_return(s, tfo_data_set_sparse(s, element, "sparse", tfo_sparse_from_dense(s, run)));
+}
+
+/* Holds the two values whole again, as any callback that changes them does. */
+static void double_uneven(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  TfoRagged ragged = tfo_data_get_ragged(s, element, "ragged");
+  TfoSparse sparse = tfo_data_get_sparse(s, element, "sparse");
+  ragged.values = tfo_add_v2(s, ragged.values, ragged.values);
+  sparse.values = tfo_add_v2(s, sparse.values, sparse.values);
+  element = tfo_data_set_ragged(s, element, "ragged", ragged);
+  tfo_function_return(s, tfo_data_set_sparse(s, element, "sparse", sparse));
+}
+
+static TfoOutput as_vector(TfoScope *s, TfoOutput x) {
+  TfoOutput minus_one = tfo_i32s(s, TFO_INTS(-1));
+  TfoOutputs parts =
+      TFO_OUTPUTS(tfo_shape(s, x, .out_type = TFO_INT64), tfo_reshape(s, x, minus_one));
+  return tfo_concat_v2(s, parts, tfo_i32(s, 0));
+}
+
+/* One vector of the shapes and values of the two components, made dense. */
+static void from_uneven(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  TfoOutput rows =
+      tfo_ragged_densify(s, tfo_data_get_ragged(s, element, "ragged"), .fill = tfo_i64(s, -1));
+  TfoOutput cells = tfo_sparse_densify(s, tfo_data_get_sparse(s, element, "sparse"));
+  TfoOutput both =
+      tfo_concat_v2(s, TFO_OUTPUTS(as_vector(s, rows), as_vector(s, cells)), tfo_i32(s, 0));
+  tfo_function_return(s, TFO_OUTPUTS(both));
+}
+
+/* Ragged batches, perhaps batches of those, and perhaps their rows again. */
+static TfoData *uneven(TfoScope *s, TfoData *d, int64_t size, int64_t outer_size, bool unbatches) {
+  d = tfo_data_ragged_batch(s, tfo_data_map(s, d, to_uneven, NULL), size);
+  d = tfo_data_map(s, tfo_data_shuffle(s, d, 2, .seed = 1, .reshuffle = false), double_uneven,
+                   NULL);
+  if (outer_size) d = tfo_data_map(s, tfo_data_padded_batch(s, d, outer_size), double_uneven, NULL);
+  if (unbatches) d = tfo_data_unbatch(s, d);
+  return tfo_data_map(s, tfo_data_prefetch(s, d, 2), from_uneven, NULL);
+}
+
+/* In a graph, a count that is not known while building. */
+static TfoOutput computed(TfoScope *s, int64_t count) {
+  return tfo_sub(s, tfo_data_cardinality(s, numbers(s, count + 1)), tfo_i64(s, 1));
+}
+
 #define IS(text) (strcmp(name, text) == 0)
 
 static TfoData *source(TfoScope *s, const char *name) {
@@ -76,8 +165,50 @@ static TfoData *source(TfoScope *s, const char *name) {
   return IS("slices") ? tfo_data_slices(s, matrix) : tfo_data_tensors(s, matrix);
 }
 
+static TfoData *counted_step(TfoScope *s, const char *name, TfoData *d, int64_t a, int64_t b) {
+  TfoOutput count = computed(s, a);
+  if (IS("repeat")) return tfo_data_repeat_computed(s, d, count);
+  if (IS("take")) return tfo_data_take_computed(s, d, count);
+  if (IS("skip")) return tfo_data_skip_computed(s, d, count);
+  if (IS("shard")) return tfo_data_shard_computed(s, d, count, computed(s, b % a));
+  if (IS("batch")) return tfo_data_batch_computed(s, d, count);
+  if (IS("padded_batch")) return tfo_data_padded_batch_computed(s, d, count);
+  if (IS("window")) return tfo_data_window_computed(s, d, count, .shift = b, .stack = true);
+  return NULL;
+}
+
+static TfoData *everyday_step(TfoScope *s, const char *name, TfoData *d, const int64_t *n) {
+  TfoOutput first = tfo_i64(s, n[0]);
+  if (IS("window") || IS("windows")) {
+    d = tfo_data_window(s, d, n[0], .shift = n[1], .stride = n[2], .drop_remainder = n[3],
+                        .stack = IS("window"));
+    return IS("window") ? d : tfo_data_map(s, d, digest_window, NULL);
+  }
+  if (IS("group")) return tfo_data_group_by_window(s, d, remainder_of, first_two, &first, n[1]);
+  if (IS("reducer"))
+    return tfo_data_group_by_reducer(s, d, remainder_of, TFO_OUTPUTS(first), accumulate, &first);
+  if (IS("bucket"))
+    return tfo_data_bucket_by_sequence_length(s, d, size_of_first, NULL, TFO_INTS(n[0], 4),
+                                              TFO_INTS(n[1], 3, 2), .pad_to_bucket_boundary = n[2],
+                                              .drop_remainder = n[3]);
+  if (IS("resample")) {
+    TfoFloats given = TFO_FLOATS(0.5f, 0.25f, 0.25f);
+    TfoOutput three = tfo_i64(s, 3);
+    TfoFloats target = {n[1] ? (float[]){0.2f, 0.1f, 0.7f} : (float[]){0.5f, 0.5f, 0}, 3};
+    return tfo_data_rejection_resample(s, d, remainder_of, &three, target, .seed = n[0],
+                                       .initial_dist = n[2] ? given : TFO_NO_FLOATS);
+  }
+  if (IS("scan")) return tfo_data_scan(s, d, TFO_OUTPUTS(first), running_sum, NULL);
+  if (IS("enumerate")) return tfo_data_enumerate(s, d, .start = n[0]);
+  if (IS("uneven")) return uneven(s, d, n[0], n[1], n[2]);
+  return NULL;
+}
+
 static TfoData *step(TfoScope *s, const char *name, TfoData *d) {
   int64_t a = number(), b = number(), c = number(), e = number();
+  const char *prefix = "computed_";
+  if (strncmp(name, prefix, strlen(prefix)) == 0)
+    return counted_step(s, name + strlen(prefix), d, a, b);
   TfoOutput outer = tfo_add_v2(s, tfo_i64(s, a), tfo_i64(s, 0));
   if (IS("map")) return tfo_data_map(s, d, scale, &outer, .parallel = b);
   if (IS("ragged")) return tfo_data_map(s, d, ragged, NULL);
@@ -99,7 +230,25 @@ static TfoData *step(TfoScope *s, const char *name, TfoData *d) {
   if (IS("shard")) return tfo_data_shard(s, d, a, b % a);
   if (IS("cache")) return tfo_data_cache(s, d);
   if (IS("prefetch")) return tfo_data_prefetch(s, d, a);
-  return NULL;
+  return everyday_step(s, name, d, (int64_t[]){a, b, c, e});
+}
+
+static TfoData *combination(TfoScope *s, const char *name, const TfoData *x, const TfoData *y) {
+  if (IS("zip")) return tfo_data_zip(s, x, y);
+  if (IS("concatenate")) return tfo_data_concatenate(s, x, y);
+  if (IS("zip_all"))
+    return tfo_data_zip_all(
+        s, TFO_DATASETS(
+               x, tfo_data_range_computed(s, computed(s, 2), computed(s, 99), computed(s, 3)), y));
+  if (!IS("sample") && !IS("choose")) return NULL;
+  int64_t a = number(), stop = number();
+  if (IS("sample"))
+    return tfo_data_sample_from_datasets(s, TFO_DATASETS(x, y),
+                                         .weights = a % 2 ? TFO_FLOATS(3, 1) : TFO_NO_FLOATS,
+                                         .seed = a, .stop_on_empty_dataset = stop);
+  TfoData *turns = tfo_data_slices(s, TFO_OUTPUTS(tfo_i64s(s, TFO_INTS(0, 1, 1))));
+  return tfo_data_choose_from_datasets(s, TFO_DATASETS(x, y), tfo_data_repeat(s, turns, a),
+                                       .stop_on_empty_dataset = stop);
 }
 
 static TfoData *build(TfoScope *s, char *program) {
@@ -108,8 +257,8 @@ static TfoData *build(TfoScope *s, char *program) {
     TfoData *made = source(s, name);
     if (made)
       *++top = made;
-    else if (IS("zip") || IS("concatenate"))
-      top--, *top = (IS("zip") ? tfo_data_zip : tfo_data_concatenate)(s, top[0], top[1]);
+    else if ((made = combination(s, name, top[-1], top[0])))
+      *--top = made;
     else
       *top = step(s, name, *top);
     assert_scope_ok(s);
@@ -144,6 +293,16 @@ static Reader start_program(TfoScope *s, const char *program) {
   return r;
 }
 
+static void print_measures(TfoScope *s, const char *program) {
+  char *words = strdup(program);
+  TfoData *d = build(s, words);
+  TfoTensor *measures =
+      evaluate(s, tfo_pack(s, TFO_OUTPUTS(tfo_data_cardinality(s, d), digest(s, d))));
+  printf("%.0f %.0f\n", element(measures, 0), element(measures, 1));
+  tfo_tensor_free(measures);
+  free(words);
+}
+
 static void run_program(TfoScope *s, const char *program) {
   Reader r = start_program(s, program);
   TfoShapes shapes = tfo_data_shapes(r.data);
@@ -163,6 +322,7 @@ static void run_program(TfoScope *s, const char *program) {
   print_elements(r, EVERYTHING);
   putchar('\n');
   tfo_session_free(r.session);
+  print_measures(s, program);
 }
 
 int main(int argc, char **argv) {
