@@ -1,6 +1,6 @@
 /* Checks every case against finite differences.
  *
- *   cases_test [--onednn] [TEXT]   only the cases whose formula holds TEXT
+ *   cases_test [--onednn] [TEXT...]   only the cases whose formula holds a TEXT
  *
  * The engine reads TF_ENABLE_ONEDNN_OPTS before main, so CTest sets it: to 1 with --onednn. */
 #include <stdlib.h>
@@ -66,13 +66,15 @@ static void gradient_matches_finite_differences(void **state) {
 
 int main(int argc, char **argv) {
   bool onednn = argc > 1 && !strcmp(argv[1], "--onednn");
-  const char *wanted = argc > 1 + onednn ? argv[1 + onednn] : "";
+  TfoStrings wanted = argc > 1 + onednn ? (TfoStrings){(const char *const *)argv + 1 + onednn,
+                                                       (size_t)argc - 1 - onednn}
+                                        : TFO_STRINGS("");
 
   static struct CMUnitTest tests[2048];
   size_t count = 0;
   for (const Case *const *table = case_tables; *table; table++) {
     for (const Case *source = *table; source->formula; source++) {
-      if (!(source->flags & ONEDNN) == onednn || !strstr(source->formula, wanted)) continue;
+      if (!(source->flags & ONEDNN) == onednn || !holds_any(source->formula, wanted)) continue;
       if (count == sizeof tests / sizeof *tests) abort();
       tests[count++] = (struct CMUnitTest){source->formula, gradient_matches_finite_differences,
                                            .initial_state = (void *)source};

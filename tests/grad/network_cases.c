@@ -33,6 +33,9 @@ const Case network_cases[] = {
      FLOAT_ONLY},
     {"BlockLSTMV2(2, x[2,2,1], x[2,2], x[2,2], x[3,8], x[2], x[2], x[2], x[8]).1.6",
      FLOAT_ONLY | NO_PYTHON},
+    {"BlockLSTM(3, x[3,2,1], v[[9,0.5],[-0.25,-9]], x[2,2], x[3,8], x[2], x[2], x[2], x[8], "
+     "cell_clip=1.5, use_peephole=1).1.6",
+     FLOAT_ONLY | NO_PYTHON},
     {"GRUBlockCell(x[2,1], x[2,2], x[3,4], x[3,2], x[4], x[2])", FLOAT_ONLY | NO_PYTHON | SECOND},
     {"LSTMBlockCell(x[2,1], x[2,2], x[2,2], x[3,8], x[2], x[2], x[2], x[8], use_peephole=1)",
      FLOAT_ONLY | NO_PYTHON | SECOND},
@@ -53,6 +56,8 @@ const Case network_cases[] = {
      OLD_GRAPH},
     {"LRN(x[1,2,2,4])", FLOAT_ONLY},
     {"LRN(x[1,2,1,5], depth_radius=1, bias=2, alpha=0.7, beta=0.8)", FLOAT_ONLY},
+    {"LRNGrad(x[1,2,1,4], x[1,2,1,4], x[1,2,1,4], depth_radius=1, bias=2, alpha=0.7, beta=0.8)",
+     FLOAT_ONLY | NO_PYTHON},
     {"FusedBatchNorm(x[2,2,2,3], x[3], x[3], [0.0,0,0], [1.0,1,1], epsilon=0.01).0",
      FLOAT_ONLY | SECOND},
     {"FusedBatchNormV2(x[2,2,2,3], x[3], x[3], [0.0,0,0], [1.0,1,1], epsilon=0.01).0",
@@ -103,6 +108,17 @@ const Case network_cases[] = {
     {"Conv2D(x[1,2,4,3], x[2,2,2,2], strides=[1,1,1,1], padding=SAME, data_format=NCHW, "
      "dilations=[1,1,2,1])",
      FLOAT_ONLY | ONEDNN},
+    {"Conv(x[2,4,3,2], x[3,2,2,2], strides=[1,2,1,1], padding=SAME)", NO_PYTHON | SECOND},
+    {"Conv(x[2,1,3,3,1], x[2,2,1,2], strides=[1,1,1,1], padding=EXPLICIT, "
+     "explicit_paddings=[0,0,1,0,0,2,0,0], batch_dims=2)",
+     NO_PYTHON},
+    {"Conv(x[1,2,4,2,2], x[2,2,1,2,2], strides=[1,1,2,1,1], padding=VALID)", NO_PYTHON},
+    {"FusedPadConv2D(x[1,3,3,2], [[0,0],[1,0],[1,2],[0,0]], x[2,2,2,1], mode=REFLECT, "
+     "strides=[1,1,2,1], padding=VALID)",
+     NO_PYTHON | RANKED_ONLY},
+    {"FusedResizeAndPadConv2D(x[1,2,3,1], [3,4], [[0,0],[1,0],[0,1],[0,0]], x[2,2,1,2], "
+     "mode=SYMMETRIC, strides=[1,1,1,1], padding=VALID)",
+     FLOAT_ONLY | NO_PYTHON | RANKED_ONLY},
     {"Conv2DBackpropInput([4,3], x[3,2,2,2], x[1,2,3,2], strides=[1,2,1,1], padding=SAME)"},
     {"Conv2DBackpropInput([1,4,3,2], x[3,2,2,2], x[1,2,3,2], strides=[1,2,1,1], padding=SAME)"},
     {"Conv2DBackpropFilter(x[1,4,3,2], [3,2,2,2], x[1,2,3,2], strides=[1,2,1,1], padding=SAME)"},
@@ -130,7 +146,16 @@ const Case network_cases[] = {
      "padding=VALID)"},
     {"DepthwiseConv2dNativeBackpropFilter(x[1,3,3,2], [2,2,2,2], x[1,2,2,4], strides=[1,1,1,1], "
      "padding=VALID)"},
-    {"Dilation2D(x[1,4,4,2], x[2,2,2], strides=[1,2,1,1], padding=SAME, rates=[1,1,2,1])"},
+    {"Dilation2D(x[1,4,4,2], x[2,2,2], strides=[1,2,1,1], padding=SAME, rates=[1,1,2,1])",
+     SECOND | NO_PYTHON_SECOND},
+    {"Dilation2DBackpropInput([[[[0.5],[0.1],[0.9]],[[0.2],[0.7],[-0.4]]]], "
+     "[[[0.05],[0.0]],[[-0.1],[0.3]]], x[1,2,3,1], strides=[1,1,1,1], padding=SAME, "
+     "rates=[1,1,2,1])",
+     NO_PYTHON},
+    {"Dilation2DBackpropFilter([[[[0.5],[0.1],[0.9]],[[0.2],[0.7],[-0.4]]]], "
+     "[[[0.05],[0.0]],[[-0.1],[0.3]]], x[1,2,2,1], strides=[1,1,2,1], padding=SAME, "
+     "rates=[1,1,1,1])",
+     NO_PYTHON},
     {"ExtractImagePatches(x[2,4,4,2], ksizes=[1,3,2,1], strides=[1,2,1,1], padding=SAME, "
      "rates=[1,1,2,1])",
      SECOND},
@@ -186,10 +211,18 @@ const Case network_cases[] = {
      "x[1,2,2,1,1], ksize=[1,2,1,1,1], strides=[1,1,1,1,1], padding=VALID)",
      FLOAT_ONLY},
     {"FractionalAvgPool(x[1,4,6,1], pooling_ratio=[1,2,3,1], overlapping=1, deterministic=1, "
-     "seed=1)"},
+     "seed=1)",
+     SECOND | NO_PYTHON_SECOND},
     {"FractionalMaxPool(x[1,4,6,1], pooling_ratio=[1,2,3,1], overlapping=1, deterministic=1, "
-     "seed=1)"},
+     "seed=1)",
+     SECOND | NO_PYTHON_SECOND},
+    {"FractionalAvgPoolGrad([2,5,3,2], x[2,2,2,2], [0,3,5], [0,1,3])", NO_PYTHON},
+    {"FractionalMaxPoolGrad([[[[0.5],[0.7],[0.7]],[[0.7],[0.1],[0.2]]]], [[[[0.7],[0.7]]]], "
+     "x[1,1,2,1], [0,2], [0,2,3])",
+     NO_PYTHON},
 
+    {"ResizeArea(x[2,4,3,2], [3,5])", FLOAT_ONLY | NO_PYTHON},
+    {"ResizeArea(x[1,5,3,1], [3,1], align_corners=1)", FLOAT_ONLY | NO_PYTHON},
     {"ResizeBilinear(x[1,3,4,2], [5,3])", FLOAT_ONLY},
     {"ResizeBilinear(x[1,3,4,1], [5,3], align_corners=1)", FLOAT_ONLY},
     {"ResizeBilinear(x[1,3,4,1], [5,3], half_pixel_centers=1)", FLOAT_ONLY},
@@ -226,6 +259,11 @@ const Case network_cases[] = {
      FLOAT_ONLY | NO_PYTHON},
     {"RGBToHSV(p[2,4,3])"},
     {"HSVToRGB(p[8,3])", NO_PYTHON},
+    {"AdjustHue(x[1,2,2,3], v0.3)", FLOAT_ONLY | NO_PYTHON},
+    {"AdjustSaturation(v[[[0.5,0.7,0.6],[0.9,0.1,0.4]]], v1.4)", FLOAT_ONLY | NO_PYTHON},
+    {"AudioSpectrogram(x[8,2], window_size=3, stride=2, magnitude_squared=1)",
+     FLOAT_ONLY | NO_PYTHON},
+    {"AudioSpectrogram(p[6,1], window_size=4, stride=2)", FLOAT_ONLY | NO_PYTHON},
     {"AdjustContrastv2(x[2,2,3,2], x[])", FLOAT_ONLY | NO_PYTHON},
     {"ResizeBilinearGrad(x[1,5,3,1], x[1,3,4,1], half_pixel_centers=1)", FLOAT_ONLY | NO_PYTHON},
     {"ResizeBicubicGrad(x[1,5,3,1], x[1,3,4,1])", FLOAT_ONLY | NO_PYTHON},

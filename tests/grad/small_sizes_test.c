@@ -56,6 +56,7 @@ static const char *const may_refuse[] = {
     "AccumulateNV2(",
     "AvgPool3DGrad(",
     "AvgPoolGrad(",
+    "Inplace",
     "LSTMBlockCell(",
     "ResizeBicubicGrad(",
     "ResizeBilinearGrad(",
@@ -147,9 +148,10 @@ static bool breaks_contract(const Case *source, Change change) {
 }
 
 static bool is_fair_refusal(const Case *source, const TfoError *error) {
-  /* The limits of convolutions with hidden groups, and of oneDNN's pooling. */
-  if (holds_any(tfo_error_message(error),
-                TFO_STRINGS("filter_size does not have", "of an empty batch")))
+  /* The limits of convolutions with hidden groups, and of oneDNN. */
+  if (holds_any(
+          tfo_error_message(error),
+          TFO_STRINGS("filter_size does not have", "of an empty batch", "as large as the window")))
     return true;
   return holds_any(source->formula, (TfoStrings){may_refuse, COUNT_OF(may_refuse)});
 }

@@ -1,6 +1,8 @@
 /* Convolutions, morphological dilation and patches. */
+#include <math.h>
 #include <string.h>
 
+#include "grad/rules/indexing.h"
 #include "grad/rules/sliding_window.h"
 #include "grad/rules/tables.h"
 
@@ -116,6 +118,26 @@ static void dilation2d_grad(TfoScope *s, const Backward *b) {
     b->dx[1] = sibling(s, b, "Dilation2DBackpropFilter", b->x[0], b->x[1], b->dy[0]);
 }
 
+/* Both adjoints send each element of their last input to the tap that won its window. */
+static void dilation2d_adjoint_grad(TfoScope *s, const Backward *b) {
+  if (!b->wanted[2]) return;
+  TfoOutput filter = b->x[1];
+  WindowAxis axes[2];
+  for (int i = 0; i < 2; i++)
+    axes[i] = window_axis(b, 1 + i, "rates", dim_of(s, filter, i), dim_of(s, b->x[2], 1 + i));
+  Windows windows = windows_over(s, b->x[0], axes, 2);
+  TfoOutput by_tap = vector_of(s, times(s, axes[0].size, axes[1].size), dim_of(s, filter, 2));
+  TfoOutput area = shifted(s, -1, tfo_gather(s, windows.shape, tfo_i32(s, 1)));
+  TfoOutput scores =
+      tfo_select_v2(s, with_axis(s, tfo_less(s, windows.pixels, area), -1),
+                    plus(s, windows_read(s, windows), tfo_reshape(s, filter, by_tap)),
+                    number(s, filter, -INFINITY));
+  windows.image = b->dy[0];
+  TfoOutput values = op_is(b->op, "Dilation2DBackpropInput") ? windows_read(s, windows)
+                                                             : tfo_reshape(s, b->dy[0], by_tap);
+  b->dx[2] = shaped_like(s, at_first_maxima(s, values, scores, 2), b->x[2]);
+}
+
 static void patches_grad(TfoScope *s, const Backward *b, int axis_count) {
   WindowAxis axes[WINDOW_MAX_AXES];
   for (int i = 0; i < axis_count; i++) {
@@ -141,6 +163,8 @@ const RuleRow convolution_rules[] = {
     {"DepthwiseConv2dNativeBackpropFilter", to_filter_grad},
     {"DepthwiseConv2dNativeBackpropInput", to_input_grad},
     {"Dilation2D", dilation2d_grad},
+    {"Dilation2DBackpropFilter", dilation2d_adjoint_grad},
+    {"Dilation2DBackpropInput", dilation2d_adjoint_grad},
     {"ExtractImagePatches", extract_image_patches_grad},
     {"ExtractVolumePatches", extract_volume_patches_grad},
     {NULL, NULL},

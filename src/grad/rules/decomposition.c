@@ -1,6 +1,7 @@
 /* Matrix decompositions. Where one leaves a choice, such as the phase of a complex eigenvector, the
  * gradient is that of a loss that does not depend on the choice. */
 #include "expr/matrix.h"
+#include "grad/rules/indexing.h"
 #include "grad/rules/spectrum.h"
 #include "grad/rules/tables.h"
 
@@ -23,14 +24,31 @@ static void cholesky_grad(TfoScope *s, const Backward *b) {
 
 /* The derivative of a matrix function at A along D is the upper right block of its value at
  * [[A, D], [0, A]], and the adjoint of that is the derivative at A*. */
-static void matrix_square_root_grad(TfoScope *s, const Backward *b) {
+static void matrix_function_grad(TfoScope *s, const Backward *b) {
   TfoOutput a = star(s, b->x[0]), size = dim_of(s, a, -1), last = tfo_i32(s, -1);
   TfoOutput top = tfo_concat_v2(s, TFO_OUTPUTS(a, b->dy[0]), last);
   TfoOutput bottom = tfo_concat_v2(s, TFO_OUTPUTS(tfo_zeros_like(s, a), a), last);
-  TfoOutput root =
-      tfo_matrix_square_root(s, tfo_concat_v2(s, TFO_OUTPUTS(top, bottom), tfo_i32(s, -2)));
-  b->dx[0] = span_between(s, span_between(s, root, -2, tfo_i32(s, 0), size), -1, size,
+  TfoOutput blocks = tfo_concat_v2(s, TFO_OUTPUTS(top, bottom), tfo_i32(s, -2));
+  TfoOutput value = sibling(s, b, tfo_op_type(b->op), blocks);
+  b->dx[0] = span_between(s, span_between(s, value, -2, tfo_i32(s, 0), size), -1, size,
                           tfo_i32(s, TO_THE_END));
+}
+
+static TfoOutput below_diagonal(TfoScope *s, TfoOutput a) {
+  return minus(s, a, triangle(s, a, false));
+}
+
+/* The rows of A, in the order p, are L U. L has a diagonal of ones, which is not stored. */
+static void lu_grad(TfoScope *s, const Backward *b) {
+  TfoOutput lu = b->y[0], u = triangle(s, lu, false), dy = b->dy[0];
+  TfoOutput l =
+      tfo_matrix_set_diag(s, triangle(s, lu, true), tfo_ones_like(s, tfo_matrix_diag_part(s, lu)));
+  TfoOutput middle = plus(s, below_diagonal(s, star_dot(s, l, below_diagonal(s, dy))),
+                          triangle(s, dot_star(s, triangle(s, dy, false), u), false));
+  TfoOutput left = tfo_matrix_triangular_solve(s, l, middle, .adjoint = true);
+  TfoOutput rows = star(s, tfo_matrix_triangular_solve(s, u, star(s, left), .lower = false));
+  TfoOutput axis = shifted(s, -2, rank_of(s, lu));
+  b->dx[0] = ungather(s, rows, shape_of(s, lu), b->y[1], axis, axis);
 }
 
 /* The op reads only the lower triangle, which so gets the gradient of both. */
@@ -157,7 +175,9 @@ static void svd_grad(TfoScope *s, const Backward *b) {
 const RuleRow decomposition_rules[] = {
     {"Cholesky", cholesky_grad},
     {"Eig", eig_grad},
-    {"MatrixSquareRoot", matrix_square_root_grad},
+    {"Lu", lu_grad},
+    {"MatrixLogarithm", matrix_function_grad},
+    {"MatrixSquareRoot", matrix_function_grad},
     {"Qr", qr_grad},
     {"SelfAdjointEigV2", self_adjoint_eig_v2_grad},
     {"Svd", svd_grad},

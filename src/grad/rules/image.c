@@ -15,6 +15,27 @@ static void resize_nearest_neighbor_grad(TfoScope *s, const Backward *b) {
   b->dx[0] = sibling(s, b, "ResizeNearestNeighborGrad", b->dy[0], size);
 }
 
+/* The share that each pixel has in each result along an axis, as [results, pixels]. The last pixel
+ * reaches on past the edge. */
+static TfoOutput area_shares(TfoScope *s, const Backward *b, int axis) {
+  TfoOutput pixels = as_dtype(s, dim_of(s, b->x[0], axis), TFO_FLOAT);
+  TfoOutput results = as_dtype(s, dim_of(s, b->y[0], axis), TFO_FLOAT), one = tfo_f32(s, 1);
+  TfoOutput cut = flag_of(b, "align_corners") ? as_dtype_of(s, tfo_greater(s, results, one), one)
+                                              : tfo_f32(s, 0);
+  TfoOutput width = over(s, minus(s, pixels, cut), minus(s, results, cut));
+  TfoOutput from = with_axis(s, times(s, counting(s, results), width), 1),
+            to = plus(s, from, width);
+  TfoOutput start = counting(s, pixels), end = plus(s, start, one);
+  end = tfo_select_v2(s, tfo_less(s, end, pixels), tfo_minimum(s, end, to), to);
+  return over(s, tfo_relu(s, minus(s, end, tfo_maximum(s, start, from))), width);
+}
+
+static void resize_area_grad(TfoScope *s, const Backward *b) {
+  TfoOutput rows = tfo_einsum(s, TFO_OUTPUTS(b->dy[0], area_shares(s, b, 1)), "bijc,ih->bhjc");
+  TfoOutput dx = tfo_einsum(s, TFO_OUTPUTS(rows, area_shares(s, b, 2)), "bhjc,jw->bhwc");
+  b->dx[0] = as_dtype_of(s, dx, b->x[0]);
+}
+
 static void scale_and_translate_grad(TfoScope *s, const Backward *b) {
   refuse_input(s, b, 2, "scale");
   refuse_input(s, b, 3, "translation");
@@ -175,6 +196,7 @@ const RuleRow image_rules[] = {
     {"ImageProjectiveTransformV2", projective_transform_grad},
     {"ImageProjectiveTransformV3", projective_transform_grad},
     {"RGBToHSV", rgb_to_hsv_grad},
+    {"ResizeArea", resize_area_grad},
     {"ResizeBicubic", resize_bicubic_grad},
     {"ResizeBicubicGrad", resize_bicubic_grad_grad},
     {"ResizeBilinear", resize_bilinear_grad},

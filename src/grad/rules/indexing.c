@@ -28,6 +28,13 @@ TfoOutput sum_into_places(TfoScope *s, TfoOutput values, TfoOutput places, TfoOu
   return shaped_like(s, sum_by_segment(s, values, places, element_count(s, x)), x);
 }
 
+TfoOutput at_first_maxima(TfoScope *s, TfoOutput values, TfoOutput scores, int axis) {
+  TfoOutput along = tfo_i32(s, axis);
+  TfoOutput is_best = tfo_one_hot(s, tfo_arg_max(s, scores, along), dim_of(s, scores, axis),
+                                  tfo_bool(s, true), tfo_bool(s, false), .axis = axis);
+  return tfo_sum(s, only_where(s, is_best, values), along);
+}
+
 static void gather_grad(TfoScope *s, const Backward *b) {
   TfoOutput values = b->dy[0], indices = b->x[1];
   if (tfo_output_dtype(indices) != TFO_INT64) indices = as_dtype(s, indices, TFO_INT32);
@@ -179,6 +186,45 @@ static void one_hot_grad(TfoScope *s, const Backward *b) {
   if (b->wanted[3]) b->dx[3] = sum_of_all(s, except_where(s, is_on, b->dy[0]));
 }
 
+static bool is_own_copy(const TfoOp *op) {
+  return op_is(op, "DeepCopy") || op_is(op, "Empty") || op_is(op, "InplaceAdd") ||
+         op_is(op, "InplaceSub") || op_is(op, "InplaceUpdate");
+}
+
+/* The op writes into its first input, which other rules would then read changed. */
+static void inplace_grad(TfoScope *s, const Backward *b) {
+  if (!is_own_copy(b->x[0].op)) {
+    scope_fail(s, TFO_UNIMPLEMENTED,
+               "input 'x' is overwritten; pass it through tfo_deep_copy first");
+    return;
+  }
+  TfoOutput rows = tfo_floor_mod(s, b->x[1], tfo_maximum(s, dim_of(s, b->x[0], 0), tfo_i32(s, 1)));
+  TfoOutput picked = tfo_gather(s, b->dy[0], rows);
+  b->dx[0] = b->dy[0];
+  b->dx[2] = op_is(b->op, "InplaceSub") ? tfo_neg(s, picked) : picked;
+  if (!op_is(b->op, "InplaceUpdate")) return;
+  /* Of the updates to one row, the last stays. */
+  TfoOutput serials = counting(s, dim_of(s, rows, 0));
+  TfoOutput last = tfo_unsorted_segment_max(s, serials, rows, dim_of(s, b->x[0], 0));
+  TfoOutput stays = tfo_equal(s, tfo_gather(s, last, rows), serials);
+  b->dx[0] = only_where(s, aligned_left(s, tfo_less(s, last, tfo_i32(s, 0)), picked), b->dy[0]);
+  b->dx[2] = only_where(s, aligned_left(s, stays, picked), picked);
+}
+
+static void list_diff_grad(TfoScope *s, const Backward *b) {
+  b->dx[0] = sum_into_places(s, b->dy[0], b->y[1], b->x[0]);
+}
+
+/* The same key puts the numbers of the rows in the same order. */
+static void stateless_shuffle_grad(TfoScope *s, const Backward *b) {
+  if (tfo_output_shape(b->x[0]).rank == 0) {
+    pass_through(s, b);
+    return;
+  }
+  TfoOutput rows = counting(s, dim_of(s, b->x[0], 0));
+  backward_rows(b, 0, b->dy[0], tfo_stateless_shuffle(s, rows, b->x[1], b->x[2], b->x[3]));
+}
+
 const RuleRow indexing_rules[] = {
     {"ApproxTopK", approx_top_k_grad},
     {"DynamicPartition", dynamic_partition_grad},
@@ -186,12 +232,17 @@ const RuleRow indexing_rules[] = {
     {"Gather", gather_grad},
     {"GatherNd", gather_nd_grad},
     {"GatherV2", gather_v2_grad},
+    {"InplaceAdd", inplace_grad},
+    {"InplaceSub", inplace_grad},
+    {"InplaceUpdate", inplace_grad},
     {"IsotonicRegression", isotonic_regression_grad},
+    {"ListDiff", list_diff_grad},
     {"NthElement", nth_element_grad},
     {"OneHot", one_hot_grad},
     {"ParallelDynamicStitch", parallel_dynamic_stitch_grad},
     {"ScatterNd", scatter_nd_grad},
     {"ScatterNdNonAliasingAdd", tensor_scatter_add_grad},
+    {"StatelessShuffle", stateless_shuffle_grad},
     {"TensorScatterAdd", tensor_scatter_add_grad},
     {"TensorScatterMax", tensor_scatter_extreme_grad},
     {"TensorScatterMin", tensor_scatter_extreme_grad},

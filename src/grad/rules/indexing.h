@@ -13,4 +13,7 @@ TfoOutput ungather(TfoScope *s, TfoOutput gradient, TfoOutput shape, TfoOutput i
  * places_of). A negative place is dropped. */
 TfoOutput sum_into_places(TfoScope *s, TfoOutput values, TfoOutput places, TfoOutput x);
 
+/* The elements of `values` at which `scores` is first largest along an axis, which is dropped. */
+TfoOutput at_first_maxima(TfoScope *s, TfoOutput values, TfoOutput scores, int axis);
+
 #endif

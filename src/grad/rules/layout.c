@@ -192,6 +192,7 @@ const RuleRow layout_rules[] = {
     {"DebugGradientRefIdentity", pass_through},
     {"DebugIdentity", pass_through},
     {"DebugIdentityV2", pass_through},
+    {"DebugIdentityV3", pass_through},
     {"DeepCopy", pass_through},
     {"DepthToSpace", depth_to_space_grad},
     {"EnsureShape", pass_through},

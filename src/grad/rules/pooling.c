@@ -113,13 +113,57 @@ static void fractional_avg_pool_grad(TfoScope *s, const Backward *b) {
 }
 
 /* The engine's static shape for a sequence of boundaries is one too short. */
-static TfoOutput boundaries(TfoScope *s, const Backward *b, int output) {
-  return tfo_placeholder_with_default(s, b->y[output], TFO_UNKNOWN_SHAPE);
+static TfoOutput boundaries(TfoScope *s, TfoOutput sequence) {
+  return tfo_placeholder_with_default(s, sequence, TFO_UNKNOWN_SHAPE);
 }
 
 static void fractional_max_pool_grad(TfoScope *s, const Backward *b) {
-  b->dx[0] = sibling(s, b, "FractionalMaxPoolGrad", b->x[0], b->y[0], b->dy[0], boundaries(s, b, 1),
-                     boundaries(s, b, 2));
+  b->dx[0] = sibling(s, b, "FractionalMaxPoolGrad", b->x[0], b->y[0], b->dy[0],
+                     boundaries(s, b->y[1]), boundaries(s, b->y[2]));
+}
+
+/* The cells of a fractional pooling along an axis. */
+typedef struct Cells {
+  TfoOutput pixels;   /* [cells, taps], where a short cell repeats its last pixel */
+  TfoOutput is_first; /* false for those repeats */
+} Cells;
+
+/* The op's inputs end with the boundaries of the rows and of the columns. */
+static Cells cells_along(TfoScope *s, const Backward *b, int axis) {
+  TfoOutput cuts = as_dtype(s, boundaries(s, b->x[b->input_count - 3 + axis]), TFO_INT32);
+  cuts = flattened(s, cuts);
+  TfoOutput first = with_axis(s, span_of(s, cuts, 0, 0, -1), 1);
+  TfoOutput end =
+      shifted(s, flag_of(b, "overlapping"), with_axis(s, span_of(s, cuts, 0, 1, TO_THE_END), 1));
+  end = tfo_minimum(s, end, dim_of(s, b->y[0], axis));
+  TfoOutput widest = tfo_max(s, minus(s, end, first), tfo_i32s(s, TFO_INTS(0, 1)));
+  TfoOutput pixels = plus(s, first, counting(s, tfo_maximum(s, widest, tfo_i32(s, 1))));
+  return (Cells){tfo_minimum(s, pixels, shifted(s, -1, end)), tfo_less(s, pixels, end)};
+}
+
+static void fractional_avg_pool_grad_grad(TfoScope *s, const Backward *b) {
+  TfoOutput means = b->dy[0];
+  for (int axis = 1; axis <= 2; axis++) {
+    Cells cells = cells_along(s, b, axis);
+    TfoOutput shares = as_dtype_of(s, cells.is_first, means);
+    shares = over(s, shares, sum_along(s, shares, 1));
+    TfoOutput taps = tfo_gather_v2(s, means, cells.pixels, tfo_i32(s, axis));
+    means =
+        tfo_einsum(s, TFO_OUTPUTS(taps, shares), axis == 1 ? "bitwc,it->biwc" : "bhjtc,jt->bhjc");
+  }
+  b->dx[1] = means;
+}
+
+/* Columns come first, so that a tie goes to the earliest row, as it does in the op. */
+static void fractional_max_pool_grad_grad(TfoScope *s, const Backward *b) {
+  TfoOutput image = b->x[0], picked = b->dy[0];
+  for (int axis = 2; axis >= 1; axis--) {
+    TfoOutput pixels = cells_along(s, b, axis).pixels, along = tfo_i32(s, axis);
+    TfoOutput taps = tfo_gather_v2(s, image, pixels, along);
+    picked = at_first_maxima(s, tfo_gather_v2(s, picked, pixels, along), taps, axis + 1);
+    image = tfo_max(s, taps, tfo_i32(s, axis + 1));
+  }
+  b->dx[2] = picked;
 }
 
 static void max_pool_grad_grad_v2_grad(TfoScope *s, const Backward *b) {
@@ -142,7 +186,9 @@ const RuleRow pooling_rules[] = {
     {"AvgPool3DGrad", avg_pool3d_grad_grad},
     {"AvgPoolGrad", avg_pool_grad_grad},
     {"FractionalAvgPool", fractional_avg_pool_grad},
+    {"FractionalAvgPoolGrad", fractional_avg_pool_grad_grad},
     {"FractionalMaxPool", fractional_max_pool_grad},
+    {"FractionalMaxPoolGrad", fractional_max_pool_grad_grad},
     {"MaxPool", max_pool_grad},
     {"MaxPool3D", max_pool3d_grad},
     {"MaxPool3DGrad", max_pool3d_grad_grad},

@@ -38,17 +38,25 @@ static void gru_block_cell_grad(TfoScope *s, const Backward *b) {
   b->dx[5] = candidate.bias;
 }
 
+/* x where the cell state `cs` was not clipped, and zero elsewhere. */
+static TfoOutput unless_clipped(TfoScope *s, const Backward *b, TfoOutput cs, TfoOutput x) {
+  double clip = tfo_op_attr(b->op, "cell_clip").f;
+  if (clip <= 0) return x;
+  TfoOutput limit =
+      as_dtype_of(s, number(s, op_output(b->op, 1), clip), cs); /* as it was rounded */
+  return only_where(s, tfo_less(s, tfo_abs(s, cs), limit), x);
+}
+
 /* cs = clip(i ci + f cs_prev) and h = o tanh(cs). With peepholes, i and f see cs_prev and o sees
  * cs. */
 static void lstm_block_cell_grad(TfoScope *s, const Backward *b) {
   bool peeps = flag_of(b, "use_peephole");
-  double clip = tfo_op_attr(b->op, "cell_clip").f;
   TfoOutput before = b->x[1], dh = b->dy[6];
   TfoOutput i = b->y[0], cs = b->y[1], f = b->y[2], o = b->y[3], ci = b->y[4], co = b->y[5];
   TfoOutput d_o = tfo_sigmoid_grad(s, o, plus(s, b->dy[3], times(s, dh, co)));
   TfoOutput dcs = plus(s, b->dy[1], tfo_tanh_grad(s, co, plus(s, b->dy[5], times(s, dh, o))));
   if (peeps) dcs = plus(s, dcs, times(s, d_o, b->x[6]));
-  if (clip > 0) dcs = only_where(s, tfo_less(s, tfo_abs(s, cs), number(s, cs, clip)), dcs);
+  dcs = unless_clipped(s, b, cs, dcs);
   TfoOutput di = tfo_sigmoid_grad(s, i, plus(s, b->dy[0], times(s, dcs, ci)));
   TfoOutput df = tfo_sigmoid_grad(s, f, plus(s, b->dy[2], times(s, dcs, before)));
   TfoOutput dci = tfo_tanh_grad(s, ci, plus(s, b->dy[4], times(s, dcs, i)));
@@ -66,15 +74,18 @@ static void lstm_block_cell_grad(TfoScope *s, const Backward *b) {
   b->dx[6] = batch_sum(s, times(s, d_o, cs));
 }
 
-/* The fused kernel takes the gradients of the cell state and of the output alone. */
+/* The fused kernel takes the gradients of the cell state and of the output alone. It ignores the
+ * clipping, but nothing passes through a state whose input and forget gates are shut. */
 static void fused_lstm_grad(TfoScope *s, const Backward *b, const char *type) {
   static const char *const gates[] = {"i", NULL, "f", "o", "ci", "co"};
   for (size_t i = 0; i < COUNT_OF(gates); i++) {
     if (gates[i]) refuse_output(s, b, i, gates[i]);
   }
-  TfoOutputs forward =
-      scope_join(s, (TfoOutputs){b->x, b->input_count}, (TfoOutputs){b->y, b->output_count});
-  TfoOp *op = sibling_op(s, b, type, scope_join(s, forward, TFO_OUTPUTS(b->dy[1], b->dy[6])));
+  const TfoOutput *y = b->y;
+  TfoOutputs rest =
+      TFO_OUTPUTS(unless_clipped(s, b, y[1], y[0]), y[1], unless_clipped(s, b, y[1], y[2]), y[3],
+                  y[4], y[5], y[6], b->dy[1], b->dy[6]);
+  TfoOp *op = sibling_op(s, b, type, scope_join(s, (TfoOutputs){b->x, b->input_count}, rest));
   for (size_t i = 1; i < b->input_count; i++) {
     b->dx[i] = (TfoOutput){op, (int)i - 1};
     if (i > 1) b->dx[i] = zeros_if_empty(s, b->y[6], b->dx[i]);

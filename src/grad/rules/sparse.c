@@ -85,11 +85,36 @@ static void sparse_tensor_dense_mat_mul_grad(TfoScope *s, const Backward *b) {
   b->dx[1] = flip_sparse ? conjugate(s, sums) : sums;
 }
 
-static void sparse_reduce_sum_grad(TfoScope *s, const Backward *b) {
+static TfoOutput flat_indices(TfoScope *s, TfoOutput indices, TfoOutput shape) {
+  TfoOutput strides = tfo_cumprod(s, shape, tfo_i32(s, 0), .exclusive = true, .reverse = true);
+  return tfo_sum(s, times(s, indices, strides), tfo_i32(s, 1));
+}
+
+/* The output that has a reduction's values. */
+static size_t reduced_output(const Backward *b) { return b->output_count > 1; }
+
+/* Which of those values each element goes into. A sparse result has its indices in order. */
+static TfoOutput reduced_places(TfoScope *s, const Backward *b) {
   TfoOutput axes = from_front(s, flattened(s, b->x[3]), dim_of(s, b->x[2], 0));
   TfoOutput kept = tfo_tensor_scatter_update(s, b->x[2], with_axis(s, axes, 1),
                                              tfo_ones_like(s, as_dtype(s, axes, TFO_INT64)));
-  b->dx[1] = tfo_gather_nd(s, tfo_reshape(s, b->dy[0], kept), broadcast_indices(s, b->x[0], kept));
+  TfoOutput places = flat_indices(s, broadcast_indices(s, b->x[0], kept), kept);
+  if (b->output_count == 1) return places;
+  TfoOutput present = with_axis(s, flat_indices(s, b->y[0], b->y[2]), 0);
+  return flattened(s, tfo_lower_bound(s, present, with_axis(s, places, 0)));
+}
+
+static void sparse_reduce_sum_grad(TfoScope *s, const Backward *b) {
+  b->dx[1] = tfo_gather(s, flattened(s, b->dy[reduced_output(b)]), reduced_places(s, b));
+}
+
+/* Ties share the gradient equally. */
+static void sparse_reduce_max_grad(TfoScope *s, const Backward *b) {
+  TfoOutput y = flattened(s, b->y[reduced_output(b)]), dy = flattened(s, b->dy[reduced_output(b)]);
+  TfoOutput places = reduced_places(s, b);
+  TfoOutput chosen = as_dtype_of(s, tfo_equal(s, b->x[1], tfo_gather(s, y, places)), y);
+  TfoOutput shares = tfo_div_no_nan(s, dy, sum_into_places(s, chosen, places, y));
+  b->dx[1] = times(s, chosen, tfo_gather(s, shares, places));
 }
 
 /* The indices in order, each with the place that it had among the inputs. */
@@ -212,6 +237,7 @@ static void sparse_slice_grad_grad(TfoScope *s, const Backward *b) {
 
 const RuleRow sparse_rules[] = {
     {"RaggedFillEmptyRows", fill_empty_rows_grad},
+    {"RaggedFillEmptyRowsGrad", sparse_fill_empty_rows_grad_grad},
     {"RaggedGather", ragged_gather_grad},
     {"RaggedTensorToSparse", ragged_tensor_to_sparse_grad},
     {"RaggedTensorToTensor", ragged_tensor_to_tensor_grad},
@@ -223,7 +249,10 @@ const RuleRow sparse_rules[] = {
     {"SparseDenseCwiseMul", sparse_dense_cwise_mul_grad},
     {"SparseFillEmptyRows", fill_empty_rows_grad},
     {"SparseFillEmptyRowsGrad", sparse_fill_empty_rows_grad_grad},
+    {"SparseReduceMax", sparse_reduce_max_grad},
+    {"SparseReduceMaxSparse", sparse_reduce_max_grad},
     {"SparseReduceSum", sparse_reduce_sum_grad},
+    {"SparseReduceSumSparse", sparse_reduce_sum_grad},
     {"SparseReorder", sparse_reorder_grad},
     {"SparseSlice", sparse_slice_grad},
     {"SparseSliceGrad", sparse_slice_grad_grad},

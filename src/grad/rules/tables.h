@@ -6,7 +6,9 @@
 
 extern const RuleRow activation_rules[];
 extern const RuleRow binary_rules[];
+extern const RuleRow bincount_rules[];
 extern const RuleRow cell_rules[];
+extern const RuleRow composite_rules[];
 extern const RuleRow compressed_rules[];
 extern const RuleRow step_rules[];
 extern const RuleRow constant_rules[];

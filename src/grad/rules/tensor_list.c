@@ -74,7 +74,8 @@ static void split_grad(TfoScope *s, const Backward *b) {
 static void gather_grad(TfoScope *s, const Backward *b) {
   TfoUniqueOutputs unique = tfo_unique(s, b->x[1]);
   TfoOutput sums = sum_by_segment(s, backward_dy(b, 0), unique.idx, tfo_size(s, unique.y));
-  b->dx[0] = tfo_tensor_list_scatter_into_existing_list(s, blank_list(s, b), sums, unique.y);
+  b->dx[0] = tfo_tensor_list_scatter_into_existing_list(scope_unguarded(s), blank_list(s, b), sums,
+                                                        unique.y);
 }
 
 /* Of the rows that are scattered to one place, the last stays. */
