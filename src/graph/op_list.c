@@ -22,6 +22,7 @@ void graph_append(Graph *graph, TfoOp *op) {
   for (int i = 0; i < op->control_count; i++) op->writes |= op->control_inputs[i]->writes;
   if (op->def->has_refs) graph->flags |= GRAPH_HAS_REFS;
   if (op->def->traits & TRAIT_ENTERS_LOOP) graph->flags |= GRAPH_HAS_FRAMES;
+  if (op->def->traits & TRAIT_SWITCH) graph->flags |= GRAPH_HAS_SWITCHES;
   unsigned flags = op->def->is_stateful && flags_of_op ? flags_of_op(op) : 0;
   if (flags) graph->flags |= flags;
   map_put(&graph->ops, op->name, op);

@@ -8,7 +8,8 @@ typedef enum GraphFlag {
   GRAPH_HAS_REFS = 1 << 0, /* some op uses reference types, whose memory changes in place */
   GRAPH_NEEDS_SOFT_PLACEMENT = 1 << 1, /* some op may ask for a device that is not there */
   GRAPH_MAY_NEED_SPLIT = 1 << 2,       /* see exec/split.h */
-  GRAPH_HAS_FRAMES = 1 << 3            /* some op enters a loop of TensorFlow 1's kind */
+  GRAPH_HAS_FRAMES = 1 << 3,           /* some op enters a loop of TensorFlow 1's kind */
+  GRAPH_HAS_SWITCHES = 1 << 8          /* some op may leave an output without a value */
 } GraphFlag;
 
 /* The flags that any op so far has raised. Any thread may call this. */

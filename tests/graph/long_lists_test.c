@@ -1,4 +1,6 @@
 /* Captures, control inputs and products in numbers past those that get a short way. */
+#include <math.h>
+
 #include "support/support.h"
 
 enum { MANY = 300 };
@@ -37,6 +39,30 @@ static void an_op_waits_once_for_each_of_many_control_inputs(void **state) {
   assert_value(s, read, "int32[] 300");
 }
 
+static void a_prepared_call_waits_for_thousands_of_ops(void **state) {
+  enum { COUNT = 2100, RUNS = 12 };
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SCALAR);
+  TfoOp *all[COUNT] = {tfo_check_numerics(s, x, "the first").op};
+  for (int i = 1; i < COUNT; i++) all[i] = tfo_no_op(s);
+  TfoOutput y = tfo_neg(s, x, .control_inputs = {all, COUNT});
+  TfoSession *session;
+  TfoCall *call;
+  TfoTensor *fed, *result;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(tfo_call_new(session, TFO_OUTPUTS(x), TFO_OUTPUTS(y), TFO_NO_OPS, &call));
+  assert_ok(tfo_tensor_new(TFO_FLOAT, TFO_SCALAR, &(float){2}, &fed));
+  for (int i = 0; i < RUNS; i++) {
+    assert_ok(tfo_call_run(call, TFO_TENSORS(fed), &result));
+    assert_tensor(result, "float[] -2");
+  }
+  *(float *)tfo_tensor_mutable_data(fed) = NAN;
+  assert_fails(tfo_call_run(call, TFO_TENSORS(fed), &result), TFO_INVALID_ARGUMENT, "the first");
+  tfo_tensor_free(fed);
+  tfo_call_free(call);
+  tfo_session_free(session);
+}
+
 static void assert_waits(TfoScope *scope, TfoOps expected) {
   TfoOps waits = tfo_op_control_inputs(tfo_no_op(scope));
   assert_int_equal(waits.count, expected.count);
@@ -70,6 +96,7 @@ static void a_long_product_has_its_first_and_second_derivative(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(captures_come_once_in_the_order_of_first_use),
+      graph_test(a_prepared_call_waits_for_thousands_of_ops),
       graph_test(an_op_waits_once_for_each_of_many_control_inputs),
       graph_test(sibling_scopes_keep_their_own_control_inputs),
       graph_test(a_long_product_has_its_first_and_second_derivative),

@@ -202,7 +202,7 @@ static TfoError *import_merge(Import *import, const TfoOp *op, FlatValue *const 
 
 static bool passes_on(const TfoOp *op) {
   static const char *const types[] = {
-      "Identity",        "IdentityN", "NoOp",        "PlaceholderWithDefault",
+      "Identity",        "IdentityN", "NoOp",        "ControlTrigger", "PlaceholderWithDefault",
       "PreventGradient", "Snapshot",  "StopGradient"};
   for (size_t i = 0; i < COUNT_OF(types); i++)
     if (op_is(op, types[i])) return true;
