@@ -13,8 +13,8 @@ enum { OP_MAX_PORTS = 1 << 22 };
 typedef struct Draft Draft;
 
 /* For guards, which run once the inputs and attrs have passed the general checks. A guard may
- * refuse the op, or build ops that check values at run time and pass them to draft_after; it never
- * changes inputs or attrs. In an eager scope those ops fail at once, which stops the op too. */
+ * refuse the op, or build ops that check values at run time and pass them to draft_after. In an
+ * eager scope those ops fail at once, which stops the op too. A guard never changes attrs. */
 
 TfoScope *draft_scope(const Draft *draft);
 const OpDef *draft_def(const Draft *draft);
@@ -50,6 +50,10 @@ bool draft_check(Draft *draft, TfoError *error);
 
 /* Makes the op wait for `check`. */
 void draft_after(Draft *draft, TfoOp *check);
+
+/* Gives a single input another value of the same dtype, which the guard built in the draft's scope,
+ * and on which the kernel gives what the op promises for the first. */
+void draft_replace_input(Draft *draft, int position, TfoOutput value);
 
 /* Builds an op of the same type and attrs on other inputs, laid end to end, without its guard. */
 TfoOp *op_clone(TfoScope *scope, const TfoOp *op, TfoOutputs inputs, TfoOps control_inputs);

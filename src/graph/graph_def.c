@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "engine/status.h"
+#include "graph/call_depth.h"
 #include "graph/op.h"
 #include "graph/private.h"
 #include "graph/scope.h"
@@ -30,7 +31,7 @@ static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
 }
 
 /* Protobuf skips what it does not know, so the engine takes many other files for an empty graph. */
-static TfoError *check_message(TfoBytes graph_def) {
+static TfoError *check_message(TfoScope *scope, TfoBytes graph_def) {
   if (graph_def.size > MESSAGE_LIMIT) return error_invalid("a GraphDef holds less than 2 GiB");
   if (!graph_def.data || !graph_def.size) return error_invalid("the GraphDef is empty");
   Pb__GraphDef *graph = pb__graph_def__unpack(NULL, graph_def.size, graph_def.data);
@@ -39,13 +40,14 @@ static TfoError *check_message(TfoBytes graph_def) {
                         : error_invalid(
                               "this is not a binary GraphDef: it is cut short or damaged, or is "
                               "text, a SavedModel or another format");
+  if (!error) error = call_depth_check_import(scope, graph);
   pb__graph_def__free_unpacked(graph, NULL);
   return error;
 }
 
 TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
   TRY(check_scope(scope));
-  TRY(check_message(graph_def));
+  TRY(check_message(scope, graph_def));
   const TfoOp *last = scope->graph->last;
   TRY(import(scope, graph_def));
   TRY(graph_adopt(scope->graph));

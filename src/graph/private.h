@@ -151,6 +151,7 @@ struct TfoFunction {
   const char *name;           /* final once `engine` is set */
   TF_Function *engine;        /* NULL while the body is open */
   Effect effect;              /* the strongest in the body */
+  int call_depth;             /* 0 until call_depth.c has measured it */
   TfoDTypes parameter_dtypes; /* all of them, captures included */
   TfoDTypes result_dtypes;
   TfoShapes result_shapes;

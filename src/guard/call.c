@@ -1,6 +1,7 @@
 /* Ops that call functions. The engine checks signatures only when it runs them, or not at all. */
 #include <tfops/tensor.h>
 
+#include "graph/call_depth.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "guard/guard.h"
@@ -95,8 +96,10 @@ static bool check_call(Draft *draft, const char *attr, const TfoFunction *functi
 }
 
 static void guard_call(TfoScope *scope, Draft *draft) {
-  (void)scope;
-  check_call(draft, "f", draft_attr(draft, "f").function, "args");
+  const TfoFunction *function = draft_attr(draft, "f").function;
+  if (check_call(draft, "f", function, "args") && !scope_function(scope) &&
+      !scope_root_is_eager(scope))
+    draft_check(draft, call_depth_check(function));
 }
 
 static void guard_if(TfoScope *scope, Draft *draft) {

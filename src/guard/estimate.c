@@ -5,10 +5,12 @@
 #include <tfops/eager.h>
 #include <tfops/ops.h>
 
+#include "engine/extra_api.h"
 #include "graph/attr.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "guard/formula.h"
+#include "guard/guard.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
@@ -77,7 +79,7 @@ static Estimate of_tensor(Subject *subject, TfoTensor *tensor) {
   return values;
 }
 
-static TfoOutput source_of(TfoOutput value) {
+TfoOutput guard_source(TfoOutput value) {
   if (!value.op) return value;
   value = function_origin(value);
   while (op_is(value.op, "Identity") && op_input_count(value.op) == 1)
@@ -86,7 +88,7 @@ static TfoOutput source_of(TfoOutput value) {
 }
 
 static Estimate shape_of_variable(Subject *subject, TfoOutput handle) {
-  TfoOutput source = source_of(handle);
+  TfoOutput source = guard_source(handle);
   TfoShape declared = TFO_UNKNOWN_SHAPE;
   if (op_is(source.op, "VarHandleOp"))
     declared = tfo_op_attr(source.op, "shape").shape;
@@ -119,7 +121,7 @@ static Estimate values_of_attr(Subject *subject, TfoAttr attr) {
 }
 
 static Estimate values_of(Subject *subject, const char *name) {
-  TfoOutput input = subject_input(subject, name), source = source_of(input);
+  TfoOutput input = subject_input(subject, name), source = guard_source(input);
   if (!input.op) return values_of_attr(subject, subject_attr(subject, name));
   if (op_is(source.op, "Shape") || op_is(source.op, "ShapeN"))
     if (!op_is_eager(source.op))
@@ -142,7 +144,7 @@ static Bounds items_of(const Subject *subject, const char *name) {
 }
 
 static Estimate declared(Subject *subject, const Formula *formula) {
-  TfoOp *maker = source_of(subject_input(subject, formula->name)).op;
+  TfoOp *maker = guard_source(subject_input(subject, formula->name)).op;
   bool declares = op_has_trait(maker, TRAIT_MAKES_DATASET) ||
                   op_is(maker, "RaggedTensorToVariant") ||
                   (maker && def_attr_position(op_def(maker), "shared_name") != NO_ATTR);
@@ -234,6 +236,18 @@ static bool is_constant(TfoOutput input) {
   return value;
 }
 
+/* The engine's optimizer replaces an op whose static shape is empty, so no kernel sees it. */
+static bool reaches_onednn(const Subject *subject) {
+  if (!subject->inputs || !onednn_is_on()) return false;
+  TfoDType dtype = tfo_output_dtype(subject->inputs[0].data[0]);
+  if (dtype != TFO_FLOAT && dtype != TFO_BFLOAT16 && dtype != TFO_HALF) return false;
+  for (int i = 0; i < subject->def->input_count; i++) {
+    TfoOutput input = subject->inputs[i].data[0];
+    if (op_is_eager(input.op) || shape_count(tfo_output_shape(input)) < 0) return true;
+  }
+  return false;
+}
+
 static Estimate of_two(Subject *subject, const Formula *formula, Estimate a) {
   FormulaKind kind = formula->kind;
   if (kind == FORMULA_SAME) return scalar(same(a, formula_estimate(subject, formula->b)));
@@ -251,6 +265,7 @@ Estimate formula_estimate(Subject *subject, const Formula *formula) {
     case FORMULA_STARTS: return scalar(starts(subject_attr(subject, formula->name), formula->text));
     case FORMULA_CONSTANT:
       return scalar(exactly(is_constant(subject_input(subject, formula->name))));
+    case FORMULA_ONEDNN: return scalar(exactly(reaches_onednn(subject)));
     case FORMULA_CHOICE:
       return formula_estimate(
           subject, formula_estimate(subject, formula->c).all.low ? formula->a : formula->b);

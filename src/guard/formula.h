@@ -30,6 +30,7 @@ typedef enum FormulaKind {
   /* Conditions. */
   FORMULA_STARTS,   /* a string attr starts with `text` */
   FORMULA_CONSTANT, /* an input is a constant in a graph, which shape functions read */
+  FORMULA_ONEDNN,   /* oneDNN's kernel would run the op, even if its result is empty */
   FORMULA_EQUAL,
   FORMULA_SAME,    /* two vectors */
   FORMULA_ORDERED, /* a is at most b */

@@ -13,6 +13,7 @@ typedef struct GuardRow {
 
 /* Each table ends with a NULL type. An op type has one row in all. */
 extern const GuardRow call_guards[];
+extern const GuardRow repair_guards[];
 extern const GuardRow snapshot_guards[];
 extern const GuardRow sparse_guards[];
 extern const GuardRow tensor_array_guards[];
@@ -29,6 +30,9 @@ TFO_MUST_USE TfoError *guard_graph_def(const Pb__GraphDef *graph);
 
 /* Whether an op type has rules or a function. */
 bool guard_exists(const char *type);
+
+/* The value that another hands on, through captures and Identity ops. */
+TfoOutput guard_source(TfoOutput value);
 
 /* An Assert with EFFECT_CHECKS, in a scope from scope_for_checks. Some op must wait for it. */
 TfoOp *guard_assert(TfoScope *checks, TfoOutput holds, TfoOutputs shown);

@@ -11,6 +11,15 @@
   RULE(SHAPE(x), BOTH(EQUAL(SIZE(x, 0), AT(v, 0)), EQUAL(CHANNELS(SHAPE(x)), CHANNELS(v))), \
        "must have the batch size and the channels of '" words "'")
 
+/* Where no window fits, oneDNN gives unwritten memory in the shape of the input. */
+#define PADS(i) CHOICE(STARTS(data_format, "NC"), SUM(SPAN(VALUES(explicit_paddings), 2 * (i) + 4, 2 * (i) + 6)), \
+                       SUM(SPAN(VALUES(explicit_paddings), 2 * (i) + 2, 2 * (i) + 4)))
+#define FITS(i, pads) \
+  BELOW(MINUS(TIMES(MINUS(SIZE(filter, i), N(1)), AT(PLACES(VALUES(dilations)), i)), pads), AT(PLACES(SHAPE(input)), i))
+#define HOLDS_A_WINDOW(fits) \
+  RULE(SHAPE(input), EITHER(EITHER(NOT(REACHES_ONEDNN), STARTS(padding, "SAME")), EITHER(fits, IS_EMPTY(input))), \
+       "with oneDNN it must be at least as large as the window")
+
 /* The forward op's static shape is one short of the sequence that it gives. */
 #define CUTS(x, i) \
   RULE(SHAPE(x), ORDERED(COUNT(x), PLUS(SIZE(orig_output, i), N(1))), "must not cut more cells than 'orig_output' has")
@@ -27,7 +36,9 @@ const RuleRow network_rule_rows[] = {
     ROW("Conv2D|DepthwiseConv2dNative", IS_AT_LEAST(explicit_paddings, 0),
         RULE(ITEMS(explicit_paddings), EITHER(EQUAL(ITEMS(explicit_paddings), N(0)), EQUAL(ITEMS(explicit_paddings), N(8))),
              "must have 8, or none")),
-    ROW("Conv3D", HAS_RANK_FROM(input, 5), HAS_WINDOWS(dilations, 5)),
+    ROW("Conv2D|DepthwiseConv2dNative", HOLDS_A_WINDOW(BOTH(FITS(0, PADS(0)), FITS(1, PADS(1))))),
+    ROW("Conv3D", HAS_RANK_FROM(input, 5), HAS_WINDOWS(dilations, 5),
+        HOLDS_A_WINDOW(BOTH(FITS(0, N(0)), BOTH(FITS(1, N(0)), FITS(2, N(0)))))),
     ROW("Conv", IS_AT_LEAST(strides, 1), IS_AT_LEAST(dilations, 1),
         RULE(SHAPE(filter), EQUAL(PLUS(RANK(filter), VALUE(batch_dims)), PLUS(RANK(input), N(1))),
              "must have one axis more than an example of 'input'")),
@@ -37,6 +48,8 @@ const RuleRow network_rule_rows[] = {
              "must hold 4 sizes, or the height and width"),
         IS_A_SHAPE(input_sizes)),
     ROW("DepthwiseConv2dNativeBackpropInput", HOLDS_SIZES(input_sizes, 4)),
+    ROW("@(Conv2D|DepthwiseConv2dNative)BackpropFilter", HOLDS_SIZES(filter_sizes, 4)),
+    ROW("Conv3DBackpropFilterV2", HOLDS_SIZES(filter_sizes, 5)),
     ROW("Conv3DBackpropInputV2", HOLDS_SIZES(input_sizes, 5),
         RULE(SHAPE(filter), EITHER(NOT(IS_EMPTY(filter)), EQUAL(PRODUCT(VALUES(input_sizes)), N(0))),
              "must not be empty")),
@@ -47,6 +60,11 @@ const RuleRow network_rule_rows[] = {
     ROW("Conv3DBackprop*V2", HAS_RANK(input, 5), HAS_RANK(out_backprop, 5), HAS_WINDOWS(dilations, 5)),
     ROW("Fused*PadConv2D", HAS_RANK(input, 4)),
     ROW("QuantizedConv2D", IS_NOT_EMPTY(filter)),
+    ROW("Quantized@(Conv2D?|Depthwise|MatMul?)*", HAS_ONE_VALUE(min_input), HAS_ONE_VALUE(max_input), HAS_ONE_VALUE(min_a),
+        HAS_ONE_VALUE(max_a), HAS_ONE_VALUE(min_freezed_output), HAS_ONE_VALUE(max_freezed_output),
+        HAS_ONE_VALUE(min_summand), HAS_ONE_VALUE(max_summand), IS_NOT_EMPTY(min_filter), HAS_SHAPE_OF(max_filter, min_filter),
+        IS_NOT_EMPTY(min_b), HAS_SHAPE_OF(max_b, min_b), HAS_RANK(input, 4), HAS_RANK(filter, 4), HAS_RANK(bias, 1),
+        HAS_WINDOWS(dilations, 4)),
     ROW("UniformQuantizedConvolution*", IS_NOT_EMPTY(rhs)),
 
     ROW("AvgPoolGrad", HOLDS_SIZES(orig_input_shape, 4), HAS_RANK(grad, 4)),

@@ -45,6 +45,7 @@ TFO_MUST_USE TfoError *guard_known(Subject *subject);
 #define DECLARED(x, attr) FORMULA(DECLARED, .name = #x, .text = #attr)
 #define STARTS(x, start)  FORMULA(STARTS, .name = #x, .text = (start))
 #define IS_CONSTANT(x)    FORMULA(CONSTANT, .name = #x)
+#define REACHES_ONEDNN    FORMULA(ONEDNN, .name = NULL)
 #define SPAN(v, i, j)     FORMULA(SPAN, .a = (v), .from = (i), .to = (j))
 #define STEPS(v)          FORMULA(STEPS, .a = (v))
 #define LENGTH(v)         FORMULA(LENGTH, .a = (v))

@@ -65,9 +65,7 @@ static void var_handle(TfoScope *s, Draft *draft) {
 }
 
 static const TfoOp *declaration_of(TfoOutput handle) {
-  handle = function_origin(handle);
-  while (op_is(handle.op, "Identity") && op_input_count(handle.op) == 1)
-    handle = function_origin(op_input(handle.op, 0));
+  handle = guard_source(handle);
   return op_is(handle.op, "VarHandleOp") ? handle.op : NULL;
 }
 

@@ -147,7 +147,7 @@ static void a_long_chain_needs_no_stack(void **state) {
   walk_free(&job.walk);
 }
 
-/* No op calls the outermost function, since the engine would recurse to infer its shapes. */
+/* No op calls the outermost function, since that is past the limit. */
 static void deep_nesting_needs_no_stack(void **state) {
   enum { DEPTH = 4000 };
   TfoScope *s = *state;

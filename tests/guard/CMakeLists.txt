@@ -1,6 +1,9 @@
 tfops_test(dataset_test SOURCES ../data/reader.c LIBRARIES deps::z)
-tfops_test(graph_def_test)
+tfops_test(graph_def_test INTERNAL SOURCES ../graph/deep.c)
 tfops_test(operand_test)
+get_test_property(guard/operand_test ENVIRONMENT environment)
+set_tests_properties(guard/operand_test PROPERTIES ENVIRONMENT
+                     "${environment};TF_ENABLE_ONEDNN_OPTS=1")
 tfops_test(rule_test INTERNAL SOURCES ../model/frozen_pair.c ../model/sample.c)
 tfops_test(snapshot_test)
 tfops_test(sparse_test)

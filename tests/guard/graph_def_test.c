@@ -1,7 +1,9 @@
-/* Imported nodes pass no builder, so a damaged constant is refused as the graph loads. */
+/* Imported nodes pass no builder, so a damaged constant or an endless call is refused as the graph
+ * loads. */
 #include <string.h>
 
-#include "support/support.h"
+#include "graph/call_depth.h"
+#include "graph/deep.h"
 
 static void return_constant(TfoScope *s, TfoOutputs args, void *user) {
   (void)args, (void)user;
@@ -37,10 +39,42 @@ static void a_damaged_constant_in_a_function_is_refused(void **state) {
   assert_damage_is_refused(s);
 }
 
+static void a_function_that_calls_itself_is_never_called(void **state) {
+  TfoScope *s = *state, *other = tfo_scope_new();
+  TfoFunction *again = import_recursive_function(s);
+  TfoOutputs x = TFO_OUTPUTS(tfo_f32(s, 1));
+  tfo_function_call(s, again, x);
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "function 'again' calls itself");
+  tfo_if(s, tfo_bool(s, true), x, TFO_DTYPES(TFO_FLOAT), again, again, .name = "choice");
+  TfoBytes graph;
+  assert_ok(tfo_graph_save_bytes(s, &graph));
+  assert_fails(tfo_graph_load_bytes(other, graph), TFO_INVALID_ARGUMENT,
+               "choice: function 'again' calls itself");
+  tfo_scope_free(other);
+  tfo_bytes_free(&graph);
+}
+
+static void negate_again(TfoScope *s, TfoOutputs args, void *inner) {
+  tfo_function_return(s, tfo_function_call(s, inner, args));
+}
+
+static void calls_nest_up_to_the_limit(void **state) {
+  TfoScope *s = *state;
+  TfoOutputs x = TFO_OUTPUTS(tfo_f32(s, 1));
+  TfoFunction *deepest = nested_negation(s, MAX_CALL_DEPTH);
+  tfo_function_call(s, deepest, x);
+  assert_scope_ok(s);
+  tfo_function_call(
+      s, tfo_function(s, "f", TFO_SPECS({TFO_FLOAT, TFO_SCALAR}), negate_again, deepest), x);
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "nested more than 1000 deep");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(a_damaged_constant_in_the_graph_is_refused),
       graph_test(a_damaged_constant_in_a_function_is_refused),
+      graph_test(a_function_that_calls_itself_is_never_called),
+      graph_test(calls_nest_up_to_the_limit),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,4 +1,4 @@
-/* Each refused op here would abort the engine in at least one mode. */
+/* Each op here would abort the engine, or go wrong, in at least one mode. */
 #include "support/support.h"
 
 #define assert_refused(text) assert_scope_fails(s, TFO_INVALID_ARGUMENT, text)
@@ -54,11 +54,80 @@ static void axes_indices_and_lengths_are_checked(void **state) {
   assert_value(s, tfo_shape(s, tfo_transpose(s, matrix, INTS(1, 0))), "int32[2] [3, 2]");
 }
 
+/* The value, with no static shape. */
+static TfoOutput hidden(TfoScope *s, TfoOutput value) {
+  return tfo_placeholder_with_default(s, value, TFO_UNKNOWN_SHAPE);
+}
+
+static void an_image_smaller_than_its_window_gives_nothing_or_an_error(void **state) {
+  TfoScope *s = *state;
+  TfoOutput image = ONES(1, 2, 3, 1), filter = ONES(2, 2, 1, 1);
+  const TfoInts wide = TFO_INTS(1, 2, 1, 1), pads = TFO_INTS(0, 0, 0, 1, 0, 0, 0, 0);
+  assert_value(s,
+               tfo_conv2d(s, hidden(s, image), filter, STEPS, "EXPLICIT", .dilations = wide,
+                          .explicit_paddings = pads),
+               "float[1,1,2,1] [[[[2], [2]]]]");
+  TfoOutput y = tfo_conv2d(s, hidden(s, image), filter, STEPS, "VALID", .dilations = wide);
+  TfoTensor *value = NULL;
+  TfoError *error = tfo_scope_take_error(s);
+  if (!error) error = try_evaluate(s, y, &value);
+  if (error)
+    assert_fails(error, TFO_INVALID_ARGUMENT, "at least as large as the window");
+  else
+    assert_int_equal(tfo_tensor_count(value), 0);
+  tfo_tensor_free(value);
+}
+
+/* The engine's static shape for the boundaries is one too short. */
+static void a_fractional_pooling_feeds_its_own_adjoint(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_reshape(s, tfo_f32s(s, TFO_FLOATS(1, 2, 4, 3, 0, 0, 0, 0)), INTS(1, 2, 4, 1));
+  TfoFractionalMaxPoolOutputs y = tfo_fractional_max_pool(s, x, TFO_FLOATS(1, 2, 2, 1));
+  TfoOutput dx = tfo_fractional_max_pool_grad(s, x, y.output, y.output, y.row_pooling_sequence,
+                                              y.col_pooling_sequence);
+  assert_value(s, tfo_reshape(s, dx, INTS(-1)), "float[8] [0, 2, 4, 0, 0, 0, 0, 0]");
+}
+
+static void a_list_that_a_scatter_lengthens_has_zeros_in_its_gaps(void **state) {
+  TfoScope *s = *state;
+  TfoOutput list = tfo_tensor_list_from_tensor(s, tfo_reshape(s, INTS(7), INTS(1, 1)), INTS(1));
+  list = tfo_tensor_list_scatter_into_existing_list(s, list, tfo_reshape(s, INTS(9), INTS(1, 1)),
+                                                    INTS(3));
+  assert_value(s, tfo_tensor_list_stack(s, list, INTS(1), TFO_INT32),
+               "int32[4,1] [[7], [0], [0], [9]]");
+}
+
+static void an_op_that_works_in_place_changes_no_constant(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_f32s(s, TFO_FLOATS(1, 2));
+  TfoOutput y = tfo_inplace_add(s, x, INTS(1), tfo_f32s(s, TFO_FLOATS(5)));
+  assert_value(s, tfo_concat_v2(s, TFO_OUTPUTS(y, x), tfo_i32(s, 0)), "float[4] [1, 7, 1, 2]");
+}
+
+static void an_op_that_works_in_place_changes_no_fed_tensor(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT);
+  TfoOutput y = tfo_inplace_update(s, x, INTS(1), tfo_f32s(s, TFO_FLOATS(5)));
+  TfoSession *session;
+  TfoTensor *fed, *result;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(tfo_tensor_new(TFO_FLOAT, TFO_SHAPE(2), ((float[]){1, 2}), &fed));
+  assert_ok(tfo_session_run(session, TFO_FEEDS({x, fed}), TFO_OUTPUTS(y), TFO_NO_OPS, &result));
+  assert_tensor(result, "float[2] [1, 5]");
+  assert_tensor(fed, "float[2] [1, 2]");
+  tfo_session_free(session);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_convolution_needs_a_batch_and_a_whole_window),
       both_modes_test(sizes_must_make_a_shape),
       both_modes_test(axes_indices_and_lengths_are_checked),
+      both_modes_test(an_image_smaller_than_its_window_gives_nothing_or_an_error),
+      both_modes_test(a_fractional_pooling_feeds_its_own_adjoint),
+      both_modes_test(a_list_that_a_scatter_lengthens_has_zeros_in_its_gaps),
+      both_modes_test(an_op_that_works_in_place_changes_no_constant),
+      graph_test(an_op_that_works_in_place_changes_no_fed_tensor),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

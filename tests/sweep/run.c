@@ -88,10 +88,14 @@ static void return_listed(TfoScope *s, TfoOutputs args, void *list) {
   parts_read(list, ",", &items);
   TfoOutput results[MAX_ITEMS];
   bool is_loop = args.count && tfo_output_dtype(args.data[0]) == TFO_FLOAT;
-  for (int i = 0; i < items.count; i++)
-    results[i] = strcmp(items.at[i], "dataset") == 0
-                     ? tfo_data_handle(tfo_data_range(s, 0, 4, 1))
-                     : tfo_cast(s, tfo_i32(s, !is_loop), dtype_read(items.at[i]));
+  for (int i = 0; i < items.count; i++) {
+    if (strcmp(items.at[i], "dataset") == 0)
+      results[i] = tfo_data_handle(tfo_data_range(s, 0, 4, 1));
+    else if (strcmp(items.at[i], "same") == 0)
+      results[i] = tfo_at(args, i);
+    else
+      results[i] = tfo_cast(s, tfo_i32(s, !is_loop), dtype_read(items.at[i]));
+  }
   tfo_function_return(s, (TfoOutputs){results, items.count});
 }
 

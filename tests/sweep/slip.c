@@ -195,6 +195,7 @@ void call_guess(Call *call, int attempt) {
   if (with) {
     char line[MAX_TEXT];
     snprintf(line, sizeof line, "%s %s", call->def->type, with);
+    for (char *at = line; (at = strchr(at, ';'));) *at = ' ';
     call_read(line, call);
   }
   for (int i = 0; attempt && i < call->def->input_count; i++) {

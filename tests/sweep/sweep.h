@@ -10,7 +10,7 @@
  *   int64[2]           one of that dtype                int64>bool     a function of scalars
  *   var[2]             a variable's handle              >dataset       one that gives a dataset
  *   @Op, @Op:1         an output of that op's call      -              an empty list or string
- *   a+b, -             a list, an empty list
+ *   a+b, -             a list, an empty list            float>same     one that gives its argument
  *
  * `after=@Op` runs that op first. `Op.name=text` is a word for such another op. */
 #ifndef TESTS_SWEEP_SWEEP_H
