@@ -47,6 +47,7 @@ const RuleRow array_rule_rows[] = {
     ROW("QuantizeAndDequantizeV3", IS_AT_LEAST(axis, -1), HAS_ONE_LIMIT(input_min), HAS_ONE_LIMIT(input_max)),
 
     ROW("?(Ref)Enter", IS_AT_LEAST(parallel_iterations, 1)),
+    ROW("BatchFunction", IS_AT_LEAST(max_batch_size, 1)),
     ROW("RemoteCall", HAS_ONE_VALUE(target)),
     {0},
 };
