@@ -77,11 +77,15 @@ TfoError *call_depth_check_import(TfoScope *scope, const Pb__GraphDef *graph) {
   size_t count = graph->library ? graph->library->n_function : 0;
   Library library = {.root = scope->root};
   Arrival *arrivals = calloc(count + 1, sizeof *arrivals);
-  TfoError *error = arrivals && map_reserve(&library.arrivals, count) ? NULL : error_no_memory();
-  for (size_t i = 0; !error && i < count; i++) {
+  if (!arrivals || !map_reserve(&library.arrivals, count)) {
+    free(arrivals);
+    return error_no_memory();
+  }
+  for (size_t i = 0; i < count; i++) {
     const Pb__FunctionDef *message = arrivals[i].message = graph->library->function[i];
     if (message->signature) map_put(&library.arrivals, message->signature->name, &arrivals[i]);
   }
+  TfoError *error = NULL;
   for (size_t i = 0; !error && i < graph->n_node; i++)
     error = error_prefix(check_node(&library, graph->node[i]), "%s", graph->node[i]->name);
   map_free(&library.arrivals);

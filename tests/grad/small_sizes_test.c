@@ -56,6 +56,8 @@ static const char *const may_refuse[] = {
     "AccumulateNV2(",
     "AvgPool3DGrad(",
     "AvgPoolGrad(",
+    "FusedPadConv2D(",
+    "FusedResizeAndPadConv2D(",
     "Inplace",
     "LSTMBlockCell(",
     "ResizeBicubicGrad(",
