@@ -65,7 +65,9 @@ def corpus_lines(numbers: Any) -> Any:
 
 def batch_lines(lines: Any) -> Any:
     def deserialize(words: Any, files: Any) -> Any:
-        return tf.io.deserialize_many_sparse(words, tf.int64), files
+        words = tf.io.deserialize_many_sparse(words, tf.int64)
+        words.set_shape([None, None])
+        return words, files
 
     return lines.batch(BATCH_SIZE).map(deserialize)
 

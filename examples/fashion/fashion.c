@@ -37,12 +37,14 @@ static TfoOutput read_idx(TfoScope *s, const char *folder, const char *name, int
     dims[i] = (int64_t)word[0] << 24 | word[1] << 16 | word[2] << 8 | word[3];
     if (!dims[i] || dims[i] >= INT32_MAX / size) errx(EXIT_FAILURE, "%s: empty, or 2 GiB", path);
   }
-  uint8_t *bytes = malloc(size + 1); /* asking for more takes zlib to its checksum */
-  if (!bytes) err(EXIT_FAILURE, "%s", path);
-  if (gzread(file, bytes, size + 1) != size || gzclose(file) != Z_OK)
+  TfoTensor *tensor;
+  check(tfo_tensor_zeros(TFO_UINT8, (TfoShape){dims, rank}, &tensor));
+  void *bytes = tfo_tensor_mutable_data(tensor);
+  if (!bytes || gzread(file, bytes, size) != size || gzgetc(file) >= 0 || !gzeof(file) ||
+      gzclose(file))
     errx(EXIT_FAILURE, "%s: cut short, damaged or longer than its header says", path);
-  TfoOutput array = tfo_constant(s, TFO_UINT8, ((TfoShape){dims, rank}), bytes);
-  free(bytes);
+  TfoOutput array = rank > 1 ? tfo_trainer_array(s, tensor) : tfo_const(s, tensor, TFO_UINT8);
+  tfo_tensor_free(tensor);
   return array;
 }
 

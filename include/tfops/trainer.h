@@ -39,11 +39,15 @@ TFO_API void tfo_trainer_output(TfoScope *scope, const char *name, TfoOutput val
  * needs no loss. Outside training this does nothing. */
 TFO_API void tfo_trainer_update(TfoScope *scope, TfoOp *op);
 
+/* A large array to make datasets of, as in tfo_data_slices. It is a placeholder, to which the
+ * root's trainers feed a copy of the tensor. A constant would do too, but the engine copies a
+ * graph's constants several times for each new kind of run. */
+TFO_API TfoOutput tfo_trainer_array(TfoScope *scope, const TfoTensor *tensor);
+
 typedef struct TfoTrainerOptions {
-  int field_count TFO_INIT_(7);
+  int field_count TFO_INIT_(6);
   TfoOptimizer *optimizer TFO_INIT_(); /* by default Adam */
   TfoOutput learning_rate TFO_INIT_(); /* a floating scalar, such as a schedule; by default 0.001 */
-  TfoFeeds feeds TFO_INIT_();          /* for the placeholders that datasets are made of */
   const TfoSessionOptions *session TFO_INIT_();
 
   /* Trains on the tasks of `job`, or on all tasks if that is NULL, as replicas.h says. Datasets are
@@ -52,7 +56,7 @@ typedef struct TfoTrainerOptions {
   const char *job TFO_INIT_();
 } TFO_NAMED_ TfoTrainerOptions;
 
-#define TFO_TRAINER_FIELDS_ (.field_count = 7, .job = NULL)
+#define TFO_TRAINER_FIELDS_ (.field_count = 6, .job = NULL)
 #define TFO_TRAINER_DEFAULTS TFO_DEFAULTS_(TFO_TRAINER_FIELDS_)
 
 /* Builds the model and its training step in a graph, makes a session and initializes the variables.

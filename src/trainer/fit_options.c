@@ -41,7 +41,7 @@ static TfoError *ready_validation(Fit *fit) {
   TfoTrainer *trainer = fit->trainer;
   const TfoData *data = fit->options.validation;
   if (!trainer->validation || trainer->validation->data != data)
-    TRY(reader_new(trainer, data, &trainer->validation));
+    TRY(reader_for(trainer, data, &trainer->validation));
   TRY(instance_to_measure(trainer, data, &fit->validating));
   if (!trainer->validation->pass_count) TRY(reader_measure(trainer, trainer->validation));
   return reader_check_finite(trainer->validation);

@@ -86,7 +86,7 @@ typedef struct Reader {
   TfoTensors batch; /* the same */
 } Reader;
 
-TFO_MUST_USE TfoError *reader_new(TfoTrainer *trainer, const TfoData *data, Reader **reader);
+TFO_MUST_USE TfoError *reader_for(TfoTrainer *trainer, const TfoData *data, Reader **reader);
 
 /* Sets the length. The first pass does so too. */
 TFO_MUST_USE TfoError *reader_measure(TfoTrainer *trainer, Reader *reader);

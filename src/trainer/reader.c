@@ -1,11 +1,45 @@
 /* Reading a dataset, pass after pass. */
 #include <tfops/data_folds.h>
-#include <tfops/var.h>
+#include <tfops/ops.h>
 
 #include "data/dataset.h"
+#include "train/train.h"
 #include "trainer/private.h"
 
-TfoError *reader_new(TfoTrainer *trainer, const TfoData *data, Reader **reader) {
+#define EXTENSION "trainer arrays"
+
+typedef VECTOR(TfoFeed) Arrays;
+
+static void arrays_free(void *state) {
+  Arrays *arrays = state;
+  for (size_t i = 0; i < arrays->count; i++) tfo_tensor_free((TfoTensor *)arrays->data[i].tensor);
+  vector_free(arrays);
+}
+
+TfoOutput tfo_trainer_array(TfoScope *scope, const TfoTensor *tensor) {
+  if (!scope_ok(scope)) return FAILED_OUTPUT;
+  if (!tensor) scope_invalid(scope, "tfo_trainer_array: the tensor is NULL");
+  if (scope_root_is_eager(scope))
+    scope_fail(scope, TFO_FAILED_PRECONDITION, "tfo_trainer_array needs the scope of a graph");
+  /* The name is all that the engine tells a run that leaves it unfed. */
+  TfoScope *named = tfo_scope_with_op_name(home_scope(scope), "array_for_datasets_of_a_trainer");
+  TfoOutput array =
+      tfo_placeholder(named, tfo_tensor_dtype(tensor), .shape = tfo_tensor_shape(tensor));
+  Arrays *arrays = array.op ? scope_extension(scope, EXTENSION, sizeof *arrays, arrays_free) : NULL;
+  TfoTensor *copy = NULL;
+  if (!arrays || !scope_check(scope, vector_reserve(arrays, 1) ? tfo_tensor_copy(tensor, &copy)
+                                                               : error_no_memory()))
+    return FAILED_OUTPUT;
+  arrays->data[arrays->count++] = (TfoFeed){array, copy};
+  return array;
+}
+
+static TfoFeeds arrays_of(const TfoTrainer *trainer) {
+  const Arrays *arrays = scope_find_extension(trainer->scope, EXTENSION);
+  return arrays ? (TfoFeeds){arrays->data, arrays->count} : (TfoFeeds){NULL, 0};
+}
+
+TfoError *reader_for(TfoTrainer *trainer, const TfoData *data, Reader **reader) {
   TfoScope *scope = trainer->scope;
   *reader = data_check(scope, data, "the trainer") ? scope_alloc(scope, 1, sizeof **reader) : NULL;
   if (!*reader) return tfo_scope_take_error(scope);
@@ -27,8 +61,8 @@ TfoError *reader_new(TfoTrainer *trainer, const TfoData *data, Reader **reader) 
 
 TfoError *reader_measure(TfoTrainer *trainer, Reader *reader) {
   TfoTensor *length;
-  TRY(tfo_session_run(trainer->data_session, trainer->options.feeds,
-                      TFO_OUTPUTS(reader->cardinality), TFO_NO_OPS, &length));
+  TRY(tfo_session_run(trainer->data_session, arrays_of(trainer), TFO_OUTPUTS(reader->cardinality),
+                      TFO_NO_OPS, &length));
   reader->length = *(const int64_t *)tfo_tensor_data(length);
   tfo_tensor_free(length);
   return NULL;
@@ -43,7 +77,7 @@ TfoError *reader_begin(TfoTrainer *trainer, Reader *reader, bool anew) {
   }
   reader->pass_count = 0;
   TRY(reader_measure(trainer, reader));
-  TRY(tfo_data_start(reader->iterator, session, trainer->options.feeds));
+  TRY(tfo_data_start(reader->iterator, session, arrays_of(trainer)));
   reader->pass_count = 1;
   return NULL;
 }
@@ -63,7 +97,7 @@ TfoError *reader_begin_other(TfoTrainer *trainer, const TfoData *data, Reader **
   for (*reader = trainer->other_readers; *reader && (*reader)->data != data;)
     *reader = (*reader)->next;
   if (!*reader) {
-    TRY(reader_new(trainer, data, reader));
+    TRY(reader_for(trainer, data, reader));
     (*reader)->next = trainer->other_readers;
     trainer->other_readers = *reader;
   }

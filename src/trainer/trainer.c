@@ -10,25 +10,10 @@
 #include "engine/session_config.h"
 #include "exec/session.h"
 #include "expr/shapes.h"
-#include "tensor/tensor.h"
 #include "train/train.h"
 #include "trainer/private.h"
 
 #define DEFAULT_RATE 1e-3F
-
-static TfoError *keep_feeds(Arena *arena, TfoFeeds *feeds) {
-  if (feeds->count && !feeds->data) return error_invalid("'feeds' is not a list");
-  TfoFeed *kept = arena_copy(arena, feeds->data, feeds->count, sizeof *kept);
-  if (!kept) return error_no_memory();
-  for (size_t i = 0; i < feeds->count; i++) {
-    TfoTensor *copy;
-    TRY(error_prefix(tfo_tensor_copy(kept[i].tensor, &copy), "feed %zu", i));
-    if (!arena_defer(arena, tensor_release, copy)) return error_no_memory();
-    kept[i].tensor = copy;
-  }
-  feeds->data = kept;
-  return NULL;
-}
 
 /* A task's variables would otherwise outlast the session, and a new trainer would start from them.
  */
@@ -58,11 +43,10 @@ static TfoError *keep_cluster(Arena *arena, TfoTrainerOptions *options) {
   return options->job ? NULL : error_no_memory();
 }
 
-OPTIONS_READER(read_options, TfoTrainerOptions, TFO_TRAINER_DEFAULTS, 7, OPTION(job));
+OPTIONS_READER(read_options, TfoTrainerOptions, TFO_TRAINER_DEFAULTS, 6, OPTION(job));
 
 static TfoError *keep_options(TfoTrainer *trainer, const TfoTrainerOptions *given) {
   TRY(read_options(given, &trainer->options));
-  TRY(keep_feeds(&trainer->arena, &trainer->options.feeds));
   TRY(keep_cluster(&trainer->arena, &trainer->options));
   return keep_session_options(trainer);
 }
@@ -177,7 +161,7 @@ static TfoError *open_data_session(TfoTrainer *trainer) {
 
 static TfoError *set_up(TfoTrainer *trainer, const TfoData *data, const TfoTrainerOptions *given) {
   TRY(keep_options(trainer, given));
-  TRY(reader_new(trainer, data, &trainer->reader));
+  TRY(reader_for(trainer, data, &trainer->reader));
   if (trainer->options.cluster.count) TRY(open_data_session(trainer));
   TRY(build(trainer));
   return open_session(trainer, ((TfoConnectOptions)TFO_CONNECT_DEFAULTS).wait_ms);

@@ -222,13 +222,12 @@ static void counting_model(TfoScope *s, TfoOutputs batch, void *user) {
 
 static void a_model_may_bring_its_own_updates_and_fed_data(void **state) {
   TfoScope *s = *state;
-  TfoOutput fed = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1));
-  TfoData *data = tfo_data_batch(s, tfo_data_slices(s, TFO_OUTPUTS(fed)), 2);
   TfoTensor *values;
   assert_ok(tfo_tensor_new(TFO_FLOAT, TFO_SHAPE(3), ((float[]){1, 2, 4}), &values));
+  TfoData *data = tfo_data_slices(s, TFO_OUTPUTS(tfo_trainer_array(s, values)));
   TfoTrainer *trainer;
-  assert_ok(
-      tfo_trainer_new(s, data, counting_model, NULL, &trainer, .feeds = TFO_FEEDS({fed, values})));
+  assert_ok(tfo_trainer_new(s, tfo_data_batch(s, data, 2), counting_model, NULL, &trainer));
+  data = tfo_data_tensors(s, TFO_OUTPUTS(tfo_trainer_array(s, values)));
   tfo_tensor_free(values);
   assert_ok(tfo_trainer_fit(trainer, .epochs = 2, .validation = data, .quiet = true));
   assert_near(value_of(s, trainer, "total"), 14, 0);

@@ -62,6 +62,8 @@ static void a_trainer_needs_a_graph_data_and_a_model(void **state) {
   assert_fails(tfo_trainer_new(s, data, centre_model, NULL, &t, .field_count = 1), INVALID, "");
   tfo_trainer_loss(s, tfo_f32(s, 1));
   assert_scope_fails(s, TFO_FAILED_PRECONDITION, "for the callback of tfo_trainer_new");
+  tfo_trainer_array(s, NULL);
+  assert_scope_fails(s, INVALID, "the tensor is NULL");
   tfo_scope_free(eager);
 
   assert_fails(tfo_trainer_fit(NULL), INVALID, "the trainer is NULL");
