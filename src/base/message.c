@@ -11,3 +11,26 @@ TfoError *message_append(TfoBytes head, const ProtobufCMessage *message, TfoByte
   merged->size = head.size + protobuf_c_message_pack(message, bytes + head.size);
   return NULL;
 }
+
+typedef struct Supply {
+  Arena *arena;
+  bool has_failed;
+} Supply;
+
+static void *allocate(void *user, size_t size) {
+  Supply *supply = user;
+  void *memory = arena_alloc(supply->arena, size, 1);
+  supply->has_failed |= !memory;
+  return memory;
+}
+
+static void keep(void *supply, void *memory) { (void)supply, (void)memory; }
+
+TfoError *message_unpack_in(Arena *arena, const ProtobufCMessageDescriptor *type, TfoBytes bytes,
+                            void *message) {
+  Supply supply = {arena, false};
+  ProtobufCMessage *parsed = protobuf_c_message_unpack(
+      type, &(ProtobufCAllocator){allocate, keep, &supply}, bytes.size, bytes.data);
+  memcpy(message, &parsed, sizeof(void *));
+  return supply.has_failed ? error_no_memory() : NULL;
+}

@@ -15,7 +15,6 @@
 
 TfoDTypes data_dtypes(const TfoData *data) { return data->dtypes; }
 TfoShapes data_shapes(const TfoData *data) { return data->shapes; }
-void data_note_snapshot(TfoData *data) { data->has_snapshot = true; }
 
 bool data_check(TfoScope *scope, const TfoData *data, const char *step) {
   if (!scope_ok(scope)) return false;

@@ -10,9 +10,6 @@
 TfoDTypes data_dtypes(const TfoData *data);
 TfoShapes data_shapes(const TfoData *data);
 
-/* Notes that a snapshot is among the steps of this dataset and of all that are made from it. */
-void data_note_snapshot(TfoData *data);
-
 /* Whether the scope is sound and `data` can be used in it. `step` names the caller in the error. */
 bool data_check(TfoScope *scope, const TfoData *data, const char *step);
 

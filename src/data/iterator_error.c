@@ -31,11 +31,18 @@ TfoError *iterator_cause(TfoError *error) {
   const char *node = strstr(cause, node_start);
   node = node ? node + strlen(node_start) : "";
   int node_size = (int)strcspn(node, "}");
-  bool is_ours = memmem(node, node_size, "Tfops", 5) || memmem(node, node_size, "iterator/", 9);
+  bool is_ours = memmem(node, node_size, "Tfops", 5) || memmem(node, node_size, "iterator/", 9) ||
+                 memmem(node, node_size, "IteratorGetNext", 15);
   TfoCode code = tfo_error_code(error);
   TfoError *plain = node_size && !is_ours
                         ? error_new(code, "%.*s (in op '%.*s')", size, cause, node_size, node)
                         : error_new(code, "%.*s", size, cause);
   tfo_error_free(error);
   return plain;
+}
+
+TfoError *iterator_broken(void) {
+  return error_new(TFO_CANCELLED,
+                   "this pass lost its place at a deadline or a failed restore: "
+                   "call tfo_data_restart or tfo_data_restore");
 }

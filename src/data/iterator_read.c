@@ -6,14 +6,46 @@
 #include "data/iterator.h"
 #include "graph/draft.h"
 
+/* An eager dataset is made once, so its probes are opened once. */
+static TfoError *make(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds) {
+  bool is_started = iterator_condition(it, session) & IS_STARTED;
+  if (!session && feeds.count) return error_invalid("an eager iterator takes no feeds");
+  if (!session && is_started) return NULL;
+  if (!is_started) TRY(threads_check(it->outline.thread_count));
+  if (!iterator_change(it, session, 0, 0)) return error_no_memory();
+  if (session) TRY(iterator_serve(it, session, MAKE, feeds, NULL));
+  iterator_change(it, session, IS_UNGUARDED, IS_BROKEN);
+  TRY(iterator_open_probes(it, session));
+  iterator_change(it, session, 0, IS_STARTED);
+  return NULL;
+}
+
+static TfoError *open_pass(TfoDataIterator *it, TfoSession *session) {
+  TRY(iterator_serve(it, session, OPEN + ELEMENTS, TFO_NO_FEEDS, NULL));
+  iterator_change(it, session, IS_BROKEN | IS_UNFINAL, 0);
+  return NULL;
+}
+
 TfoError *tfo_data_start(TfoDataIterator *it, TfoSession *session, TfoFeeds feeds) {
   TRY(iterator_check(it, session));
-  return iterator_serve(it, session, START, feeds, NULL);
+  TRY(make(it, session, feeds));
+  return open_pass(it, session);
 }
 
 TfoError *tfo_data_restart(TfoDataIterator *it, TfoSession *session) {
   TRY(iterator_check(it, session));
-  return iterator_serve(it, session, RESTART, TFO_NO_FEEDS, NULL);
+  return session ? open_pass(it, session) : tfo_data_start(it, NULL, TFO_NO_FEEDS);
+}
+
+/* A run that meets its deadline loses the element that it took, and cancels the engine's iterator,
+ * whose steps then give short batches and early ends. A generator's own errors have a prefix. */
+static TfoError *read_next(TfoDataIterator *it, TfoSession *session, TfoTensor **fetched) {
+  if (iterator_condition(it, session) & IS_BROKEN) return iterator_broken();
+  TfoError *error = iterator_serve(it, session, NEXT, TFO_NO_FEEDS, fetched);
+  if (tfo_error_code(error) == TFO_DEADLINE_EXCEEDED &&
+      !strstr(tfo_error_message(error), "generated element"))
+    iterator_change(it, session, 0, IS_BROKEN);
+  return error;
 }
 
 static void clear(TfoTensor **tensors, size_t count) {
@@ -28,7 +60,7 @@ TfoError *tfo_data_next(TfoDataIterator *it, TfoSession *session, TfoTensor **va
   if (!values || !more) return error_invalid("tfo_data_next: values or more is NULL");
   TfoTensor **fetched = calloc(count + 1, sizeof *fetched);
   if (!fetched) return error_no_memory();
-  TfoError *error = iterator_serve(it, session, NEXT, TFO_NO_FEEDS, fetched);
+  TfoError *error = read_next(it, session, fetched);
   *more = !error && *(const bool *)tfo_tensor_data(fetched[count]);
   if (*more) memcpy(values, fetched, count * sizeof *values);
   for (size_t i = *more ? count : 0; i <= count; i++) tfo_tensor_free(fetched[i]);

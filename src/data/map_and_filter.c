@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "data/callback.h"
 #include "data/element_draws.h"
+#include "data/passes.h"
 #include "data/private.h"
 #include "graph/attr.h"
 #include "graph/function.h"
@@ -93,7 +94,7 @@ TfoData *tfo_data_take_while(TfoScope *s, const TfoData *in, TfoBody test, void 
   if (!read) return NULL;
   TfoOutput kept = tfo_take_while_dataset(s, read->handle, tfo_function_captures(f), f,
                                           read->dtypes, read->shapes);
-  return data_without_draws(s, data_finish(s, read, read, kept), in);
+  return data_without_draws(s, data_latch(s, data_finish(s, read, read, kept)), in);
 }
 
 static TfoData *finish_expansion(TfoScope *s, const TfoData *in, const Expansion *expansion,

@@ -2,16 +2,30 @@
 #ifndef DATA_PASSES_H
 #define DATA_PASSES_H
 
-#include "data/dataset.h"
+#include "data/chain.h"
 
-/* Both seeds of a step that was given none. It is drawn when the dataset is made, and a saved
- * position holds it. In a function's body it is 0, which leaves the drawing to the engine. */
+/* Both seeds of a step that was given none. It follows from the scope's seed, if there is one.
+ * Otherwise it is drawn when the dataset is made, and a saved position holds it; but in a
+ * function's body it is 0, which leaves the drawing to the engine. */
 TfoOutput data_drawn_seed(TfoScope *scope);
+bool is_drawn_seed(TfoOutput value);
 
-/* The handle for an op that reads the dataset itself, such as ReduceDataset. */
+/* The same elements, for a step whose op would go on if it were asked again after its end. Steps
+ * that work in parallel do ask. Takes NULL. */
+TfoData *data_latch(TfoScope *scope, TfoData *data);
+bool is_latch(const TfoOp *op);
+
+/* The handle for an op that reads the dataset, such as MakeIterator or ReduceDataset. It reads
+ * ahead, never ends early for having been cancelled, and is freed without a wait. */
 TfoOutput data_finalize(TfoScope *scope, const TfoData *data);
+TfoOutput chain_finalize(TfoScope *scope, Chain input);
 
-/* The handle of the same steps with the engine's bare caches, which know their cardinality. */
+/* Two parts of that: the maps that tf.data would run in parallel are, and there is no autotuner. */
+Chain chain_parallelize(TfoScope *scope, Chain input);
+TfoOutput chain_untuned(TfoScope *scope, Chain input, bool is_rewritten);
+
+/* The handle of the same steps without latches, and with the engine's bare caches, which know
+ * their cardinality. */
 TfoOutput data_as_released(TfoScope *scope, const TfoData *data);
 
 #endif

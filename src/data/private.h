@@ -17,7 +17,7 @@ struct TfoData {
   Form *forms;
   const FileSource *source; /* if it reads files, and its kernel can do a later batch too */
   uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
-  bool has_snapshot; /* among its steps; the engine cannot restore a position inside one */
+  bool has_snapshot; /* the plain op is among its steps, in which no position can be restored */
 };
 
 /* A copy that lasts as long as the scope, even if `data` is of an eager sub-scope. NULL after an

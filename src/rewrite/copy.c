@@ -21,6 +21,11 @@ static bool is_awaited(const Copier *copier, const TfoOp *control) {
   return !copier->awaits || copier->awaits(copier, control);
 }
 
+bool copier_awaits_nothing(const Copier *copier, const TfoOp *control) {
+  (void)copier, (void)control;
+  return false;
+}
+
 static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
   const Copier *copier = user;
   TfoOutput value = edge_value(op, edge);

@@ -39,6 +39,9 @@ struct Copier {
 void copier_begin(Copier *copier, TfoScope *scope);
 void copier_end(Copier *copier);
 
+/* For `awaits`. */
+bool copier_awaits_nothing(const Copier *copier, const TfoOp *control);
+
 /* Does nothing if either value is a failed one. */
 void copier_bind(Copier *copier, TfoOutput from, TfoOutput to);
 

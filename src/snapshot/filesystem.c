@@ -19,7 +19,7 @@ typedef struct File {
   Epoch *epoch;
   char path[PATH_SIZE]; /* in the snapshot's folder; "" if it is no shard */
   int descriptor;       /* -1 for a file that is made up, thrown away or has failed */
-  const char *stamp;    /* that a shard which is read must keep */
+  const json_t *entry;  /* of a shard that is read */
   uint64_t start;       /* where in the file the bytes that a reader holds begin */
   const char *held;
   size_t count; /* of bytes held, or waiting in the buffer to be written */
@@ -79,9 +79,8 @@ static void open_to_read(const Slot *system, const char *uri, Slot *slot, TF_Sta
     return;
   }
   const Verified *verified = &file->epoch->verified;
-  file->stamp =
-      json_string_value(json_object_get(json_array_get(verified->files, number), "stamp"));
-  if (!file->stamp) return;
+  file->entry = json_array_get(verified->files, number);
+  if (!file->entry) return;
   file->descriptor = openat(verified->folder, file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file->descriptor < 0) give_up(file, error_from_errno("cannot open %s", file->path));
 }
@@ -90,14 +89,12 @@ static void open_to_read(const Slot *system, const char *uri, Slot *slot, TF_Sta
 static bool refill(File *file, uint64_t offset) {
   if (file->descriptor < 0 || atomic_load(&file->epoch->failure)) return false;
   ssize_t got = TEMP_FAILURE_RETRY(pread(file->descriptor, file->buffer, BUFFER_SIZE, offset));
-  struct stat info;
   file->start = offset;
   file->held = file->buffer;
   file->count = got;
-  if (got < 0 || fstat(file->descriptor, &info) != 0)
-    give_up(file, error_from_errno("cannot read %s", file->path));
-  else if (strcmp(stamp_of(&info, false).text, file->stamp) != 0)
-    give_up(file, error_new(TFO_DATA_LOSS, "%s changed while it was being read", file->path));
+  TfoError *error = got < 0 ? error_from_errno("cannot read %s", file->path)
+                            : entry_check_unwritten(file->entry, file->descriptor);
+  if (error) give_up(file, error);
   return file->count > 0;
 }
 

@@ -16,6 +16,8 @@
 #include "base/file.h"
 #include "snapshot/manifest.h"
 
+#define WORKSHOP_PREFIX ".tfops-"
+
 enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC, HOLD_ATTEMPTS = 100, DRAFT_DIGITS = 16 };
 
 /* Between the open and the lock, a writer may have replaced the folder and begun to remove it. */
@@ -55,24 +57,58 @@ bool shard_number(const char *name, size_t *number) {
   return true;
 }
 
-static TfoError *add_files(Arena *arena, int folder, json_t *files) {
+static TfoError *list_files(Arena *arena, int folder, Paths *files) {
   Paths names = {0};
   TRY(list_names(arena, folder, RUN_FOLDER, &names));
   for (size_t i = 0, number; i < names.count; i++) {
     if (!shard_number(names.data[i], &number)) continue;
     const char *path = path_join_in(arena, RUN_FOLDER, names.data[i]);
-    TRY(path ? inventory_add(files, folder, path) : error_no_memory());
+    if (!path || !vector_push_in(arena, files, path)) return error_no_memory();
   }
   if (faccessat(folder, METADATA_FILE, F_OK, 0) != 0) return NULL;
-  return inventory_add(files, folder, METADATA_FILE);
+  return vector_push_in(arena, files, METADATA_FILE) ? NULL : error_no_memory();
 }
 
-TfoError *folder_inventory(int folder, json_t **files) {
+TfoError *folder_inventory(int folder, const json_t *known, json_t **files) {
   Arena arena = {0};
-  *files = json_array();
-  TfoError *error = *files ? add_files(&arena, folder, *files) : error_no_memory();
+  Paths paths = {0};
+  *files = NULL;
+  TfoError *error = list_files(&arena, folder, &paths);
+  if (!error) error = inventory_take(folder, paths, known, files);
   arena_free(&arena);
   return error;
+}
+
+static bool has_recipe(int root, const char *name, uint64_t recipe, struct stat *info) {
+  int folder = openat(root, name, OPEN_FOLDER);
+  if (folder < 0) return false;
+  json_t *manifest;
+  tfo_error_free(manifest_read(folder, &manifest));
+  bool has = manifest_number(manifest, "recipe") == recipe && fstat(folder, info) == 0;
+  json_decref(manifest);
+  close(folder);
+  return has;
+}
+
+static bool is_later(struct timespec a, struct timespec b) {
+  return a.tv_sec != b.tv_sec ? a.tv_sec > b.tv_sec : a.tv_nsec > b.tv_nsec;
+}
+
+const char *folder_with_recipe(Arena *arena, const char *root, uint64_t recipe) {
+  int parent = open(root, OPEN_FOLDER);
+  if (parent < 0) return NULL;
+  Paths names = {0};
+  tfo_error_free(list_names(arena, parent, ".", &names));
+  const char *found = NULL;
+  struct stat info, latest = {0};
+  for (size_t i = 0; i < names.count; i++)
+    if (has_recipe(parent, names.data[i], recipe, &info) &&
+        (!found || is_later(info.st_mtim, latest.st_mtim))) {
+      found = names.data[i];
+      latest = info;
+    }
+  close(parent);
+  return found;
 }
 
 /* With the temporary names under which they are written. */
@@ -165,23 +201,50 @@ static void sweep(const Workshop *workshop) {
   arena_free(&arena);
 }
 
+/* Leaves the lock -1 if the folder was removed meanwhile. */
+static TfoError *lock_workshop(Workshop *workshop) {
+  int lock = open(workshop->path, OPEN_FOLDER | O_NOFOLLOW);
+  if (lock < 0) return errno == ENOENT ? NULL : error_from_errno("cannot open %s", workshop->path);
+  TfoError *error = NULL;
+  if (flock(lock, LOCK_EX | LOCK_NB) != 0)
+    error = errno == EWOULDBLOCK ? error_new(TFO_ABORTED, "another pass is writing it")
+                                 : error_from_errno("cannot lock %s", workshop->path);
+  if (!error && file_is_at(lock, workshop->path))
+    workshop->lock = lock;
+  else
+    close(lock);
+  return error;
+}
+
 TfoError *workshop_open(Arena *arena, const char *root, const char *name, Workshop *workshop) {
   char hidden[NAME_MAX + 1];
-  snprintf(hidden, sizeof hidden, ".tfops-%s", name);
+  snprintf(hidden, sizeof hidden, WORKSHOP_PREFIX "%s", name);
   *workshop = (Workshop){path_join_in(arena, root, hidden), -1, NULL};
   if (!workshop->path) return error_no_memory();
-  TRY(folder_make(workshop->path));
-  int lock = open(workshop->path, OPEN_FOLDER | O_NOFOLLOW);
-  if (lock < 0) return error_from_errno("cannot open %s", workshop->path);
-  if (flock(lock, LOCK_EX | LOCK_NB) != 0) {
-    TfoError *error = errno == EWOULDBLOCK ? error_new(TFO_ABORTED, "another pass is writing it")
-                                           : error_from_errno("cannot lock %s", workshop->path);
-    close(lock);
-    return error;
+  for (int attempt = 0; attempt < HOLD_ATTEMPTS && workshop->lock < 0; attempt++) {
+    TRY(folder_make(workshop->path));
+    TRY(lock_workshop(workshop));
   }
-  workshop->lock = lock;
+  if (workshop->lock < 0) return error_new(TFO_ABORTED, "cannot lock %s", workshop->path);
   sweep(workshop);
   return NULL;
+}
+
+/* An empty one is not locked, since a writer that came just then would find it taken. */
+static TfoError *clear_if_abandoned(const char *root, const char *name, void *arena) {
+  if (strncmp(name, WORKSHOP_PREFIX, strlen(WORKSHOP_PREFIX)) != 0) return NULL;
+  Workshop workshop = {path_join_in(arena, root, name), -1, NULL};
+  Paths contents = {0};
+  if (workshop.path) tfo_error_free(list_names(arena, AT_FDCWD, workshop.path, &contents));
+  if (contents.count) tfo_error_free(lock_workshop(&workshop));
+  workshop_close(&workshop);
+  return NULL;
+}
+
+void workshops_clear(const char *root) {
+  Arena arena = {0};
+  tfo_error_free(folder_each(root, clear_if_abandoned, &arena));
+  arena_free(&arena);
 }
 
 TfoError *workshop_draft(Arena *arena, Workshop *workshop, uint64_t id, int *folder) {
@@ -205,6 +268,7 @@ TfoError *workshop_publish(Workshop *workshop, const char *root, const char *pat
 void workshop_close(Workshop *workshop) {
   if (workshop->lock < 0) return;
   sweep(workshop);
+  rmdir(workshop->path);
   flock(workshop->lock, LOCK_UN);
   close(workshop->lock);
   workshop->lock = -1;

@@ -15,8 +15,12 @@ TFO_MUST_USE TfoError *folder_hold(const char *path, int *folder);
 /* Whether a file's name is a shard's. */
 bool shard_number(const char *name, size_t *number);
 
-/* The shards that the folder has, in order, and then the metadata if it has that. */
-TFO_MUST_USE TfoError *folder_inventory(int folder, json_t **files);
+/* The shards that the folder has, in order, and then the metadata if it has that. `known` is as for
+ * inventory_take. */
+TFO_MUST_USE TfoError *folder_inventory(int folder, const json_t *known, json_t **files);
+
+/* The name of the latest snapshot under `root` whose manifest has this recipe, or NULL. */
+const char *folder_with_recipe(Arena *arena, const char *root, uint64_t recipe);
 
 /* TFO_ABORTED if a writer other than tfops may be at work at `path`, and
  * TFO_FAILED_PRECONDITION if anything there is no part of a snapshot. */
@@ -38,7 +42,11 @@ TFO_MUST_USE TfoError *workshop_draft(Arena *arena, Workshop *workshop, uint64_t
 /* Puts the draft at `path`, in one step. */
 TFO_MUST_USE TfoError *workshop_publish(Workshop *workshop, const char *root, const char *path);
 
-/* Removes drafts and replaced snapshots that nobody reads, and lets the lock go. */
+/* Removes drafts and replaced snapshots that nobody reads, then the workshop if it is empty, and
+ * lets the lock go. */
 void workshop_close(Workshop *workshop);
+
+/* Does so for each workshop under `root` whose writer has gone, whatever its snapshot's name. */
+void workshops_clear(const char *root);
 
 #endif

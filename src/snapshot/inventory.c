@@ -30,7 +30,12 @@ void paths_sort(Paths *paths) {
   paths->count = kept;
 }
 
-Stamp stamp_of(const struct stat *info, bool strict) {
+/* Text that changes when a file is written to. With `strict`, also when its time is set back. */
+typedef struct Stamp {
+  char text[96];
+} Stamp;
+
+static Stamp stamp_of(const struct stat *info, bool strict) {
   struct timespec time = strict ? info->st_ctim : info->st_mtim;
   Stamp stamp;
   snprintf(stamp.text, sizeof stamp.text, "%ju:%jd:%jd.%09ld", (uintmax_t)info->st_ino,
@@ -75,7 +80,11 @@ static TfoError *add_checksum(json_t *entry, int file, const char *path) {
   return NULL;
 }
 
-static TfoError *add_entry(json_t *inventory, int folder, const char *path, bool strict) {
+static bool set_stamp(json_t *entry, const char *key, const struct stat *info, bool strict) {
+  return json_object_set_new(entry, key, json_string(stamp_of(info, strict).text)) == 0;
+}
+
+static TfoError *add_entry(json_t *inventory, int folder, const char *path) {
   /* Without O_NONBLOCK, a pipe in a file's place would hang the open. */
   int file = openat(folder, path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (file < 0) return error_from_errno("cannot open %s", path);
@@ -87,38 +96,35 @@ static TfoError *add_entry(json_t *inventory, int folder, const char *path, bool
   else if (fstat(file, &info) != 0 || !S_ISREG(info.st_mode))
     error = error_new(TFO_DATA_LOSS, "%s is not a regular file", path);
   else {
-    bool settled = !strict || info.st_ctime + SETTLE_SECONDS < time(NULL);
+    bool settled = info.st_ctime + SETTLE_SECONDS < time(NULL);
     error = add_checksum(entry, file, path);
-    if (!error && settled &&
-        json_object_set_new(entry, "stamp", json_string(stamp_of(&info, strict).text)))
+    if (!error && (!set_stamp(entry, "written", &info, false) ||
+                   (settled && !set_stamp(entry, "stamp", &info, true))))
       error = error_no_memory();
   }
   close(file);
   return error;
 }
 
-TfoError *inventory_add(json_t *inventory, int folder, const char *path) {
-  return add_entry(inventory, folder, path, false);
-}
-
 /* The entry of an unchanged file. `next` moves through `known` as the sorted paths come. */
-static json_t *find_unchanged(const json_t *known, size_t *next, const char *path) {
+static json_t *find_unchanged(const json_t *known, size_t *next, int folder, const char *path) {
   json_t *entry;
   while ((entry = json_array_get(known, *next)) && strcmp(entry_path(entry), path) < 0) ++*next;
   const char *stamp = json_string_value(json_object_get(entry, "stamp"));
   struct stat info;
-  if (!stamp || strcmp(entry_path(entry), path) != 0 || stat(path, &info) != 0) return NULL;
+  if (!stamp || strcmp(entry_path(entry), path) != 0 || fstatat(folder, path, &info, 0) != 0)
+    return NULL;
   return strcmp(stamp, stamp_of(&info, true).text) == 0 ? entry : NULL;
 }
 
-TfoError *inventory_of_sources(Paths paths, const json_t *known, json_t **inventory) {
+TfoError *inventory_take(int folder, Paths paths, const json_t *known, json_t **inventory) {
   *inventory = json_array();
   TfoError *error = *inventory ? NULL : error_no_memory();
   size_t next = 0;
   for (size_t i = 0; i < paths.count && !error; i++) {
-    json_t *entry = find_unchanged(known, &next, paths.data[i]);
+    json_t *entry = find_unchanged(known, &next, folder, paths.data[i]);
     if (!entry)
-      error = add_entry(*inventory, AT_FDCWD, paths.data[i], true);
+      error = add_entry(*inventory, folder, paths.data[i]);
     else if (json_array_append(*inventory, entry))
       error = error_no_memory();
   }
@@ -127,6 +133,41 @@ TfoError *inventory_of_sources(Paths paths, const json_t *known, json_t **invent
     *inventory = NULL;
   }
   return error;
+}
+
+TfoError *entry_check_unwritten(const json_t *entry, int file) {
+  struct stat info;
+  if (fstat(file, &info) != 0) return error_from_errno("cannot read %s", entry_path(entry));
+  if (strcmp(stamp_of(&info, false).text, json_string_value(json_object_get(entry, "written"))) ==
+      0)
+    return NULL;
+  return error_new(TFO_DATA_LOSS, "%s changed while it was being read", entry_path(entry));
+}
+
+TfoError *inventory_check_unwritten(Paths paths, const json_t *before) {
+  json_t *after;
+  TfoError *error = inventory_take(AT_FDCWD, paths, before, &after);
+  if (tfo_error_code(error) == TFO_RESOURCE_EXHAUSTED) return error;
+  const char *changed = error ? "a source" : NULL;
+  tfo_error_free(error);
+  for (size_t i = 0; !changed && i < paths.count; i++) {
+    const json_t *old = json_array_get(before, i), *now = json_array_get(after, i);
+    if (!json_equal(json_object_get(old, "written"), json_object_get(now, "written")) ||
+        !json_equal(json_object_get(old, "crc32c"), json_object_get(now, "crc32c")))
+      changed = paths.data[i];
+  }
+  json_decref(after);
+  return changed ? error_new(TFO_ABORTED, "%s changed while it was being read", changed) : NULL;
+}
+
+uint32_t inventory_digest(const json_t *inventory, size_t count) {
+  uint32_t digest = 0;
+  for (size_t i = 0; i < count; i++) {
+    const json_t *entry = json_array_get(inventory, i);
+    int64_t facts[] = {entry_size(entry), json_integer_value(json_object_get(entry, "crc32c"))};
+    digest = crc32c_extend(digest, (const void *)facts, sizeof facts);
+  }
+  return digest;
 }
 
 bool inventory_is_sound(const json_t *inventory) {

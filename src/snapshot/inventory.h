@@ -1,10 +1,12 @@
 /* An inventory is a JSON array of {path, size, crc32c}, sorted by path: the form in which a
- * manifest lists a snapshot's own files and its sources. An entry may also have a `stamp`. */
+ * manifest lists a snapshot's own files and its sources. An entry may also have a `stamp`, which
+ * any change of the file changes. Outside a manifest it has `written`, which only a write does. */
 #ifndef SNAPSHOT_INVENTORY_H
 #define SNAPSHOT_INVENTORY_H
 
 #include <jansson.h>
 #include <sys/stat.h>
+#include <tfops/types.h>
 
 #include "base/arena.h"
 #include "base/error.h"
@@ -19,18 +21,18 @@ TFO_MUST_USE TfoError *paths_add(Arena *arena, Paths *paths, const char *text, s
 /* Sorts them, and drops repeats. */
 void paths_sort(Paths *paths);
 
-/* Text that changes when a file is written to. With `strict`, also when its time is set back. */
-typedef struct Stamp {
-  char text[96];
-} Stamp;
-Stamp stamp_of(const struct stat *info, bool strict);
+/* Reads regular files, whose sorted paths are relative to the open folder. One that has the `stamp`
+ * that it has in `known`, which may be NULL, is not read again. */
+TFO_MUST_USE TfoError *inventory_take(int folder, Paths paths, const json_t *known,
+                                      json_t **inventory);
 
-/* Reads a regular file, relative to the open folder, and appends its entry with a loose stamp. */
-TFO_MUST_USE TfoError *inventory_add(json_t *inventory, int folder, const char *path);
+/* These refuse a file that has been written to since this process took its entry: an open one with
+ * TFO_DATA_LOSS, and any of the sources in an inventory with TFO_ABORTED. */
+TFO_MUST_USE TfoError *entry_check_unwritten(const json_t *entry, int file);
+TFO_MUST_USE TfoError *inventory_check_unwritten(Paths paths, const json_t *before);
 
-/* The entries of source files. One whose strict stamp is as in `known`, which may be NULL, is not
- * read again. */
-TFO_MUST_USE TfoError *inventory_of_sources(Paths paths, const json_t *known, json_t **inventory);
+/* A hash of the contents of the first `count` files. */
+uint32_t inventory_digest(const json_t *inventory, size_t count);
 
 /* Whether the value has the form of an inventory. */
 bool inventory_is_sound(const json_t *inventory);

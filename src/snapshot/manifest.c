@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -113,19 +114,70 @@ static json_t *describe_components(TfoSpecs specs) {
   return components;
 }
 
-static json_t *without_stamps(const json_t *inventory) {
-  json_t *copy = json_deep_copy(inventory);
-  for (size_t i = 0; i < json_array_size(copy); i++)
-    json_object_del(json_array_get(copy, i), "stamp");
-  return copy;
+static json_t *without(json_t *inventory, const char *key) {
+  for (size_t i = 0; i < json_array_size(inventory); i++)
+    json_object_del(json_array_get(inventory, i), key);
+  return inventory;
 }
 
-TfoError *manifest_write(const char *folder, const Request *request, const json_t *files,
-                         json_t *sources) {
-  json_t *manifest = json_pack("{s:s, s:i, s:s, s:o, s:o, s:O?}", "format", format_name, "version",
-                               MANIFEST_VERSION, "compression", request->compression, "components",
-                               describe_components(request->specs), "files", without_stamps(files),
-                               "sources", sources);
+/* JSON's readers may round a number of 64 bits. */
+static json_t *hex_of(uint64_t number) {
+  char text[17];
+  snprintf(text, sizeof text, "%016" PRIx64, number);
+  return json_string(text);
+}
+
+static uint64_t number_of(const json_t *hex) {
+  return json_is_string(hex) ? strtoull(json_string_value(hex), NULL, 16) : 0;
+}
+
+uint64_t manifest_number(const json_t *manifest, const char *key) {
+  return number_of(json_object_get(manifest, key));
+}
+
+static json_t *describe_tables(TfoInts tables) {
+  json_t *digests = json_array();
+  for (size_t i = 0; i < tables.count; i++) digests = appended(digests, hex_of(tables.data[i]));
+  return digests;
+}
+
+bool tables_match(TfoInts a, TfoInts b) {
+  for (size_t i = 0; i < a.count && i < b.count; i++)
+    if (a.data[i] != b.data[i] && a.data[i] != TABLE_UNFILLED && b.data[i] != TABLE_UNFILLED)
+      return false;
+  return a.count == b.count;
+}
+
+bool manifest_has_tables(const json_t *manifest, TfoInts tables) {
+  const json_t *known = json_object_get(manifest, "tables");
+  if (!known || !tables.count) return true;
+  for (size_t i = 0; i < tables.count; i++) {
+    int64_t digest = (int64_t)number_of(json_array_get(known, i));
+    if (!tables_match((TfoInts){&digest, 1}, (TfoInts){&tables.data[i], 1})) return false;
+  }
+  return json_array_size(known) == tables.count;
+}
+
+static json_t *describe(const Request *request, const Contents *contents) {
+  json_t *files = without(without(json_deep_copy(contents->files), "written"), "stamp");
+  json_t *sources =
+      contents->sources ? without(json_deep_copy(contents->sources), "written") : json_null();
+  json_t *manifest =
+      json_pack("{s:s, s:i, s:s, s:o, s:o, s:o}", "format", format_name, "version",
+                MANIFEST_VERSION, "compression", request->compression, "components",
+                describe_components(request->specs), "files", files, "sources", sources);
+  if ((contents->tables.count &&
+       json_object_set_new(manifest, "tables", describe_tables(contents->tables))) ||
+      (contents->edition && json_object_set_new(manifest, "edition", hex_of(contents->edition))) ||
+      (contents->recipe && json_object_set_new(manifest, "recipe", hex_of(contents->recipe)))) {
+    json_decref(manifest);
+    return NULL;
+  }
+  return manifest;
+}
+
+TfoError *manifest_write(const char *folder, const Request *request, const Contents *contents) {
+  json_t *manifest = describe(request, contents);
   char *text = manifest ? json_dumps(manifest, JSON_INDENT(1)) : NULL;
   Arena arena = {0};
   const char *path = path_join_in(&arena, folder, MANIFEST_FILE);

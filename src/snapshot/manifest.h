@@ -22,9 +22,25 @@ TFO_MUST_USE TfoError *manifest_read(int folder, json_t **manifest);
 /* Refuses a snapshot with another compression, or other components, than the request's. */
 TFO_MUST_USE TfoError *manifest_match(const json_t *manifest, const Request *request);
 
-/* `sources` is NULL if they are not known. */
+/* Whether two lists of digests may be of the same lookup tables. */
+bool tables_match(TfoInts a, TfoInts b);
+
+/* The same for a manifest, which may be NULL. True if either side knows of no tables. */
+bool manifest_has_tables(const json_t *manifest, TfoInts tables);
+
+/* The "edition" or the "recipe"; 0 for none. */
+uint64_t manifest_number(const json_t *manifest, const char *key);
+
+typedef struct Contents {
+  const json_t *files;
+  const json_t *sources; /* NULL if they are not known */
+  TfoInts tables;
+  uint64_t edition; /* see Mark */
+  uint64_t recipe;
+} Contents;
+
 TFO_MUST_USE TfoError *manifest_write(const char *folder, const Request *request,
-                                      const json_t *files, json_t *sources);
+                                      const Contents *contents);
 
 typedef struct Metadata {
   bool is_ours; /* so it must have a manifest */

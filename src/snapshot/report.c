@@ -10,6 +10,7 @@ typedef struct Report {
   const TfoData *data;
   int64_t counts[TFO_SNAPSHOT_DROPPED + 1];
   TfoError *miss;
+  json_t *files;
 } Report;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -22,6 +23,7 @@ static void withdraw(void *object) {
   *link = report->next;
   pthread_mutex_unlock(&lock);
   tfo_error_free(report->miss);
+  json_decref(report->files);
 }
 
 /* The number is part of the graph, and so of the hash of any later snapshot in the pipeline. The
@@ -62,6 +64,29 @@ void report_miss(int64_t number, TfoError *miss) {
   tfo_error_free(report ? report->miss : miss);
   if (report) report->miss = miss;
   pthread_mutex_unlock(&lock);
+}
+
+bool report_has_written(int64_t number) {
+  const Report *report = lock_report(number, NULL);
+  bool has_written = report && report->counts[TFO_SNAPSHOT_WRITTEN];
+  pthread_mutex_unlock(&lock);
+  return has_written;
+}
+
+void report_remember(int64_t number, json_t *files) {
+  Report *report = lock_report(number, NULL);
+  if (report) {
+    json_decref(report->files);
+    report->files = json_incref(files);
+  }
+  pthread_mutex_unlock(&lock);
+}
+
+json_t *report_recall(int64_t number) {
+  const Report *report = lock_report(number, NULL);
+  json_t *files = report ? json_incref(report->files) : NULL;
+  pthread_mutex_unlock(&lock);
+  return files;
 }
 
 int64_t tfo_data_snapshot_count(const TfoData *snapshot, TfoSnapshotEvent event) {

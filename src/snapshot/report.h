@@ -3,6 +3,7 @@
 #ifndef SNAPSHOT_REPORT_H
 #define SNAPSHOT_REPORT_H
 
+#include <jansson.h>
 #include <tfops/snapshot.h>
 
 /* The number of a new report that lasts as long as the scope; -1 after an error. */
@@ -15,5 +16,12 @@ void report_event(int64_t number, TfoSnapshotEvent event);
 
 /* Takes the error over. */
 void report_miss(int64_t number, TfoError *miss);
+
+bool report_has_written(int64_t number);
+
+/* The inventory of the snapshot that was last verified, which no one may change any more. Recalling
+ * gives a new reference, or NULL. */
+void report_remember(int64_t number, json_t *files);
+json_t *report_recall(int64_t number);
 
 #endif

@@ -1,11 +1,13 @@
 #include "snapshot/verify.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "snapshot/folder.h"
 #include "snapshot/manifest.h"
+#include "snapshot/shard_reader.h"
 
 static TfoError *damaged(TfoError *error) {
   return tfo_error_code(error) == TFO_DATA_LOSS ? error_prefix(error, "damaged") : error;
@@ -38,20 +40,15 @@ static TfoError *check_sources(const json_t *known, Paths sources, const Metadat
   if (!sources.count) return NULL;
   if (!json_is_array(known)) return error_prefix(check_older(sources, metadata), "stale");
   json_t *found;
-  TRY(inventory_of_sources(sources, known, &found));
+  TRY(inventory_take(AT_FDCWD, sources, known, &found));
   TfoError *error = inventory_compare(known, found, TFO_FAILED_PRECONDITION);
   json_decref(found);
   return error_prefix(error, "stale");
 }
 
-static TfoError *check_shards(const Verified *verified, const Request *request) {
-  for (size_t i = 0; i + 1 < json_array_size(verified->files); i++)
-    TRY(shard_check(verified->folder, entry_path(json_array_get(verified->files, i)), request));
-  return NULL;
-}
-
-static TfoError *check_folder(Verified *verified, const json_t *manifest, const Request *request,
-                              Paths sources) {
+static TfoError *check_folder(Verified *verified, const Request *request, const Origin *origin,
+                              const json_t *known) {
+  const json_t *manifest = verified->manifest;
   Metadata metadata;
   TRY(damaged(metadata_read(verified->folder, request, &metadata)));
   if (!metadata.is_finished)
@@ -59,26 +56,25 @@ static TfoError *check_folder(Verified *verified, const json_t *manifest, const 
   if (!manifest && metadata.is_ours)
     return error_new(TFO_DATA_LOSS, "damaged: " MANIFEST_FILE " is missing");
   if (manifest) TRY(manifest_match(manifest, request));
-  TRY(check_sources(json_object_get(manifest, "sources"), sources, &metadata));
-  TRY(damaged(folder_inventory(verified->folder, &verified->files)));
+  TRY(check_sources(json_object_get(manifest, "sources"), origin->sources, &metadata));
+  if (!manifest_has_tables(manifest, origin->tables))
+    return error_new(TFO_FAILED_PRECONDITION, "stale: a lookup table has changed");
+  TRY(damaged(folder_inventory(verified->folder, known, &verified->files)));
   if (manifest)
     TRY(damaged(
         inventory_compare(json_object_get(manifest, "files"), verified->files, TFO_DATA_LOSS)));
   TRY(damaged(check_numbering(verified->files)));
   if (!metadata.fits)
     return error_new(TFO_FAILED_PRECONDITION, METADATA_FILE " has other dtypes or another version");
-  return manifest ? NULL : check_shards(verified, request);
+  return manifest ? NULL : shards_check(verified->folder, verified->files, request);
 }
 
-TfoError *snapshot_verify(const char *path, const Request *request, Paths sources,
-                          Verified *verified) {
+TfoError *snapshot_verify(const char *path, const Request *request, const Origin *origin,
+                          const json_t *known, Verified *verified) {
   *verified = (Verified){.folder = -1};
   TRY(folder_hold(path, &verified->folder));
-  json_t *manifest;
-  TfoError *error = damaged(manifest_read(verified->folder, &manifest));
-  verified->has_manifest = manifest;
-  if (!error) error = check_folder(verified, manifest, request, sources);
-  json_decref(manifest);
+  TfoError *error = damaged(manifest_read(verified->folder, &verified->manifest));
+  if (!error) error = check_folder(verified, request, origin, known);
   if (error) verified_release(verified);
   return error;
 }
@@ -86,5 +82,6 @@ TfoError *snapshot_verify(const char *path, const Request *request, Paths source
 void verified_release(Verified *verified) {
   if (verified->folder >= 0) close(verified->folder);
   json_decref(verified->files);
+  json_decref(verified->manifest);
   *verified = (Verified){.folder = -1};
 }

@@ -7,18 +7,17 @@
 
 /* A snapshot that has been checked and is held. */
 typedef struct Verified {
-  int folder;    /* -1 if none */
-  json_t *files; /* the shards in order, then the metadata, with their stamps */
-  bool has_manifest;
+  int folder;       /* -1 if none */
+  json_t *files;    /* the shards in order, then the metadata, with their stamps */
+  json_t *manifest; /* NULL if it has none */
 } Verified;
 
 /* TFO_NOT_FOUND if there is none; TFO_DATA_LOSS if it is damaged or unfinished;
- * TFO_FAILED_PRECONDITION if it is stale, or not what the request describes. */
-TFO_MUST_USE TfoError *snapshot_verify(const char *path, const Request *request, Paths sources,
+ * TFO_FAILED_PRECONDITION if it is stale, or not what the request describes. `known` is the `files`
+ * of an earlier call, or NULL. Shards that have not changed since then are not read. */
+TFO_MUST_USE TfoError *snapshot_verify(const char *path, const Request *request,
+                                       const Origin *origin, const json_t *known,
                                        Verified *verified);
 void verified_release(Verified *verified);
-
-/* Parses every element of a shard that has no checksum, as the engine would. */
-TFO_MUST_USE TfoError *shard_check(int folder, const char *path, const Request *request);
 
 #endif

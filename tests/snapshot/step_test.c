@@ -15,7 +15,7 @@
   } while (0)
 
 /* The first components of a pass, as tfo_tensor_print writes them, or the first error. With
- * `persist` it reads on after errors, as a prefetch step does. */
+ * `persist` it reads on after errors, for as long as the pass can go on. */
 static TfoError *print_pass(TfoScope *s, const TfoData *data, bool persist, char text[1024]) {
   TfoDataIterator *iterator = tfo_data_iterator(s, data);
   TfoSession *session = NULL;
@@ -28,7 +28,7 @@ static TfoError *print_pass(TfoScope *s, const TfoData *data, bool persist, char
     TfoError *error = tfo_data_next(iterator, session, &value, &more);
     if (more) tfo_tensor_print(value, out);
     tfo_tensor_free(value);
-    more |= error && persist;
+    more |= error && persist && tfo_error_code(error) != TFO_CANCELLED;
     tfo_error_free(first ? error : NULL);
     if (!first) first = error;
   }
@@ -359,20 +359,6 @@ static void sparse_elements_are_kept_in_either_form(void **state) {
   }
 }
 
-static void a_position_inside_a_snapshot_is_refused(void **state) {
-  (void)state;
-  Job job = job_new(scratch_path("position"), 10);
-  for (int pass = 0; pass < 2; pass++) {
-    job_start(&job, 1);
-    assert_ok(job_read(&job, 3));
-    assert_fails(tfo_data_save(job.iterator, job.session, scratch_path("saved")), TFO_UNIMPLEMENTED,
-                 "snapshot");
-    assert_ok(job_read(&job, INT64_MAX));
-    assert_true(job.seen == 10 && job.is_in_order);
-  }
-  job_free(&job);
-}
-
 static size_t peak_heap(Job *job, int64_t count) {
   size_t peak = 0;
   for (job_start(job, 1); job->more;) {
@@ -440,7 +426,6 @@ int main(void) {
       graph_test(an_error_in_the_input_keeps_nothing_even_if_reading_goes_on),
       graph_test(an_empty_tensor_is_an_error_with_snappy_alone),
       graph_test(sparse_elements_are_kept_in_either_form),
-      cmocka_unit_test(a_position_inside_a_snapshot_is_refused),
       cmocka_unit_test(memory_stays_flat_at_ten_times_the_data),
       cmocka_unit_test(a_source_that_has_just_changed_gets_no_stamp),
   };

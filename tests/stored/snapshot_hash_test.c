@@ -32,21 +32,19 @@ static TfoData *branching_steps(TfoScope *s) {
   return tfo_data_zip(s, tfo_data_concatenate(s, mapped, b), tfo_data_concatenate(s, b, a));
 }
 
-static void branching_steps_and_a_snapshot_of_a_snapshot_keep_their_hashes(void **state) {
+static void branching_steps_keep_their_hash(void **state) {
   TfoScope *s = *state;
   assert_int_equal(chdir(scratch_path(".")), 0);
   write_file("a.txt", "a\nb\n", 4);
   write_file("b.txt", "c\nd\n", 4);
   TfoData *inner = tfo_data_snapshot(s, branching_steps(s), "inner");
-  TfoData *outer = tfo_data_snapshot(s, tfo_data_skip(s, inner, 1), "outer");
-  assert_elements(s, outer, "\"bxff\":\"d\" \"c\":\"a\" \"d\":\"b\"");
+  assert_elements(s, tfo_data_skip(s, inner, 1), "\"bxff\":\"d\" \"c\":\"a\" \"d\":\"b\"");
   assert_int_equal(access("inner/38f5b4d2e2cf30b0", F_OK), 0);
-  assert_int_equal(access("outer/5900502d7ebda45c", F_OK), 0);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {
-      graph_test(branching_steps_and_a_snapshot_of_a_snapshot_keep_their_hashes),
+      graph_test(branching_steps_keep_their_hash),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
