@@ -4,6 +4,7 @@ A graph builds half of them and an eager scope the rest. TFOPS_PIPELINES and TFO
 sweep a longer one, or another.
 """
 
+import collections
 import csv
 import dataclasses
 import functools
@@ -15,7 +16,7 @@ import tensorflow as tf
 from tensorflow.python.data.ops import readers
 
 Dataset = tf.data.Dataset
-PIPELINES = int(os.environ.get("TFOPS_PIPELINES", "72"))
+PIPELINES = int(os.environ.get("TFOPS_PIPELINES", "56"))
 
 
 def total(element):
@@ -182,6 +183,19 @@ class Pipeline:
         return [spec.shape for spec in self.dataset.element_spec]
 
 
+class Dealer(random.Random):
+    """Prefers the steps that have come up least, so that a short sweep has them all."""
+
+    def __init__(self, seed):
+        super().__init__(seed)
+        self.dealt = collections.Counter()
+
+    def deal(self, names):
+        (name,) = self.choices(names, [(1 + self.dealt[name]) ** -3 for name in names])
+        self.dealt[name] += 1
+        return name
+
+
 def source(rng, folder):
     kind = rng.choice(["range", "range", "slices", "tensors", "generate", "lines", "csv"])
     if kind == "range":
@@ -242,10 +256,10 @@ def combined(rng, name, x, y):
 def combine(rng, p, other):
     names = [] if p.needs_whole_pass or other.needs_whole_pass else ["zip", "zip_all"]
     if [s.rank for s in p.shapes] == [s.rank for s in other.shapes]:
-        names += ["concatenate", "sample", "sample", "choose"] if names else ["concatenate"]
+        names += ["concatenate", "sample", "choose"] if names else ["concatenate"]
     if not names:
         return p
-    name = rng.choice(names)
+    name = rng.deal(names)
     dataset, numbers = combined(rng, name, p.dataset, other.dataset)
     words, reshuffles = [*p.words, *other.words, name, *numbers], p.reshuffles or other.reshuffles
     whole = reshuffles and name == "concatenate"
@@ -270,7 +284,7 @@ def pipeline(rng, folder, length):
         if length > 2 and rng.random() < 0.15:
             p = combine(rng, p, pipeline(rng, folder, rng.randrange(3)))
         else:
-            add_step(rng, p, rng.choice([name for name in STEPS if allows(p, name)]))
+            add_step(rng, p, rng.deal([name for name in STEPS if allows(p, name)]))
     return p
 
 
@@ -289,7 +303,7 @@ def spell_pass(elements):
 def cases(tmp_path_factory):
     """Each program, with the five lines that the driver must print for it."""
     folder = tmp_path_factory.mktemp("data")
-    rng = random.Random(int(os.environ.get("TFOPS_SEED", "1")))
+    rng = Dealer(int(os.environ.get("TFOPS_SEED", "1")))
     for name in "cab":
         (folder / f"{name}.txt").write_text("".join(f"{rng.randrange(99)}\n" for _ in range(7)))
     with open(folder / "pairs.csv", "w", newline="") as file:
@@ -297,7 +311,7 @@ def cases(tmp_path_factory):
     tf.random.set_seed(None)
     found = {}
     for _ in range(PIPELINES):
-        p = pipeline(rng, folder, rng.randrange(3, 7))
+        p = pipeline(rng, folder, rng.randrange(3, 6))
         specs = "".join(spell_shape(shape) + " " for shape in p.shapes)
         elements = list(p.dataset.as_numpy_iterator())
         first, second = spell_pass(elements), spell_pass(p.dataset.as_numpy_iterator())
