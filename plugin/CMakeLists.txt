@@ -1,6 +1,6 @@
 # The arithmetic, which knows nothing of TensorFlow.
-add_library(tfops_embedding_math STATIC math/bags.c math/compute.c math/fault.c math/path.c
-            math/path_avx2.c math/path_avx512.c math/path_portable.c math/table.c)
+add_library(tfops_embedding_math STATIC math/bags.c math/compute.c math/fault.c math/hits.c
+            math/path.c math/path_avx2.c math/path_avx512.c math/path_portable.c math/table.c)
 # A fused multiply-add would round differently from path to path. Sums stay in registers only if
 # their loops are unrolled, which -O2 does not do.
 target_compile_options(tfops_embedding_math PRIVATE -ffp-contract=off -fno-math-errno

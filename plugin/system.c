@@ -146,9 +146,9 @@ bool system_update(System *system, const Batch *batch, const float *const *gradi
   bool ok = (step && (!defer || copy_gradients(config, step, gradients))) || fault_no_memory(fault);
   for (size_t i = 0; ok && i < config->table_count; i++) {
     step->tables[i].rate = rates[i];
-    ok =
-        update_prepare(&step->tables[i].update, &config->tables[i].table, i, batch->features,
-                       batch->count, defer ? (const float *const *)step->copies : gradients, fault);
+    ok = update_prepare(&step->tables[i].update, system->machine, &config->tables[i].table,
+                        (Source){batch->features, batch->count, i},
+                        defer ? (const float *const *)step->copies : gradients, fault);
   }
   if (!ok) {
     step_free(config, step);

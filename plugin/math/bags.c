@@ -70,6 +70,25 @@ static bool copy_ids(const Feature *feature, uint32_t *restrict ids, Fault *faul
                        feature->table_rows);
 }
 
+/* The first id from `i` on that is not of the example, or the count of ids. */
+static inline size_t skip_example(const Feature *feature, size_t i, uint64_t example) {
+  enum { STRIDE = 8, LEAD = 256 };
+  size_t count = feature->ids.count, columns = feature->columns;
+
+  /* The indices of a sparse value are twice the size of its ids, so they get a loop of their own.
+   */
+  for (const uint64_t *pairs = feature->samples.data;
+       feature->samples.wide && columns == 2 && count - i >= STRIDE; i += STRIDE) {
+    uint64_t others = 0;
+    __builtin_prefetch(pairs + 2 * (i + LEAD));
+    __builtin_prefetch(pairs + 2 * (i + LEAD) + STRIDE);
+    for (size_t j = i; j < i + STRIDE; j++) others |= pairs[2 * j] ^ example;
+    if (others) break;
+  }
+  while (i < count && (uint64_t)integer_at(feature->samples, i * columns) == example) i++;
+  return i;
+}
+
 /* Finds the starts if the ids come bag by bag, as they nearly always do. */
 static bool find_starts(const Feature *feature, uint32_t *restrict starts) {
   Numbers samples = feature->samples;
@@ -81,9 +100,8 @@ static bool find_starts(const Feature *feature, uint32_t *restrict starts) {
   }
   uint64_t bag = 0;
   starts[0] = 0;
-  for (size_t i = 0; i < count; i++) {
+  for (size_t i = 0; (i = skip_example(feature, i, bag)) < count;) {
     uint64_t sample = (uint64_t)integer_at(samples, i * feature->columns);
-    if (sample == bag) continue;
     if (sample < bag || sample >= feature->examples) return false;
     while (bag < sample) starts[++bag] = (uint32_t)i;
   }

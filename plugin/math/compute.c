@@ -1,7 +1,7 @@
 #include "math/compute.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* A smaller part is done before a sleeping thread would wake. Several parts for each thread even
  * out a late start. */
@@ -35,109 +35,55 @@ void compute_lookup(Machine machine, const Table *table, const Bags *bags, float
   pool_run(machine.pool, lookup_part, &job, (int)parts);
 }
 
-/* Hits are grouped by a stable radix sort, which also makes the update walk the table upward. */
-enum { MAX_DIGIT_BITS = 11, MAX_DIGITS = 3 };
-
-typedef struct Sort {
-  int digits;
-  int bits;
-  uint32_t mask;
-  uint32_t places[MAX_DIGITS][1 << MAX_DIGIT_BITS]; /* of the next hit with each value of a digit */
-} Sort;
-
-static void sort_begin(Sort *sort, size_t rows) {
-  int bits = 1;
-  while ((rows - 1) >> bits) bits++;
-  sort->digits = (bits + MAX_DIGIT_BITS - 1) / MAX_DIGIT_BITS;
-  sort->bits = (bits + sort->digits - 1) / sort->digits;
-  sort->mask = (1U << sort->bits) - 1;
-  for (int digit = 0; digit < sort->digits; digit++)
-    memset(sort->places[digit], 0, sizeof(uint32_t) << sort->bits);
+static bool find_gradients(Update *update, size_t width, Source source,
+                           const float *const *gradients) {
+  const Bags *end = source.features + source.feature_count;
+  size_t count = 0;
+  for (const Bags *bags = source.features; bags < end; bags++)
+    if (bags->table == source.table) count += bags->count;
+  const float **next = update->gradients = count ? malloc(count * sizeof *next) : NULL;
+  for (const Bags *bags = source.features; next && bags < end; bags++)
+    for (size_t bag = 0; bags->table == source.table && bag < bags->count; bag++)
+      *next++ = gradients[bags->placement.output] + bags_output_row(bags, bag) * width;
+  return next;
 }
 
-static void sort_count(Sort *sort, const Bags *bags) {
-  size_t count = bags_id_count(bags);
-  uint32_t mask = sort->mask;
-  for (int digit = 0; digit < sort->digits; digit++) {
-    int shift = digit * sort->bits;
-    for (size_t i = 0; i < count; i++) sort->places[digit][bags->ids[i] >> shift & mask]++;
-  }
+typedef struct ListJob {
+  Update *update;
+  Source source;
+  atomic_bool has_failed;
+} ListJob;
+
+static void list_part(void *argument, int part) {
+  ListJob *job = argument;
+  if (!hits_list(&job->update->sets[part], job->source, part, job->update->set_count))
+    job->has_failed = true;
 }
 
-static void sort_find_places(Sort *sort) {
-  for (int digit = 0; digit < sort->digits; digit++) {
-    uint32_t place = 0;
-    for (uint32_t value = 0; value <= sort->mask; value++) {
-      uint32_t count = sort->places[digit][value];
-      sort->places[digit][value] = place;
-      place += count;
-    }
-  }
-}
+/* Plain SGD is linear, so a row's gradients need not be summed first. Summing rounds a little less,
+ * so it is left out only where the table is large, and finding the few repeats is most of the cost.
+ * Each set then reads all ids, which limits how many are worth having. */
+enum { ROWS_PER_ID_OF_LARGE_TABLE = 4, MAX_SETS = 16 };
 
-/* The hits go to too many places at once for the processor to foresee, so each asks for its next
- * cache line. */
-static inline void sort_put(Hit *to, uint32_t *place, Hit hit) {
-  to += (*place)++;
-  __builtin_prefetch(to + 6, 1);
-  *to = hit;
-}
+bool update_prepare(Update *update, Machine machine, const Table *table, Source source,
+                    const float *const *gradients, Fault *fault) {
+  size_t count = source_id_count(source);
+  if (!count) return true;
+  size_t parts =
+      compute_parts(machine.pool, count * table->width * rule_plane_count(table->optimizer.rule));
+  bool sums = !is_plain_sgd(&table->optimizer) || table->rows < ROWS_PER_ID_OF_LARGE_TABLE * count;
+  size_t sets = sums ? 1 : (size_t)pool_threads(machine.pool);
+  if (sets > parts) sets = parts;
+  if (sets > MAX_SETS) sets = MAX_SETS;
+  update->sets = calloc(sets, sizeof *update->sets);
+  if (!update->sets) return fault_no_memory(fault);
+  update->set_count = sets;
+  update->parts = sums ? parts : 1;
 
-/* Makes a feature's hits, in the order of their lowest digit. */
-static void sort_first_digit(Sort *sort, const Bags *bags, uint32_t first_bag, Hit *restrict hits) {
-  uint32_t mask = sort->mask;
-  for (uint32_t bag = 0; bag < bags->count; bag++) {
-    float scale = bags->scales ? bags->scales[bag] : 1;
-    for (size_t i = bags->starts[bag], end = bags->starts[bag + 1]; i < end; i++) {
-      uint32_t id = bags->ids[i];
-      float weight = bags->weights ? bags->weights[i] * scale : scale;
-      sort_put(hits, &sort->places[0][id & mask], (Hit){id, first_bag + bag, weight});
-    }
-  }
-}
-
-static void sort_digit(Sort *sort, int digit, const Hit *from, size_t count, Hit *restrict to) {
-  int shift = digit * sort->bits;
-  uint32_t mask = sort->mask;
-  for (size_t i = 0; i < count; i++)
-    sort_put(to, &sort->places[digit][from[i].id >> shift & mask], from[i]);
-}
-
-bool update_prepare(Update *update, const Table *table, size_t table_index, const Bags *features,
-                    size_t feature_count, const float *const *gradients, Fault *fault) {
-  const Bags *end = features + feature_count;
-  Sort sort;
-  sort_begin(&sort, table->rows);
-  size_t bag_count = 0;
-  for (const Bags *bags = features; bags < end; bags++) {
-    if (bags->table != table_index) continue;
-    sort_count(&sort, bags);
-    update->count += bags_id_count(bags);
-    bag_count += bags->count;
-  }
-  if (!update->count || !bag_count) return true;
-  sort_find_places(&sort);
-
-  /* The digits move the hits between two halves, and end in the first. */
-  size_t half = update->count + MAX_LOOK_AHEAD;
-  update->hits = malloc(2 * half * sizeof *update->hits);
-  update->gradients = malloc(bag_count * sizeof *update->gradients);
-  if (!update->hits || !update->gradients) return fault_no_memory(fault);
-  Hit *halves[] = {update->hits, update->hits + half};
-  int side = (sort.digits - 1) % 2;
-
-  uint32_t first_bag = 0;
-  for (const Bags *bags = features; bags < end; bags++) {
-    if (bags->table != table_index) continue;
-    sort_first_digit(&sort, bags, first_bag, halves[side]);
-    for (size_t bag = 0; bag < bags->count; bag++)
-      update->gradients[first_bag++] =
-          gradients[bags->placement.output] + bags_output_row(bags, bag) * table->width;
-  }
-  for (int digit = 1; digit < sort.digits; digit++, side = !side)
-    sort_digit(&sort, digit, halves[side], update->count, halves[!side]);
-  memset(update->hits + update->count, 0, MAX_LOOK_AHEAD * sizeof *update->hits);
-  return true;
+  ListJob job = {update, source, !find_gradients(update, table->width, source, gradients)};
+  if (!sums) pool_run(machine.pool, list_part, &job, (int)sets);
+  if (sums && !hits_group(update->sets, source, table->rows)) job.has_failed = true;
+  return !job.has_failed || fault_no_memory(fault);
 }
 
 typedef struct UpdateJob {
@@ -145,33 +91,39 @@ typedef struct UpdateJob {
   const Table *table;
   const Update *update;
   float rate;
-  size_t parts;
 } UpdateJob;
 
 /* Parts meet between rows. */
-static size_t part_start(const UpdateJob *job, size_t part) {
-  const Hit *hits = job->update->hits;
-  size_t count = job->update->count;
-  size_t start = count * part / job->parts;
-  while (start > 0 && start < count && hits[start].id == hits[start - 1].id) start++;
+static size_t repeated_start(const Hits *hits, size_t part, size_t parts) {
+  const Hit *repeated = hits->repeated;
+  size_t count = hits->repeated_count, start = count * part / parts;
+  while (start > 0 && start < count && repeated[start].id == repeated[start - 1].id) start++;
   return start;
 }
 
-static void update_part(void *argument, int part) {
+static void update_part(void *argument, int index) {
   const UpdateJob *job = argument;
-  size_t start = part_start(job, part);
-  job->path->update(job->table, job->update->hits + start, part_start(job, part + 1) - start,
-                    job->update->gradients, job->rate);
+  size_t parts = job->update->parts, part = index % parts;
+  Hits share = job->update->sets[index / parts];
+  size_t first = share.stretch_count * part / parts;
+  share.stretches += first;
+  share.stretch_count = share.stretch_count * (part + 1) / parts - first;
+  if (share.repeated_count) {
+    first = repeated_start(&share, part, parts);
+    share.repeated_count = repeated_start(&share, part + 1, parts) - first;
+    share.repeated += first;
+  }
+  job->path->update(job->table, &share, job->update->gradients, job->rate);
 }
 
 void update_apply(const Update *update, Machine machine, const Table *table, float rate) {
-  if (!update->count) return;
-  size_t floats = update->count * table->width * rule_plane_count(table->optimizer.rule);
-  UpdateJob job = {machine.path, table, update, rate, compute_parts(machine.pool, floats)};
-  pool_run(machine.pool, update_part, &job, (int)job.parts);
+  UpdateJob job = {machine.path, table, update, rate};
+  if (update->set_count)
+    pool_run(machine.pool, update_part, &job, (int)(update->set_count * update->parts));
 }
 
 void update_free(Update *update) {
-  free(update->hits);
+  for (size_t i = 0; i < update->set_count; i++) hits_free(&update->sets[i]);
+  free(update->sets);
   free(update->gradients);
 }

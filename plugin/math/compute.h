@@ -16,18 +16,19 @@ size_t compute_parts(const Pool *pool, size_t floats);
 
 void compute_lookup(Machine machine, const Table *table, const Bags *bags, float *output);
 
-/* The gradients for one table, grouped by row. */
+/* The gradients for one table. */
 typedef struct Update {
-  Hit *hits;
-  size_t count;
+  Hits *sets; /* of different rows */
+  size_t set_count;
+  size_t parts;            /* for each set */
   const float **gradients; /* of each bag */
 } Update;
 
-/* Takes the features whose table is `table_index`; all have at most BATCH_LIMIT ids and bags.
- * `gradients` has one for each output, and must outlive the update. The update is zeroed before,
- * and is freed whether or not this succeeds. */
-bool update_prepare(Update *update, const Table *table, size_t table_index, const Bags *features,
-                    size_t feature_count, const float *const *gradients, Fault *fault);
+/* The features have at most BATCH_LIMIT ids and bags in all. `gradients` has one for each output,
+ * and must outlive the update. The update is zeroed before, and is freed whether or not this
+ * succeeds. */
+bool update_prepare(Update *update, Machine machine, const Table *table, Source source,
+                    const float *const *gradients, Fault *fault);
 
 /* Cannot fail, so a step changes all its tables or none. */
 void update_apply(const Update *update, Machine machine, const Table *table, float rate);

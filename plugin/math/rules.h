@@ -96,10 +96,6 @@ SPECIALIZED Vector follow_rule(const Optimizer *o, Cell cell, Vector w, Vector g
   }
 }
 
-static inline bool is_plain_sgd(const Optimizer *o) {
-  return o->rule == RULE_SGD && o->decay == 0 && !o->gradient_limits.set && !o->weight_limits.set;
-}
-
 SPECIALIZED void step_cell(const Optimizer *o, Cell cell, Vector g, float rate) {
   Vector w = get(cell, 0);
   if (o->decay != 0) w -= w * (o->decay_times_rate ? o->decay * rate : o->decay);

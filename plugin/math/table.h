@@ -52,6 +52,10 @@ typedef struct Optimizer {
   Limits weight_limits;
 } Optimizer;
 
+static inline bool is_plain_sgd(const Optimizer *o) {
+  return o->rule == RULE_SGD && o->decay == 0 && !o->gradient_limits.set && !o->weight_limits.set;
+}
+
 typedef struct Table {
   size_t rows;
   size_t width;

@@ -87,7 +87,8 @@ static void step(const Problem *p, Machine machine) {
   Update update = {0};
   Fault fault;
   const float *gradients[] = {p->gradient};
-  assert_true(update_prepare(&update, &p->table, 0, &p->bags, 1, gradients, &fault));
+  assert_true(
+      update_prepare(&update, machine, &p->table, (Source){&p->bags, 1, 0}, gradients, &fault));
   update_apply(&update, machine, &p->table, rate);
   update_free(&update);
 }
@@ -146,24 +147,33 @@ static void every_path_follows_the_formulas_at_every_width(void **state) {
 
 static void repeats_are_merged_in_tables_of_any_height(void **state) {
   const size_t heights[] = {1, 2, 2048, 2049, (1 << 22) + 1};
-  for (unsigned i = 0; i < sizeof heights / sizeof heights[0]; i++)
-    check_against_formula(problem_new(i, heights[i], 1, 300, RULE_SGD),
-                          (Machine){path_find(NULL), *state});
+  for (unsigned i = 0; i < 2 * sizeof heights / sizeof heights[0]; i++) {
+    Problem p = problem_new(i / 2, heights[i / 2], 1, 300, RULE_SGD);
+
+    /* With a limit, however far, even a large table sums the gradients of a row. */
+    p.table.optimizer.weight_limits = (Limits){i % 2, -INFINITY, INFINITY};
+    check_against_formula(p, (Machine){path_find(NULL), *state});
+  }
 }
 
 static void results_depend_on_neither_path_nor_threads(void **state) {
-  enum { ROWS = 3000, WIDTH = 37, COUNT = 12000 };
+  enum { WIDTH = 37, COUNT = 12000 };
   Pool *threads = pool_new(4);
   assert_true(compute_parts(threads, (size_t)COUNT * WIDTH) > 2);
-  for (Rule rule = 0; rule < RULE_COUNT; rule++) {
-    Problem alone = problem_new(rule, ROWS, WIDTH, COUNT, rule);
+
+  /* The last two are SGD in a table so large that it sums no gradients, with weights and without.
+   */
+  for (unsigned seed = 0; seed < RULE_COUNT + 2; seed++) {
+    Rule rule = seed < RULE_COUNT ? (Rule)seed : RULE_SGD;
+    size_t rows = seed < RULE_COUNT ? 3000 : 4 * COUNT;
+    Problem alone = problem_new(seed, rows, WIDTH, COUNT, rule);
     float *expected = look_up(&alone, (Machine){&portable_path, *state});
     step(&alone, (Machine){&portable_path, *state});
     assert_true(isfinite(alone.table.planes[0][plane_size(&alone) - 1]));
     for (int i = 0; i < PATH_COUNT; i++) {
       Machine machine = {path_find(path_names[i]), threads};
       if (!machine.path) continue;
-      Problem shared = problem_new(rule, ROWS, WIDTH, COUNT, rule);
+      Problem shared = problem_new(seed, rows, WIDTH, COUNT, rule);
       float *output = look_up(&shared, machine);
       assert_memory_equal(output, expected, alone.examples * WIDTH * sizeof(float));
       step(&shared, machine);
