@@ -54,7 +54,8 @@ TFO_API TfoMetric *tfo_metric_mean_with(TfoScope *scope, TfoOutput values,
   TFO_CALL_(tfo_metric_mean_with(TFO_HERE_(scope), values, TFO_METRIC_OPTIONS_(__VA_ARGS__)))
 
 /* How often the highest score is that of the label, which is a class or a one-hot row. With one
- * score for each example this is binary accuracy. Predictions that are not floating are classes. */
+ * score for each example this is binary accuracy. So it is for a vector, unless the label is one
+ * integer. Predictions that are not floating are classes. */
 TFO_API TfoMetric *tfo_metric_accuracy_with(TfoScope *scope, TfoOutput labels,
                                             TfoOutput predictions, const TfoMetricOptions *options);
 #define tfo_metric_accuracy(...) TFO_METRIC_(tfo_metric_accuracy_with, __VA_ARGS__, )

@@ -29,8 +29,7 @@ TFO_API TfoSparse tfo_sparse(TfoScope *scope, TfoOutput indices, TfoOutput value
 TFO_API TfoSparse tfo_sparse_from_dense(TfoScope *scope, TfoOutput dense);
 
 /* The ids that are not negative, so that 0 counts and -1 pads, as a sparse value of shape [n, k].
- * `ids` is int32 or int64, of shape [n, k], or [n] for one id in each row; its rank must be known.
- */
+ * `ids` is int32 or int64, of shape [n, k], or [n] for one id in each row. */
 TFO_API TfoSparse tfo_sparse_from_ids(TfoScope *scope, TfoOutput ids);
 
 typedef struct TfoSparseDensifyOptions {

@@ -60,16 +60,28 @@ TfoSparse tfo_sparse_from_dense(TfoScope *s, TfoOutput dense) {
   return scope_ok(s) ? (TfoSparse){indices, values, shape} : (TfoSparse){0};
 }
 
+/* A vector as a column, and a matrix as it is. Any other rank is an error when this runs. */
+static TfoOutput as_matrix(TfoScope *s, TfoOutput ids) {
+  TfoOutput shape = tfo_shape(s, ids), zero = tfo_i32(s, 0);
+  TfoOutput missing =
+      tfo_sub(s, tfo_i32s(s, TFO_INTS(2)), tfo_maximum(s, tfo_rank(s, ids), tfo_i32(s, 1)));
+  TfoOutput ones = tfo_fill(s, tfo_maximum(s, missing, zero), tfo_i32(s, 1));
+  TfoOutput shaped = tfo_reshape(s, ids, tfo_concat_v2(s, TFO_OUTPUTS(shape, ones), zero));
+  return tfo_ensure_shape(tfo_scope_with_op_name(s, "ids_as_vector_or_matrix"), shaped,
+                          TFO_SHAPE(-1, -1));
+}
+
 TfoSparse tfo_sparse_from_ids(TfoScope *s, TfoOutput ids) {
   if (!scope_check_output(s, ids, "sparse_from_ids: ids")) return (TfoSparse){0};
   TfoDType dtype = tfo_output_dtype(ids);
   TfoShape known = tfo_output_shape(ids);
-  if ((dtype != TFO_INT32 && dtype != TFO_INT64) || known.rank < 1 || known.rank > 2) {
+  if ((dtype != TFO_INT32 && dtype != TFO_INT64) || known.rank == 0 || known.rank > 2) {
     scope_invalid(s, "sparse_from_ids: ids must be an int32 or int64 vector or matrix, not %s%s",
                   tfo_dtype_name(dtype), shape_text(known).text);
     return (TfoSparse){0};
   }
   if (known.rank == 1) ids = tfo_expand_dims(s, ids, tfo_i32(s, 1));
+  if (known.rank < 0) ids = as_matrix(s, ids);
   TfoOutput indices = tfo_where(s, tfo_greater_equal(s, ids, tfo_scalar(s, dtype, 0)));
   TfoOutput values = tfo_gather_nd(s, ids, indices), shape = shape_of(s, ids);
   return scope_ok(s) ? (TfoSparse){indices, values, shape} : (TfoSparse){0};

@@ -59,6 +59,21 @@ static void from_ids_keeps_zero_and_drops_padding(void **state) {
   assert_scope_fails(s, TFO_INVALID_ARGUMENT, "not int64[]");
 }
 
+static TfoSparse from_ids_of_unknown_rank(TfoScope *s, TfoOutput ids) {
+  return tfo_sparse_from_ids(s, tfo_placeholder_with_default(s, ids, TFO_UNKNOWN_SHAPE));
+}
+
+static void from_ids_needs_no_static_rank(void **state) {
+  TfoScope *s = *state;
+  assert_value(s, from_ids_of_unknown_rank(s, tfo_i32s(s, TFO_INTS(5, -1, 0))).shape,
+               "int64[2] [3, 1]");
+  assert_value(s, from_ids_of_unknown_rank(s, INT64S(s, TFO_SHAPE(1, 2), -1, 7)).indices,
+               "int64[1,2] [[0, 1]]");
+  TfoTensor *value;
+  TfoSparse cube = from_ids_of_unknown_rank(s, INT64S(s, TFO_SHAPE(1, 1, 1), 7));
+  assert_fails(try_evaluate(s, cube.values, &value), TFO_INVALID_ARGUMENT, "vector_or_matrix");
+}
+
 static void a_scalar_can_be_sparse(void **state) {
   TfoScope *s = *state;
   assert_value(s, tfo_sparse_from_dense(s, tfo_i32(s, 5)).values, "int32[1] [5]");
@@ -144,6 +159,7 @@ int main(void) {
       both_modes_test(a_repeated_index_cannot_be_densified),
       both_modes_test(from_dense_keeps_what_is_not_zero),
       both_modes_test(from_ids_keeps_zero_and_drops_padding),
+      graph_test(from_ids_needs_no_static_rank),
       both_modes_test(a_scalar_can_be_sparse),
       both_modes_test(serializing_goes_both_ways_in_each_form),
       both_modes_test(a_batch_of_elements_takes_the_largest_shape),

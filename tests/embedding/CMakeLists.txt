@@ -13,3 +13,8 @@ set_target_properties(embedding_math_test PROPERTIES OUTPUT_NAME math_test)
 target_link_libraries(embedding_math_test PRIVATE tfops_embedding_math deps::cmocka)
 add_test(NAME embedding/math_test COMMAND embedding_math_test)
 tfops_test(checkpoint_test LIBRARIES train_test_support)
+
+if(TARGET recommend)
+  tfops_test(recommend_test SOURCES ../support/process.c)
+  add_dependencies(embedding_recommend_test recommend)
+endif()

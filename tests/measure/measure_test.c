@@ -104,6 +104,8 @@ static void metrics_take_classes_logits_and_nans(void **state) {
                                                .from_logits = true)) == 1);
   assert_true(result_of(s, tfo_metric_accuracy(s, tfo_i32(s, 1), tfo_f32s(s, TFO_FLOATS(0, 1)))) ==
               1);
+  assert_true(result_of(s, tfo_metric_accuracy(s, tfo_f32(s, 1), tfo_f32s(s, TFO_FLOATS(0, 1)))) ==
+              .5);
   assert_true(isnan(result_of(s, tfo_metric_auc(s, IDS(1, 0, 1), MATRIX(3, .9F, .1F, NAN)))));
   assert_true(result_of(s, tfo_metric_mean(s, tfo_f32(s, 3))) == 3);
   assert_false(tfo_metric_higher_is_better(tfo_metric_mean(s, IDS(1))));

@@ -129,7 +129,8 @@ TfoMetric *tfo_metric_accuracy_with(TfoScope *scope, TfoOutput labels, TfoOutput
     return NULL;
   bool has_scores = dtype_is_floating(tfo_output_dtype(predictions));
   int rank = tfo_output_shape(predictions).rank;
-  bool is_one_row = rank == 1 && tfo_output_shape(labels).rank == 0;
+  bool is_one_row =
+      rank == 1 && tfo_output_shape(labels).rank == 0 && dtype_is_integer(tfo_output_dtype(labels));
   if (has_scores && !is_one_row && (rank < 2 || known_dim(predictions, -1) == 1))
     return binary_accuracy(s, &r, labels, predictions);
 
