@@ -33,7 +33,7 @@ static TfoOutput read_idx(TfoScope *s, const char *folder, const char *name, int
     errx(EXIT_FAILURE, "%s: not an IDX file of bytes in %d dimensions", path, rank);
   int64_t dims[3], size = 1;
   for (int i = 0; i < rank; size *= dims[i++]) {
-    if (gzfread(word, 4, 1, file) != 1) errx(EXIT_FAILURE, "%s: cut short", path);
+    if (gzfread(word, 4, 1, file) != 1) errx(EXIT_FAILURE, "%s: damaged", path);
     dims[i] = (int64_t)word[0] << 24 | word[1] << 16 | word[2] << 8 | word[3];
     if (!dims[i] || dims[i] >= INT32_MAX / size) errx(EXIT_FAILURE, "%s: empty, or 2 GiB", path);
   }

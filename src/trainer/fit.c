@@ -28,10 +28,13 @@ PRINTF_LIKE(2) static void say(const Fit *fit, const char *format, ...) {
   tfo_progress_note(fit->bar, text);
 }
 
-static TfoError *tell(const Fit *fit, TfoFitEvent event) {
+static TfoError *tell(Fit *fit, TfoFitEvent event) {
   TfoFitCallbacks all = fit->options.callbacks;
-  for (size_t i = 0; i < all.count; i++)
-    TRY(all.data[i].call(fit->trainer, event, all.data[i].user));
+  for (size_t i = 0; i < all.count; i++) {
+    TfoError *error = all.data[i].call(fit->trainer, event, all.data[i].user);
+    fit->callback_has_failed = error != NULL;
+    TRY(error);
+  }
   return NULL;
 }
 
@@ -216,14 +219,23 @@ static TfoError *begin(Fit *fit) {
   return fit_log_begin(fit);
 }
 
+/* A task that is back already shows only in the code, which a callback's own error may have too. */
 static bool is_lost_task(const Fit *fit, const TfoError *error) {
+  TfoCluster cluster = fit->trainer->options.cluster;
+  if (!error || !cluster.count || !fit->options.folder || !fit->options.reconnect_ms) return false;
   TfoCode code = tfo_error_code(error);
-  return fit->trainer->options.cluster.count && fit->options.folder && fit->options.reconnect_ms &&
-         (code == TFO_UNAVAILABLE || code == TFO_ABORTED || code == TFO_DEADLINE_EXCEEDED);
+  if (!fit->callback_has_failed &&
+      (code == TFO_UNAVAILABLE || code == TFO_ABORTED || code == TFO_DEADLINE_EXCEEDED))
+    return true;
+  TfoError *absence = tfo_cluster_wait(cluster, TRY_MS);
+  bool is_absent = absence != NULL;
+  tfo_error_free(absence);
+  return is_absent;
 }
 
 /* It waits in short turns, so that it notices a signal. */
 static TfoError *reconnect(Fit *fit) {
+  fit->callback_has_failed = false;
   double limit = seconds_now() + 1e-3 * (double)fit->options.reconnect_ms;
   for (;;) {
     TfoError *error = tfo_trainer_reconnect(fit->trainer, TRY_MS);
@@ -251,7 +263,7 @@ static TfoError *run_despite_lost_tasks(Fit *fit) {
   }
 }
 
-static TfoError *finish(const Fit *fit) {
+static TfoError *finish(Fit *fit) {
   const TfoTrainer *trainer = fit->trainer;
   if (caught_signal(fit))
     return error_new(TFO_CANCELLED, "%s after step %" PRId64 "; the same fit resumes from '%s'",

@@ -16,6 +16,7 @@ typedef struct Fit {
   TfoEvents *validation_events; /* NULL without logs or validation */
   bool catches_signals;
   bool is_cut; /* a signal has ended a validation early */
+  bool callback_has_failed;
   double saved_at;
   Counts saved; /* as the folder has them; steps is -1 if it has none of this trainer's */
 } Fit;

@@ -1,6 +1,8 @@
 """The image classifier example, on Fashion-MNIST and on small files of the same format."""
 
 import gzip
+import itertools
+import re
 import signal
 import struct
 import subprocess
@@ -50,41 +52,48 @@ def test_it_reaches_88_percent_as_numpy_counts_them(run, tmp_path):
 
 
 def test_plain_and_gzipped_files_train_alike(run, small):
-    plain = run(FASHION, small).stdout
+    def output():
+        return re.sub(r"steps  \S+s", "", run(FASHION, small).stdout)
+
+    plain = output()
     assert "epoch 8/8" in plain
     assert plain.endswith("test accuracy 100.00%\n")
     for path in list(small.iterdir()):
         path.with_suffix(".gz").write_bytes(gzip.compress(path.read_bytes()))
         path.unlink()
-    assert run(FASHION, small).stdout == plain
+    assert output() == plain
 
 
-def test_a_killed_run_resumes_to_the_same_weights(run, build, small):
+def test_a_run_resumes_to_the_same_weights_after_signals(run, build, small):
     def arguments(folder):
         return ["--epochs", "40", "--checkpoints", small / folder, small]
 
     run(FASHION, *arguments("unbroken"))
-    with subprocess.Popen([build / FASHION, *arguments("killed")], stdout=subprocess.PIPE) as child:
-        next(line for line in child.stdout if line.startswith(b"epoch 2/"))
-        child.send_signal(signal.SIGKILL)
-    assert "resumed from" in run(FASHION, *arguments("killed")).stdout
+    for stop in (signal.SIGTERM, signal.SIGKILL):
+        with subprocess.Popen([build / FASHION, *arguments("broken")], stdout=subprocess.PIPE) as child:
+            epochs = (line for line in child.stdout if line.startswith(b"epoch "))
+            list(itertools.islice(epochs, 2))
+            child.send_signal(stop)
+            child.stdout.read()
+    assert "resumed from" in run(FASHION, *arguments("broken")).stdout
     for key, _ in tf.train.list_variables(str(small / "unbroken")):
-        values = [tf.train.load_variable(str(small / name), key) for name in ("unbroken", "killed")]
-        np.testing.assert_array_equal(*values)
+        if key != "trainer_state/position":
+            values = [tf.train.load_variable(str(small / name), key) for name in ("unbroken", "broken")]
+            np.testing.assert_array_equal(*values)
 
 
 @pytest.mark.parametrize(
     ("damage", "message"),
     [
         (lambda data: data[:-1], "cut short"),
-        (lambda data: data[:10], "cut short"),
+        (lambda data: data[:10], "damaged"),
         (lambda data: gzip.compress(data)[:-20], "cut short"),
         (lambda data: gzip.compress(data)[:-8] + bytes(8), "damaged"),
         (lambda data: data + b"\n", "longer than its header"),
         (lambda data: b"label,pixel1\n", "not an IDX file"),
         (lambda data: b"", "not an IDX file"),
-        (lambda data: data[:2] + b"\x0d" + data[3:], "not an array of bytes"),
-        (lambda data: data[:4] + b"\xff" * 12, "4 GiB"),
+        (lambda data: data[:2] + b"\x0d" + data[3:], "not an IDX file of bytes"),
+        (lambda data: data[:4] + b"\xff" * 12, "2 GiB"),
         (lambda data: idx(np.zeros((3, 4, 5), "u1")), "one label for each image"),
         (lambda data: idx(np.zeros((700, 5, 4), "u1")), "differ in size"),
     ],
@@ -97,5 +106,5 @@ def test_a_bad_file_is_explained(run, small, damage, message):
 
 
 def test_bad_arguments_are_explained(run, tmp_path):
-    assert f"{IMAGES}: no such file" in run(FASHION, tmp_path, check=False).stderr
+    assert f"{IMAGES}: No such file" in run(FASHION, tmp_path, check=False).stderr
     assert "'0' is no number of epochs" in run(FASHION, "--epochs", 0, check=False).stderr

@@ -1,4 +1,5 @@
 tfops_test(fit_test SOURCES models.c ../support/process.c)
+tfops_test(resume_test SOURCES models.c)
 tfops_test(progress_test SOURCES ../support/process.c)
 tfops_test(misuse_test SOURCES models.c)
 tfops_test(allocation_test STARVED SOURCES models.c)
