@@ -1,6 +1,7 @@
 #include "data/callback.h"
 
 #include "data/private.h"
+#include "data/read/file_callback.h"
 #include "expr/arithmetic.h"
 #include "graph/function.h"
 
@@ -34,6 +35,7 @@ static TfoFunction *run_callback(TfoScope *s, const char *name, const TfoData *p
   open->function = f;
   bool built = function_run_body(f, build, user);
   *open = outer;
+  if (built) file_callback_tune(f);
   return built && function_finish(f, function_results(f)) ? f : NULL;
 }
 

@@ -1,7 +1,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <tfops/data_components.h>
 
 #include "data/reader.h"
 

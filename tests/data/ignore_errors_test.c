@@ -1,8 +1,5 @@
 #include <stdlib.h>
 #include <string.h>
-#include <tfops/data_components.h>
-#include <tfops/data_errors.h>
-#include <tfops/data_folds.h>
 #include <unistd.h>
 
 #include "data/reader.h"
