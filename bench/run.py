@@ -15,10 +15,12 @@ from embedding.contests import embedding_contests
 from inference.contests import WORDS, Inference
 from inference.store import environment
 from pipeline.contests import pipeline_contests
+from pipeline.memory import print_memory
 from report import HEADER, chart, table_line
 
 HERE = Path(__file__).parent
 TENSORFLOW = Path(sysconfig.get_path("purelib")) / "tensorflow"
+KERNEL_HEADERS = TENSORFLOW / "include/tensorflow/core/kernels"
 CPP = ["c++", "-std=c++17", "-w", f"-I{TENSORFLOW}/include", f"-I{sys.prefix}/include"]
 WITHIN_15_PERCENT = 1 / 1.15
 
@@ -136,7 +138,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
         against_python("train_mlp", "an MLP's training step", 30),
         against_python("train_convnet", "a convnet's training step", 5),
         against_python("large", "ResNet50, batch 4", 1),
-        *pipeline_contests(build, folder, TENSORFLOW / "include/tensorflow/core/kernels"),
+        *pipeline_contests(build, folder, KERNEL_HEADERS),
         Contest("compile", "compiling the header", 1, compiling, 9, whole_process=True),
     ]
 
@@ -144,7 +146,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
 def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
     """All but those of inference. It installs and builds only the peers that they need."""
     folder = build / "bench/peers"
-    keys = set(only) - WORDS - {"growth"}
+    keys = set(only) - WORDS - {"growth", "pipeline_memory"}
     chosen = [each for each in contests(build, folder) if not only or each.key in keys]
     if chosen:
         set_up(folder)
@@ -177,6 +179,8 @@ def main() -> None:
 
     if not arguments.only or "growth" in arguments.only:
         subprocess.run([build / "bench/growth/growth"], check=True, cwd=build / "bench")
+    if not arguments.only or "pipeline_memory" in arguments.only:
+        print_memory(build, build / "bench/peers", KERNEL_HEADERS)
     if not chosen:
         return
     rows: list[Row] = []

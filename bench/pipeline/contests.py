@@ -1,25 +1,36 @@
-"""The demo's pipeline against tf.data, on some of TensorFlow's C++ headers."""
+"""Input pipelines against tf.data: the demo's, on some C++ headers, and a click log in CSV."""
 
-import shutil
 import sys
 from pathlib import Path
 
 from contest import Contender, Contest
 
+from pipeline.inputs import write_inputs
+
 
 def pipeline_contests(build: Path, folder: Path, headers: Path) -> list[Contest]:
-    if not (folder / "text").exists():
-        (folder / "text").mkdir(parents=True)
-        for path in headers.glob("*.h"):
-            shutil.copy(path, folder / "text")
+    write_inputs(folder, headers)
 
-    def contest(work: str, title: str) -> Contest:
-        ours = [str(build / "bench/pipeline/pipeline_tfops"), work, str(folder)]
-        peer = [sys.executable, str(Path(__file__).parent / "peer.py"), work, str(folder)]
-        pair = [Contender("tfops", ours), Contender("Python, tf.data", peer, 1)]
-        return Contest(f"pipeline_{work}", title, 1, pair, 21)
+    def ours(program: str, work: str) -> Contender:
+        return Contender("tfops", [str(build / "bench/pipeline" / program), work, str(folder)])
 
+    def python(name: str, script: str, work: str, target: float | None) -> Contender:
+        command = [sys.executable, str(Path(__file__).parent / script), work, str(folder)]
+        return Contender(f"Python, {name}", command, target)
+
+    files = [
+        ours("pipeline_tfops", "files"),
+        python("tf.data", "peer.py", "files", 1.5),
+        python("tf.data on whole files", "peer.py", "whole_files", None),
+    ]
+    snapshot = [ours("pipeline_tfops", "snapshot"), python("tf.data", "peer.py", "snapshot", 3)]
+    csv = [
+        ours("csv_tfops", "csv"),
+        python("CsvDataset", "csv_peer.py", "CsvDataset", 3),
+        python("decode_csv on batches", "csv_peer.py", "decode_csv", None),
+    ]
     return [
-        contest("files", "the demo's pipeline, from files"),
-        contest("snapshot", "the demo's pipeline, from its snapshot"),
+        Contest("pipeline_files", "the demo's pipeline, from files", 1, files, 21),
+        Contest("pipeline_snapshot", "the demo's pipeline, from its snapshot", 1, snapshot, 21),
+        Contest("pipeline_csv", "100,000 CSV records, in batches", 1, csv, 21),
     ]
