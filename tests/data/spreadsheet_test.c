@@ -31,6 +31,7 @@ static void a_file_with_a_header_needs_no_option(void **state) {
       " ID , Item,Unit Price \n1,a b,0.5\n2,c,1234.25\n",
       "Prices,,\n,,\nid,item,unit_price\n1,a b,0.5\n2,c,1234.25\n",
       "Prices, March\n\n# 12\" \"nails\nid;item;unit_price\n1;a b;0,5\n2;c;1234,25\n",
+      "id,item,unit_price\n1.0,a b,0.5\n2.00,c,1234.25\n",
       "sep=;\nid;item;unit_price\n1;a b;0,5\n2;c;1234,25\n",
       "id,item,unit_price,\n1,a b,0.5,\n2,c,1234.25,\n",
       "id,item\r,unit_price\r\r\n1,a b\r,0.5\r\r\n2,c\r,1234.25\r\r\n",
@@ -79,6 +80,7 @@ static void a_mark_that_may_be_of_thousands_is_not_guessed(void **state) {
   assert_reads(r, "n;x\n1;1.234\n", "", advice);
   assert_reads(r, "n;x\n1;2,5\n2;1.234\n", "1:2.5", advice);
   assert_reads(r, "n;x\n1;1.234,5\n", "", advice);
+  assert_reads(r, "n;x\n1.000;2\n", "", advice);
   assert_reads(r, "n\tx\n1\t1,234\n", "", advice);
   assert_reads(r, "n,x\n1,\"2,5\"\n", "", advice);
   assert_reads(r, "n,x\n\"1,000\",2\n", "", advice);
