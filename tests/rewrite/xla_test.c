@@ -146,6 +146,46 @@ static void the_gradient_of_a_counted_loop_compiles(void **state) {
   assert_value(s, gradient_at_two(s, (Squaring){true, true, tfo_i32(s, 9)}), "float[] 1024");
 }
 
+static void below_two(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_greater(s, tfo_i32(s, 2), args.data[0])));
+}
+
+/* The gradient of this product must ask for the shapes of its sides. */
+static void twice(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  TfoOutput x = args.data[args.count - 1],
+            y = tfo_mul(s, tfo_add_v2(s, x, x), tfo_exp(s, tfo_zeros_like(s, x)));
+  tfo_function_return(s, args.count == 1
+                             ? TFO_OUTPUTS(y)
+                             : TFO_OUTPUTS(tfo_add_v2(s, args.data[0], tfo_i32(s, 1)), y));
+}
+
+static void gradient_of_doubling_twice(TfoScope *s, TfoOutputs args, void *user) {
+  TfoOutputs last =
+      tfo_flow_while(s, TFO_OUTPUTS(tfo_i32(s, 0), args.data[0]), below_two, twice, user);
+  tfo_function_return(s, tfo_gradients(s, TFO_OUTPUTS(tfo_at(last, 1)), args, TFO_NO_OUTPUTS));
+}
+
+static void doubled_if_positive(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  TfoOutput zero = tfo_f32(s, 0), is_positive = tfo_greater(s, tfo_sum_all(s, args.data[0]), zero);
+  tfo_function_return(s, tfo_flow_cond(s, is_positive, args, twice, square_plus, &zero));
+}
+
+static void loops_and_branches_need_no_static_sizes(void **state) {
+  TfoScope *s = *state;
+  TfoSpecs vector = TFO_SPECS({TFO_FLOAT, TFO_SHAPE(-1)});
+  TfoOutputs x =
+      TFO_OUTPUTS(tfo_placeholder_with_default(s, tfo_f32s(s, TFO_FLOATS(1, 2)), TFO_SHAPE(-1)));
+  TfoFunction *loop = tfo_function(s, "loop", vector, gradient_of_doubling_twice, NULL);
+  assert_value(s, tfo_at(tfo_function_call_xla(s, loop, x), 0), "float[2] [4, 4]");
+  TfoOutputs y =
+      tfo_function_call_xla(s, tfo_function(s, "branch", vector, doubled_if_positive, NULL), x);
+  TfoOutput gradient = tfo_at(tfo_gradients(s, y, x, TFO_NO_OUTPUTS), 0);
+  assert_value(s, tfo_add_v2(s, tfo_at(y, 0), gradient), "float[2] [4, 6]");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_compiled_function_gives_its_value),
@@ -155,6 +195,7 @@ int main(void) {
       graph_test(a_seed_may_be_int64),
       graph_test(a_gradient_from_outside_sees_the_same_random_numbers),
       graph_test(the_gradient_of_a_counted_loop_compiles),
+      graph_test(loops_and_branches_need_no_static_sizes),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,12 +153,17 @@ static void branch_backward(TfoScope *s, Choice *choice, Gradient *gradients) {
   }
 }
 
-/* No list or handle can leave a program of XLA's. */
+/* Outputs keep XLA from fusing, so a compiled call gains them only if it cannot simply run again.
+ * No list or handle can leave it, and XLA cannot compile every tape of a branch. */
 static bool can_return_tape(const Choice *choice) {
+  if (!op_is_compiled(choice->b->op)) return true;
+  if (!choice->scratches[0].last_write) return false;
   const OutputVector *taped = &choice->scratches[0].taped;
-  for (size_t i = 0; op_is_compiled(choice->b->op) && i < taped->count; i++) {
-    TfoDType dtype = tfo_output_dtype(taped->data[i]);
-    if (dtype == TFO_VARIANT || dtype == TFO_RESOURCE) return false;
+  for (size_t i = 0; i < taped->count; i++) {
+    TfoOutput value = flow_source(taped->data[i]);
+    TfoDType dtype = tfo_output_dtype(value);
+    if (dtype == TFO_VARIANT || dtype == TFO_RESOURCE || op_def(value.op)->has_functions)
+      return false;
   }
   return true;
 }

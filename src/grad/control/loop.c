@@ -1,7 +1,7 @@
 /* Gradients of loops. The forward loop counts its passes, and pushes each taped value on a list.
  * The backward loop pops them, carries the gradients of the values that change, and sums those of
  * the values that stay. */
-#include "expr/arithmetic.h"
+#include "expr/shapes.h"
 #include "grad/control/pass_bound.h"
 #include "grad/control/scratch_body.h"
 #include "graph/function.h"
@@ -11,12 +11,13 @@
 typedef struct Loop {
   const Backward *b;
   ScratchBody scratch;
-  size_t count;       /* of the forward loop's values, before it grows */
-  bool *active;       /* for each, whether its gradient is built */
-  int counter;        /* the output that counts the passes */
-  TfoOp *taped;       /* the op, or a twin, that has the tape */
-  OutputVector state; /* the passes left, the lists of the tape, and then the gradients */
-  TfoShape *shapes;   /* of the state */
+  size_t count;         /* of the forward loop's values, before it grows */
+  bool *active;         /* for each, whether its gradient is built */
+  int counter;          /* the output that counts the passes */
+  bool may_be_compiled; /* by XLA, as any function may come to be */
+  TfoOp *taped;         /* the op, or a twin, that has the tape */
+  OutputVector state;   /* the passes left, the lists of the tape, and then the gradients */
+  TfoShape *shapes;     /* of the state */
 } Loop;
 
 static bool is_int32(TfoOutput value, int32_t number) {
@@ -98,10 +99,26 @@ static TfoDType tape_dtype(TfoOutput value) {
   return tfo_output_dtype(value) == TFO_RESOURCE ? TFO_VARIANT : tfo_output_dtype(value);
 }
 
+/* XLA must know shapes while it compiles, which it does not for the values on a list. So there a
+ * shape is taped as an empty tensor, whose other sizes are that shape. */
+static bool is_taped_as_sizes(const Loop *loop, TfoOutput value) {
+  return loop->may_be_compiled && op_is(flow_source(value).op, "Shape") &&
+         scratch_tape_position(&loop->scratch, value) >= (int)loop->count;
+}
+
+static TfoOutput with_sizes(TfoScope *s, TfoOutput shape) {
+  return tfo_fill(s, joined(s, vector_of(s, number(s, shape, 0)), shape), number(s, shape, 0));
+}
+
+static TfoOutput sizes_of(TfoScope *s, TfoOutput empty) {
+  return span_of(s, tfo_shape(s, empty, .out_type = tfo_output_dtype(empty)), 0, 1, TO_THE_END);
+}
+
 /* A static shape as list ops take it. */
-static TfoOutput tape_shape(TfoScope *s, TfoOutput value) {
+static TfoOutput tape_shape(TfoScope *s, const Loop *loop, TfoOutput value) {
   TfoShape shape = tfo_output_shape(value);
-  if (shape.rank < 0 || tape_dtype(value) == TFO_VARIANT) return tfo_i32(s, -1);
+  if (shape.rank < 0 || tape_dtype(value) == TFO_VARIANT || is_taped_as_sizes(loop, value))
+    return tfo_i32(s, -1);
   return tfo_i32s(s, shape.rank ? (TfoInts){shape.dims, shape.rank} : TFO_NO_INTS);
 }
 
@@ -113,16 +130,18 @@ static TfoFunction *taped_body(TfoScope *home, Loop *loop, bool repeat, OutputVe
   TfoFunction *body = scratch_copy_forward(scratch, &copier, repeat, &results);
   TfoScope *s = copier.scope;
 
-  /* XLA must know how long a list can get, and any function may come to be compiled. */
-  TfoOutput room = scope_function(home) ? pass_bound(home, scratch) : tfo_i32(home, -1);
+  /* XLA must know how long a list can get. */
+  TfoOutput room = loop->may_be_compiled ? pass_bound(home, scratch) : tfo_i32(home, -1);
   for (size_t i = 0; i < scratch->taped.count && scope_ok(s); i++) {
     TfoOutput value = scratch->taped.data[i];
     if (scratch_tape_position(scratch, value) < (int)loop->count) continue;
     TfoOutput list = function_parameter(body, (TfoSpec){TFO_VARIANT, TFO_SCALAR});
     TfoOutput item = tape_wrap(s, copier_value(&copier, value));
+    if (is_taped_as_sizes(loop, value)) item = with_sizes(s, item);
     output_vector_push(s, &results, tfo_tensor_list_push_back(s, list, item));
     output_vector_push(
-        s, initial, tfo_empty_tensor_list(home, tape_shape(home, value), room, tape_dtype(value)));
+        s, initial,
+        tfo_empty_tensor_list(home, tape_shape(home, loop, value), room, tape_dtype(value)));
   }
   if (loop->counter < 0 && scope_ok(s)) {
     loop->counter = (int)results.count;
@@ -227,13 +246,15 @@ static void passes_remain(TfoScope *s, TfoOutputs state, void *user) {
   tfo_function_return(s, TFO_OUTPUTS(tfo_greater(s, state.data[0], tfo_i32(s, 0))));
 }
 
-static void pop_tape(TfoScope *s, const ScratchBody *scratch, TfoOutput *lists, TfoOutput *tape) {
+static void pop_tape(TfoScope *s, const Loop *loop, TfoOutput *lists, TfoOutput *tape) {
+  const ScratchBody *scratch = &loop->scratch;
   for (size_t i = 0; i < scratch->taped.count; i++) {
     TfoOutput value = scratch->taped.data[i];
     TfoTensorListPopBackOutputs popped =
-        tfo_tensor_list_pop_back(s, lists[i], tape_shape(s, value), tape_dtype(value));
+        tfo_tensor_list_pop_back(s, lists[i], tape_shape(s, loop, value), tape_dtype(value));
     lists[i] = popped.output_handle;
-    tape[i] = tape_unwrap(s, popped.tensor, value);
+    tape[i] = tape_unwrap(
+        s, is_taped_as_sizes(loop, value) ? sizes_of(s, popped.tensor) : popped.tensor, value);
   }
 }
 
@@ -246,7 +267,7 @@ static void backward_pass(TfoScope *s, TfoOutputs state, void *user) {
   Gradient *gradients = scope_alloc(s, loop->count, sizeof(Gradient));
   if (!next || !tape || !seeds || !gradients) return;
   next[0] = tfo_sub(s, next[0], tfo_i32(s, 1));
-  pop_tape(s, scratch, next + 1, tape);
+  pop_tape(s, loop, next + 1, tape);
 
   TfoOutput *item = next + 1 + scratch->taped.count;
   for (size_t i = 0, at = 0; i < loop->count; i++) {
@@ -297,7 +318,7 @@ static void run_backward(TfoScope *s, Loop *loop) {
 }
 
 static void while_grad(TfoScope *s, const Backward *b) {
-  Loop loop = {.b = b, .count = b->input_count};
+  Loop loop = {.b = b, .count = b->input_count, .may_be_compiled = op_function(b->op)};
   ScratchBody *scratch = &loop.scratch;
   const TfoShape *shapes = steady_shapes(s, b->op, loop.count);
   if (shapes && scratch_begin(scratch, s, b->op, tfo_op_attr(b->op, "body").function, 0, shapes)) {
