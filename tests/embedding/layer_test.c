@@ -221,6 +221,20 @@ static void each_tower_looks_up_its_own_feature(void **state) {
   tfo_session_free(session);
 }
 
+static void a_batch_without_ids_changes_no_row(void **state) {
+  TfoScope *s = *state;
+  TfoEmbeddingTable table = ramp(s, "table");
+  table.combiner = TFO_EMBEDDING_MEAN;
+  TfoEmbedding *e = one_table(s, &table);
+  TfoOutput padding = tfo_embedding_gather(s, e, 0, tfo_i32s(s, TFO_INTS(-1, -1)));
+  TfoOutput none = tfo_embedding_gather(s, e, 0, tfo_i32s(s, TFO_NO_INTS));
+  TfoOutput loss = tfo_concat_v2(s, TFO_OUTPUTS(padding, none), tfo_i32(s, 0));
+  TfoSession *session = start(s);
+  assert_ok(take_step(s, session, tfo_optimizer_new(s, TFO_SGD), loss, 1));
+  assert_table("table", "[[0, 0], [1, 10], [2, 20], [3, 30]]");
+  tfo_session_free(session);
+}
+
 static void tied_weights_train_unless_they_are_held_fixed(void **state) {
   TfoScope *s = *state;
   TfoEmbeddingTable table = ramp(s, "table");
@@ -505,6 +519,7 @@ int main(void) {
       both_modes_test(a_large_table_starts_with_the_stated_deviation_throughout),
       both_modes_test(a_row_is_updated_once_for_all_lookups),
       both_modes_test(each_tower_looks_up_its_own_feature),
+      both_modes_test(a_batch_without_ids_changes_no_row),
       both_modes_test(tied_weights_train_unless_they_are_held_fixed),
       both_modes_test(tables_accumulate_and_join_groups),
       cmocka_unit_test(no_table_is_left_untrained_by_mistake),
