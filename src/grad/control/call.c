@@ -157,7 +157,7 @@ static void branch_backward(TfoScope *s, Choice *choice, Gradient *gradients) {
  * No list or handle can leave it, and XLA cannot compile every tape of a branch. */
 static bool can_return_tape(const Choice *choice) {
   if (!op_is_compiled(choice->b->op)) return true;
-  if (!choice->scratches[0].last_write) return false;
+  if (function_repeats(choice->scratches[0].home, choice->functions.data[0])) return false;
   const OutputVector *taped = &choice->scratches[0].taped;
   for (size_t i = 0; i < taped->count; i++) {
     TfoOutput value = flow_source(taped->data[i]);

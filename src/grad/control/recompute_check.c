@@ -21,6 +21,10 @@ static bool repeats(TfoScope *scope, TfoOp *op, TfoFunction *function) {
   return all;
 }
 
+bool function_repeats(TfoScope *scope, TfoFunction *function) {
+  return repeats(scope, NULL, function);
+}
+
 /* The same for all handles that are known to be of one resource. */
 static TfoOutput resource_key(const ScratchBody *scratch, TfoOutput handle) {
   handle = flow_source(handle);

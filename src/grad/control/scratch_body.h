@@ -75,6 +75,9 @@ bool scratch_copy_backward(ScratchBody *scratch, TfoScope *scope, const TfoOutpu
  * could give other values or have effects. */
 bool scratch_check_repeat(const ScratchBody *scratch, const Walk *walk, TfoFunction *function);
 
+/* Whether a function is neither random nor has side effects. */
+bool function_repeats(TfoScope *scope, TfoFunction *function);
+
 /* Makes gradients wait for ops. */
 void gradients_await(TfoScope *scope, Gradient *gradients, size_t count, TfoOps ops);
 
