@@ -35,6 +35,16 @@ TFO_API TfoData *tfo_data_padded_batch_computed_with(TfoScope *scope, const TfoD
       TFO_HERE_(scope), input, size,                             \
       TFO_OPTIONS_(TfoDataPaddedBatchOptions, TFO_DATA_PADDED_BATCH_FIELDS_, __VA_ARGS__)))
 
+/* This size cannot be TFO_DATA_ALL. */
+TFO_API TfoData *tfo_data_shuffle_computed_with(TfoScope *scope, const TfoData *input,
+                                                TfoOutput buffer_size,
+                                                const TfoDataShuffleOptions *options);
+#define tfo_data_shuffle_computed(...) TFO_DATA_SHUFFLE_COMPUTED_(__VA_ARGS__, )
+#define TFO_DATA_SHUFFLE_COMPUTED_(scope, input, buffer_size, ...) \
+  TFO_CALL_(tfo_data_shuffle_computed_with(                        \
+      TFO_HERE_(scope), input, buffer_size,                        \
+      TFO_OPTIONS_(TfoDataShuffleOptions, TFO_DATA_SHUFFLE_FIELDS_, __VA_ARGS__)))
+
 TFO_END_
 
 #endif

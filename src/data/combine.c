@@ -3,6 +3,7 @@
 
 #include <tfops/data_steps.h>
 
+#include "data/chain.h"
 #include "data/private.h"
 #include "data/repack.h"
 #include "expr/arithmetic.h"
@@ -30,11 +31,21 @@ TfoData *data_finish_all(TfoScope *s, TfoDatasets inputs, const TfoData *like, T
   return data;
 }
 
+static const char pick_role[] = "_tfops_pick";
+
+bool is_part_of_pick(const TfoOp *op) {
+  return (op_is(op, "Pack") || op_is(op, "Gather")) && op_has_role(op, pick_role);
+}
+
 TfoData *data_pick(TfoScope *s, TfoOutput condition, const TfoData *first, const TfoData *second) {
   s = scope_on_host(s);
   TfoDatasets both = TFO_DATASETS(second, first);
-  TfoOutput handles = tfo_pack(s, data_handles(s, both));
-  TfoOutput picked = tfo_gather(s, handles, tfo_cast(s, condition, TFO_INT32));
+  TfoOutput index = tfo_cast(s, condition, TFO_INT32);
+  TfoScope *bare = scope_unguarded(s);
+  TfoAttrs role = TFO_ATTRS({pick_role, TFO_ATTR_BOOL, .b = true});
+  TfoOp *pair = tfo_op_build(bare, "Pack", TFO_OUTPUT_LISTS(data_handles(s, both)), .attrs = role);
+  TfoOutputLists operands = TFO_OUTPUT_LISTS(tfo_op_outputs(pair), TFO_OUTPUTS(index));
+  TfoOutput picked = {tfo_op_build(bare, "Gather", operands, .attrs = role), 0};
   return picked.op ? data_finish_all(s, both, first, picked) : NULL;
 }
 

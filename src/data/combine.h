@@ -18,4 +18,7 @@ TfoData *data_finish_all(TfoScope *scope, TfoDatasets inputs, const TfoData *lik
 TfoData *data_pick(TfoScope *scope, TfoOutput condition, const TfoData *first,
                    const TfoData *second);
 
+/* Whether an op is one of the two that make that choice. Both datasets are steps behind them. */
+bool is_part_of_pick(const TfoOp *op);
+
 #endif

@@ -17,15 +17,18 @@
 #include "data/repack.h"
 #include "expr/arithmetic.h"
 
+Seeds data_seeds(TfoScope *s, int64_t seed) {
+  TfoOutput first = seed < 0 ? data_drawn_seed(s) : tfo_i64(s, PYTHON_FIRST_SEED);
+  return (Seeds){first, seed < 0 ? first : tfo_i64(s, seed % INT32_MAX)};
+}
+
 TfoData *data_random(TfoScope *s, int64_t seed, bool anew_each_pass) {
   const TfoData *like = data_begin(s, TFO_SPECS({TFO_INT64, TFO_SCALAR}), "random");
   if (!like) return NULL;
-  bool is_seeded = seed >= 0 || scope_seed(s, &seed);
-  TfoOutput first = is_seeded ? tfo_i64(s, PYTHON_FIRST_SEED) : data_drawn_seed(s);
-  TfoOutput second = is_seeded ? tfo_i64(s, seed % INT32_MAX) : first;
+  Seeds seeds = data_seeds(s, seed);
   return data_finish(
       s, NULL, like,
-      tfo_random_dataset_v2(s, first, second, tfo_dummy_seed_generator(s), like->dtypes,
+      tfo_random_dataset_v2(s, seeds.first, seeds.second, tfo_dummy_seed_generator(s), like->dtypes,
                             like->shapes, .rerandomize_each_iteration = anew_each_pass));
 }
 

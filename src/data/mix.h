@@ -7,8 +7,14 @@
 /* Python makes its pair of seeds from this number and the user's, taken modulo INT32_MAX. */
 enum { PYTHON_FIRST_SEED = 87654321 };
 
-/* Endless random int64 scalars below 2^32: those of Python's Dataset.random. A seed of -1 stands
- * for the scope's, or else a random one. */
+typedef struct Seeds {
+  TfoOutput first, second;
+} Seeds;
+
+/* The inputs of a random step's op, for its option .seed. -1 stands for data_drawn_seed. */
+Seeds data_seeds(TfoScope *scope, int64_t seed);
+
+/* Endless random int64 scalars below 2^32, as from Python's Dataset.random. */
 TfoData *data_random(TfoScope *scope, int64_t seed, bool anew_each_pass);
 
 /* The position that an int64[2] seed draws from a float vector of weights, as an int64 scalar. */

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "data/cache.h"
+#include "data/combine.h"
 #include "data/passes.h"
 #include "graph/draft.h"
 
@@ -10,7 +11,7 @@ static bool is_step(const TfoOp *op) {
   if (op_is(op, "Identity"))
     return tfo_output_dtype(op_input(op, 0)) == TFO_VARIANT && is_step(op_input(op, 0).op);
   return op_has_trait(op, TRAIT_MAKES_DATASET) || op_is(op, "AnonymousSeedGenerator") ||
-         op_is(op, "AnonymousMemoryCache");
+         op_is(op, "AnonymousMemoryCache") || is_part_of_pick(op);
 }
 
 static TfoOp *step_edge(TfoOp *op, int edge, void *user) {

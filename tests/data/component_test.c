@@ -219,6 +219,26 @@ static void a_ragged_batch_keeps_the_length_of_each_row(void **state) {
                   "[] [1] [1, 2] [1, 2, 3]");
 }
 
+static void names_come_out_of_the_iterator(void **state) {
+  TfoScope *s = *state;
+  TfoData *d = tfo_data_csv(s, text_file(s, "rows.csv", "n,unread\n2,0\n1,0\n"),
+                            TFO_DTYPES(TFO_INT64), .names = TFO_STRINGS("n"));
+  assert_int_equal(tfo_data_find(tfo_data_batch(s, d, 2), "n"), 0);
+  d = tfo_data_ragged_batch(s, tfo_data_map(s, d, three_kinds, NULL), 2);
+  Reader r = reader_start(s, d);
+  TfoOutputs batch = r.session ? tfo_data_inputs(r.iterator) : tfo_data_pull(s, r.iterator).values;
+  TfoOutput rows = tfo_ragged_densify(s, tfo_data_get_ragged(s, batch, "dense"));
+  TfoOutput sum =
+      tfo_add_v2(s, rows, tfo_sparse_densify(s, tfo_data_get_sparse(s, batch, "sparse")));
+  TfoTensor *value;
+  bool more;
+  assert_ok(r.session ? tfo_data_run(r.iterator, r.session, TFO_NO_FEEDS, TFO_OUTPUTS(sum),
+                                     TFO_NO_OPS, &value, &more)
+                      : tfo_output_value(sum, &value));
+  assert_tensor(value, "int64[2,2] [[2, 4], [2, 0]]");
+  tfo_session_free(r.session);
+}
+
 static void ragged_values_join_however_they_are_held(void **state) {
   TfoScope *s = *state;
   TfoData *whole = tfo_data_tensors(s, whole_values(s, TFO_VARIANT));
@@ -322,6 +342,7 @@ int main(void) {
       eager_test(a_sparse_value_is_known_behind_a_call_and_a_raw_op),
       both_modes_test(a_sparse_component_keeps_its_static_shape),
       eager_test(a_ragged_batch_keeps_the_length_of_each_row),
+      both_modes_test(names_come_out_of_the_iterator),
       eager_test(ragged_values_join_however_they_are_held),
       graph_test(sparse_and_ragged_buffers_are_saved_and_stored),
       eager_test(examples_have_named_and_ragged_features),

@@ -46,6 +46,11 @@ static void sum_window(TfoScope *s, TfoOutputs window, void *user) {
   tfo_function_return(s, tfo_data_reduce(s, tfo_data_nested(s, window), zero, add, user));
 }
 
+static void flatten(TfoScope *s, TfoOutputs window, void *user) {
+  (void)user;
+  tfo_data_return(s, tfo_data_nested(s, window));
+}
+
 static void windows_are_stacked_or_are_datasets(void **state) {
   TfoScope *s = *state;
   TfoData *d = tfo_data_window(s, named_numbers(s, 6), 3, .shift = 2, .stack = true);
@@ -160,6 +165,36 @@ static void a_restored_mixture_ends(void **state) {
   TfoData *d = tfo_data_choose_from_datasets(s, inputs, turns, .stop_on_empty_dataset = false);
   assert_elements(s, d, "0 10 11 12 13 14 15");
   assert_resumes_anywhere(s, d);
+}
+
+static TfoData *unseeded_mixture(TfoScope *s) {
+  TfoData *shuffled = tfo_data_shuffle(s, numbers(s, 8), 4);
+  TfoData *pairs = tfo_data_window(s, shuffled, 2, .drop_remainder = true);
+  TfoDatasets inputs =
+      TFO_DATASETS(tfo_data_flat_map(s, pairs, flatten, NULL), tfo_data_range(s, 10, 18, 1));
+  return tfo_data_sample_from_datasets(s, inputs, .rerandomize_each_iteration = true);
+}
+
+static void a_mixture_resumes_in_later_passes_too(void **state) {
+  Reader r = reader_start(*state, unseeded_mixture(*state));
+  char *skipped, *rest, *next_pass;
+  TfoBytes position;
+  assert_ok(tfo_data_restart(r.iterator, r.session));
+  assert_ok(reader_text(r, 3, &skipped));
+  assert_ok(tfo_data_save_bytes(r.iterator, r.session, &position));
+  assert_ok(reader_text(r, EVERYTHING, &rest));
+  assert_ok(tfo_data_restart(r.iterator, r.session));
+  assert_ok(reader_text(r, EVERYTHING, &next_pass));
+  tfo_session_free(r.session);
+
+  r = reader_start(*state, unseeded_mixture(*state));
+  assert_ok(tfo_data_restore_bytes(r.iterator, r.session, position));
+  assert_next(r, EVERYTHING, rest);
+  assert_ok(tfo_data_restart(r.iterator, r.session));
+  assert_next(r, EVERYTHING, next_pass);
+  tfo_session_free(r.session);
+  tfo_bytes_free(&position);
+  free(skipped), free(rest), free(next_pass);
 }
 
 static void a_mixture_is_infinite_only_if_it_has_no_end(void **state) {
@@ -286,6 +321,7 @@ int main(void) {
       eager_test(elements_are_grouped_by_key),
       graph_test(buckets_pad_dense_components_and_stack_ragged_ones),
       graph_test(a_restored_mixture_ends),
+      both_modes_test(a_mixture_resumes_in_later_passes_too),
       eager_test(a_mixture_is_infinite_only_if_it_has_no_end),
       eager_test(ragged_components_are_mixed),
       eager_test(classes_are_rebalanced),

@@ -126,6 +126,7 @@ static void misuse_everyday_steps(Pool *p) {
   settle(p, tfo_data_take_computed(S, D, X));
   settle(p, tfo_data_skip_computed(S, D, X));
   settle(p, tfo_data_shard_computed(S, D, X, X));
+  settle(p, tfo_data_shuffle_computed(S, D, X));
   settle(p, tfo_data_batch_computed(S, D, X));
   settle(p, tfo_data_padded_batch_computed(S, D, X));
   settle(p, tfo_data_with_names(S, D, TEXTS));

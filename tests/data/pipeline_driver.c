@@ -171,6 +171,7 @@ static TfoData *counted_step(TfoScope *s, const char *name, TfoData *d, int64_t 
   if (IS("take")) return tfo_data_take_computed(s, d, count);
   if (IS("skip")) return tfo_data_skip_computed(s, d, count);
   if (IS("shard")) return tfo_data_shard_computed(s, d, count, computed(s, b % a));
+  if (IS("shuffle")) return tfo_data_shuffle_computed(s, d, count, .seed = b, .reshuffle = false);
   if (IS("batch")) return tfo_data_batch_computed(s, d, count);
   if (IS("padded_batch")) return tfo_data_padded_batch_computed(s, d, count);
   if (IS("window")) return tfo_data_window_computed(s, d, count, .shift = b, .stack = true);

@@ -160,6 +160,7 @@ STEPS = {
     "scan": (scan, [range(5)]),
     "enumerate": (lambda d, start: d.enumerate(start).map(lambda i, e: (i, *e)), [[0, 0, -3, 8]]),
     "uneven": (uneven, [range(1, 4), [0, 0, 2], [0, 1]]),
+    "computed_shuffle": (lambda d, n, seed: d.shuffle(n, seed, False), [[2, 10], [0, 42]]),
     "computed_batch": (Dataset.batch, [range(1, 5)]),
     "computed_padded_batch": (Dataset.padded_batch, [range(1, 5)]),
     "computed_window": (window, WINDOWS[:2]),
