@@ -13,6 +13,7 @@
 
 #include "data/passes.h"
 #include "data/step_list.h"
+#include "expr/shapes.h"
 #include "graph/function.h"
 #include "snapshot/epoch_ops.h"
 #include "snapshot/identity.h"
@@ -115,6 +116,12 @@ static void open_engine(TfoScope *s, TfoOutputs none, void *user) {
                                       all.shapes)));
 }
 
+/* Grappler turns a Pack of one tensor into an ExpandDims, which takes no variant. */
+static TfoOutput as_chunk(TfoScope *s, TfoOutput component) {
+  if (tfo_output_dtype(component) != TFO_VARIANT) return tfo_pack(s, TFO_OUTPUTS(component));
+  return tfo_reshape(s, component, joined(s, tfo_i32s(s, TFO_INTS(1)), shape_of(s, component)));
+}
+
 static void pull_chunk(TfoScope *s, TfoOutputs count, void *user) {
   const Builder *b = user;
   build_ask(s, b->begun.epoch, count.data[0]);
@@ -125,7 +132,7 @@ static void pull_chunk(TfoScope *s, TfoOutputs count, void *user) {
   OutputVector results = {0};
   output_vector_push(s, &results, build_deliver(s, b->begun.epoch, count.data[0], present));
   for (size_t i = 0; i < width; i++)
-    output_vector_push(s, &results, tfo_pack(s, TFO_OUTPUTS(tfo_at(element, i))));
+    output_vector_push(s, &results, as_chunk(s, tfo_at(element, i)));
   output_vector_push(s, &results, present);
   tfo_function_return(s, outputs_of(results));
 }

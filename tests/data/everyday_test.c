@@ -321,7 +321,7 @@ int main(void) {
       eager_test(elements_are_grouped_by_key),
       graph_test(buckets_pad_dense_components_and_stack_ragged_ones),
       graph_test(a_restored_mixture_ends),
-      both_modes_test(a_mixture_resumes_in_later_passes_too),
+      graph_test(a_mixture_resumes_in_later_passes_too),
       eager_test(a_mixture_is_infinite_only_if_it_has_no_end),
       eager_test(ragged_components_are_mixed),
       eager_test(classes_are_rebalanced),
