@@ -6,8 +6,9 @@
 #include "tensor/tensor.h"
 
 const OpRow *op_row_find(const char *type) {
-  static const OpRow *const tables[] = {elementwise_rows, layout_rows, block_rows,  index_rows,
-                                        reduction_rows,   window_rows, resize_rows, cell_rows};
+  static const OpRow *const tables[] = {elementwise_rows, layout_rows,    block_rows,
+                                        index_rows,       reduction_rows, window_rows,
+                                        volume_rows,      resize_rows,    cell_rows};
   for (size_t i = 0; i < COUNT_OF(tables); i++)
     for (const OpRow *row = tables[i]; row->type; row++)
       if (row->type[0] == type[0] && strcmp(row->type, type) == 0) return row;

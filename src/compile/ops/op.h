@@ -30,7 +30,7 @@ typedef struct OpRow {
 
 /* Each ends in a row without a type. */
 extern const OpRow elementwise_rows[], layout_rows[], block_rows[], index_rows[], reduction_rows[],
-    window_rows[], resize_rows[], cell_rows[];
+    window_rows[], volume_rows[], resize_rows[], cell_rows[];
 
 const OpRow *op_row_find(const char *type);
 

@@ -1,11 +1,8 @@
 /* Convolutions, pooling and patches. Steps take NHWC, so NCHW is a view on the way in and out. */
-#include "compile/ops/op.h"
+#include "compile/ops/window.h"
+
 #include "compile/term/constant.h"
 #include "compile/term/product.h"
-
-typedef struct Window {
-  WindowAxis y, x;
-} Window;
 
 static bool is_channels_first(const Lowering *op) { return op_attr_is(op, "data_format", "NCHW"); }
 
@@ -35,7 +32,7 @@ static Sizes spatial(const Lowering *op, TfoInts list) {
   return SIZES(all.at[1], all.at[2]);
 }
 
-static WindowAxis window_axis(const Lowering *op, WindowAxis axis, int which) {
+WindowAxis window_axis(const Lowering *op, WindowAxis axis, int which) {
   int64_t span = (axis.taps - 1) * axis.dilation + 1, padding = 0;
   if (op_attr_is(op, "padding", "SAME")) {
     padding = ((axis.input + axis.stride - 1) / axis.stride - 1) * axis.stride + span - axis.input;
@@ -98,7 +95,7 @@ static Term *packed_at_run_time(Terms *terms, Term *weights, int64_t groups) {
   return term_concat(terms, parts, 2, 1);
 }
 
-static Term *conv_step(const Lowering *op, StepKind kind, Term *x, Term *weights, ConvStep conv) {
+Term *conv_step(const Lowering *op, StepKind kind, Term *x, Term *weights, ConvStep conv) {
   ConstantElements elements;
   if (kind != STEP_DEPTHWISE && !term_elements(weights, &elements))
     weights = packed_at_run_time(op->terms, weights, conv.groups);
@@ -138,7 +135,7 @@ static Term *convolution(const Lowering *op) {
   return conv_step(op, is_depthwise ? STEP_DEPTHWISE : STEP_CONV, x, weights, conv);
 }
 
-static WindowAxis backwards(const Lowering *op, WindowAxis axis, int64_t given) {
+WindowAxis window_backwards(const Lowering *op, WindowAxis axis, int64_t given) {
   if (axis.output != given) terms_refuse(op->terms, "its sizes do not agree");
   axis.output = axis.input;
   axis.input = given;
@@ -154,12 +151,12 @@ static Term *transposed_convolution(const Lowering *op) {
   Window window = window_over(op, sizes, filter.at, op_attr(op, "strides").ints, "dilations");
   ConvStep conv = {.filters = sizes.at[3],
                    .groups = 1,
-                   .y = backwards(op, window.y, x->sizes.at[1]),
-                   .x = backwards(op, window.x, x->sizes.at[2])};
+                   .y = window_backwards(op, window.y, x->sizes.at[1]),
+                   .x = window_backwards(op, window.x, x->sizes.at[2])};
   return conv_step(op, STEP_TRANSPOSED_CONV, x, term_move_axis(op->terms, weights, 3, 2), conv);
 }
 
-static Term *pool_step(Terms *terms, Term *x, Window window, bool is_mean, bool pads_zeros) {
+Term *pool_step(Terms *terms, Term *x, Window window, bool is_mean, bool pads_zeros) {
   Sizes sizes = SIZES(x->sizes.at[0], window.y.output, window.x.output, x->sizes.at[3]);
   Term *term = term_step(terms, STEP_POOL, sizes, x);
   term->step->step.pool =
