@@ -1,10 +1,17 @@
 /* Reading, writing and finding variables. */
 #include "train/private.h"
 
+/* A body knows nothing of the variable behind a handle that it captures from an eager scope. */
+static TfoOutput with_shape(TfoScope *scope, TfoOutput value, TfoShape shape) {
+  bool is_unknown = value.op && scope_function(scope) && scope_root_is_eager(scope);
+  return !is_unknown || output_refine_shape(scope, value, shape) ? value : FAILED_OUTPUT;
+}
+
 TfoOutput tfo_var_read(TfoScope *scope, TfoOutput variable) {
   const Variable *known = variable_required(scope, variable, "tfo_var_read", "'variable'");
   if (!known) return FAILED_OUTPUT;
-  return tfo_read_variable_op(scope_beside(scope, known), variable, known->spec.dtype);
+  TfoOutput value = tfo_read_variable_op(scope_beside(scope, known), variable, known->spec.dtype);
+  return with_shape(scope, value, known->spec.shape);
 }
 
 TfoOutput tfo_var_gather(TfoScope *scope, TfoOutput variable, TfoOutput indices) {
@@ -12,7 +19,15 @@ TfoOutput tfo_var_gather(TfoScope *scope, TfoOutput variable, TfoOutput indices)
   if (!known) return FAILED_OUTPUT;
   if (known->spec.shape.rank == 0)
     scope_invalid(scope, "tfo_var_gather: variable '%s' is a scalar, and has no rows", known->key);
-  return tfo_resource_gather(scope_beside(scope, known), variable, indices, known->spec.dtype);
+  TfoOutput rows =
+      tfo_resource_gather(scope_beside(scope, known), variable, indices, known->spec.dtype);
+  TfoShape outer = tfo_output_shape(indices), all = known->spec.shape;
+  if (!rows.op || outer.rank < 0 || all.rank < 1) return rows;
+  int64_t dims[2 * TFO_MAX_RANK];
+  int rank = outer.rank + all.rank - 1;
+  for (int i = 0; i < rank; i++)
+    dims[i] = i < outer.rank ? outer.dims[i] : all.dims[i - outer.rank + 1];
+  return with_shape(scope, rows, (TfoShape){dims, rank});
 }
 
 /* The scope in which to write `value`, or NULL. */

@@ -147,8 +147,9 @@ bool scratch_choose_tape(ScratchBody *scratch) {
   for (size_t i = 0; i < walk.ops.count; i++) {
     const TfoOp *op = walk.ops.data[i];
     if (!measures_forward_value(scratch, op)) continue;
+    /* An op that waits for others may wait for backward ones, and so cannot move forward. */
     bool is_at_hand = output_map_get(&scratch->representatives, tape_key(op_input(op, 0))).op;
-    need(scratch, is_at_hand ? op_input(op, 0) : op_output(op, 0));
+    need(scratch, is_at_hand || op_control_count(op) ? op_input(op, 0) : op_output(op, 0));
   }
   walk_free(&walk);
   return scope_ok(scratch->scope);
