@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/map.h"
+#include "config.pb-c.h"
 #include "engine/status.h"
 #include "graph.pb-c.h"
 
@@ -42,6 +43,16 @@ TfoError *kernel_attr_text(const KernelNode *node, const char *name, TfoBytes *v
   if (!attr || !attr->has_s) return error_invalid("the node has no string attr '%s'", name);
   *value = (TfoBytes){attr->s.len ? (const void *)attr->s.data : "", attr->s.len};
   return NULL;
+}
+
+int kernel_thread_limit(const KernelCall *call) {
+  TF_Buffer *bytes = TF_NewBuffer();
+  TF_GetSerializedConfigProto(call->context, bytes, status_clear());
+  Pb__Config *config = pb__config__unpack(NULL, bytes->length, bytes->data);
+  int limit = config ? config->intra_op_parallelism_threads : 0;
+  pb__config__free_unpacked(config, NULL);
+  TF_DeleteBuffer(bytes);
+  return limit;
 }
 
 /* Takes the error over. */
@@ -101,7 +112,8 @@ static TfoError *run(const Instance *instance, TF_OpKernelContext *context, TfoT
   }
   for (int i = 0; i < outputs; i++) dtypes[i] = (TfoDType)TF_ExpectedOutputDataType(context, i);
   KernelCall call = {
-      instance->state, (const TfoTensor *const *)values, inputs, values + inputs, dtypes, outputs};
+      instance->state, (const TfoTensor *const *)values, inputs, values + inputs, dtypes, outputs,
+      context};
   TRY(instance->kernel->compute(&call));
   for (int i = 0; i < outputs; i++) TRY(tensors->set_output(context, i, call.outputs[i]));
   return NULL;

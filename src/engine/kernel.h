@@ -18,7 +18,11 @@ typedef struct KernelCall {
   TfoTensor **outputs; /* NULLs, for the kernel to fill; they are freed for it */
   const TfoDType *output_dtypes;
   size_t output_count;
+  TF_OpKernelContext *context;
 } KernelCall;
+
+/* The intra_op_threads of the session or eager root that runs a call; 0 if it sets none. */
+int kernel_thread_limit(const KernelCall *call);
 
 /* The node that an instance of a kernel is made for. It lasts until `create` returns. */
 typedef struct KernelNode KernelNode;

@@ -69,6 +69,11 @@ static TfoError *admit_node(Copy *copy, Pb__NodeDef *node) {
         "'%s' is a %s op, which a server cannot run; only tfo_embedding_lookup, outside "
         "any function, is turned into stock ops",
         node->name, node->op);
+  if (strncmp(node->op, "_TfopsLstm", strlen("_TfopsLstm")) == 0)
+    return error_new(TFO_UNIMPLEMENTED,
+                     "'%s' is an LSTM in training, which only tfops can run; build the model in a "
+                     "scope that does not train, or give the layer .unroll",
+                     node->name);
   if (strncmp(node->op, "_Tfops", strlen("_Tfops")) == 0)
     return error_new(TFO_UNIMPLEMENTED,
                      "'%s' is a part of a dataset that only tfops can run; make the dataset's "

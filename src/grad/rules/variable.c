@@ -1,11 +1,16 @@
 /* Gradients of ops that hand on a value, or rows of a variable. */
 #include "grad/reverse_pass.h"
 #include "grad/rules/indexing.h"
+#include "grad/rules/shortcuts.h"
 #include "graph/op.h"
 
 static void hand_on(TfoScope *s, const Backward *b) {
   (void)s;
   for (size_t i = 0; i < b->input_count; i++) backward_add(b, i, backward_gradient(b, i));
+}
+
+static void identity_n_grad(TfoScope *s, const Backward *b) {
+  if (!shortcut_grad(s, b)) hand_on(s, b);
 }
 
 /* A variable whose shape is not fixed may get it in the run that gathers from it. */
@@ -55,7 +60,7 @@ static void cast_grad(TfoScope *s, const Backward *b) {
 const RuleRow variable_rules[] = {
     {"Cast", cast_grad},
     {"Identity", hand_on},
-    {"IdentityN", hand_on},
+    {"IdentityN", identity_n_grad},
     {"ReadVariableOp", hand_on},
     {"ResourceGather", resource_gather_grad},
     {"ResourceGatherNd", resource_gather_nd_grad},

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <tfops/nn_activation.h>
 
+#include "expr/shortcut.h"
 #include "nn/layers/arrange.h"
 #include "nn/layers/layer.h"
 
@@ -150,15 +151,14 @@ OPTIONS_READER(read_gelu_options, TfoNnGeluOptions, TFO_NN_GELU_DEFAULTS, 2, OPT
 TfoOutput tfo_nn_gelu_with(TfoScope *s, TfoOutput x, const TfoNnGeluOptions *given) {
   TfoNnGeluOptions o;
   if (!scope_ok(checked(s, "tfo_nn_gelu", x, read_gelu_options(given, &o)))) return FAILED_OUTPUT;
-  TfoOutput curve;
-  if (o.approximate) {
-    double slope = sqrt(2 / M_PI);
-    TfoOutput factor = shifted(s, slope, scaled(s, .044715 * slope, tfo_square(s, x)));
-    curve = tfo_tanh(s, times(s, x, factor));
-  } else {
-    curve = tfo_erf(s, scaled(s, M_SQRT1_2, x));
-  }
-  return times(s, x, scaled(s, .5, shifted(s, 1, curve)));
+  TfoOutput curve =
+      o.approximate
+          ? tfo_tanh(s,
+                     times(s, x, shifted(s, GELU_SLOPE, scaled(s, GELU_CUBIC, tfo_square(s, x)))))
+          : tfo_erf(s, scaled(s, M_SQRT1_2, x));
+  TfoOutput chance = scaled(s, .5, shifted(s, 1, curve));
+  return with_shortcut(s, o.approximate ? SHORTCUT_GELU_TANH : SHORTCUT_GELU,
+                       TFO_OUTPUTS(times(s, x, chance), x, chance));
 }
 
 OPTIONS_READER(read_softmax_options, TfoNnSoftmaxOptions, TFO_NN_SOFTMAX_DEFAULTS, 3, OPTION(mask));

@@ -93,12 +93,14 @@ static TfoOutput filter_of(TfoScope *s, const Window *window, TfoOutput kernel) 
   return window->axes == 1 ? with_axis(s, kernel, 0) : kernel;
 }
 
-/* Conv2D finds the groups from the sizes. */
+/* Conv2D finds the groups from the sizes. The engine's optimizer would fuse it with a bias or a
+ * batch norm into an op that refuses groups, but does not look through a Snapshot. */
 static TfoOutput convolve_plane(TfoScope *s, const Window *w, TfoOutput x, TfoOutput kernel) {
   x = images_of(s, w, x);
   TfoOutput y = tfo_conv2d(s, x, filter_of(s, w, kernel), window_attr(s, w, w->strides),
                            window_padding(w), .dilations = window_attr(s, w, w->dilations));
-  return window_leave(s, w, y);
+  bool has_groups = known_dim(x, -1) != known_dim(kernel, -2);
+  return window_leave(s, w, has_groups ? tfo_snapshot(s, y) : y);
 }
 
 static TfoOutput convolve_volume(TfoScope *s, Window w, TfoOutput x, TfoOutput kernel,

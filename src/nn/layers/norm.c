@@ -1,6 +1,7 @@
 /* Layer, RMS and group norm, whose statistics are those of one example. */
 #include "nn/layers/norm.h"
 
+#include "expr/shortcut.h"
 #include "nn/layers/arrange.h"
 
 TfoOutput norm_input(Layer *layer, TfoOutput x, int least_rank, double epsilon, bool trainable) {
@@ -69,14 +70,19 @@ static TfoShape read_axes(const Layer *layer, TfoOutput x, int64_t axis, TfoInts
   return (TfoShape){dims, rank};
 }
 
-/* x over the root of its mean square. */
+static TfoOutput inverse_size(TfoScope *s, TfoOutput x, TfoOutput axes, double epsilon) {
+  return tfo_rsqrt(s, shifted(s, epsilon, tfo_mean(s, tfo_square(s, x), axes, .keep_dims = true)));
+}
+
 static TfoOutput to_unit_size(TfoScope *s, TfoOutput x, TfoOutput axes, double epsilon) {
-  TfoOutput square = tfo_mean(s, tfo_square(s, x), axes, .keep_dims = true);
-  return times(s, x, tfo_rsqrt(s, shifted(s, epsilon, square)));
+  TfoOutput factor = inverse_size(s, x, axes, epsilon);
+  return with_shortcut(s, SHORTCUT_UNIT_SIZE, TFO_OUTPUTS(times(s, x, factor), x, factor, axes));
 }
 
 static TfoOutput standardized(TfoScope *s, TfoOutput x, TfoOutput axes, double epsilon) {
-  return to_unit_size(s, minus(s, x, tfo_mean(s, x, axes, .keep_dims = true)), axes, epsilon);
+  TfoOutput centered = minus(s, x, tfo_mean(s, x, axes, .keep_dims = true));
+  TfoOutput factor = inverse_size(s, centered, axes, epsilon), y = times(s, centered, factor);
+  return with_shortcut(s, SHORTCUT_STANDARDIZED, TFO_OUTPUTS(y, x, factor, axes));
 }
 
 OPTIONS_READER(read_layer_options, TfoNnLayerNormOptions, TFO_NN_LAYER_NORM_DEFAULTS, 9,

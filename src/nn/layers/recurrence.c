@@ -2,8 +2,11 @@
 
 #include <tfops/eager.h>
 #include <tfops/flow.h>
+#include <tfops/gradients.h>
 
+#include "graph/kernel_op.h"
 #include "nn/layers/arrange.h"
+#include "nn/layers/lstm_kernels.h"
 
 static TfoOutput affine(TfoScope *s, TfoOutput x, TfoOutput kernel, TfoOutput bias) {
   TfoOutput y = tfo_mat_mul(s, x, kernel);
@@ -120,28 +123,63 @@ static States run_loop(TfoScope *s, const Cell *cell, TfoOutput inputs, States s
   return states;
 }
 
-/* Its gates are in Keras's order. */
-static States run_fused_lstm(TfoScope *s, const Cell *cell, TfoOutput x, States initial) {
-  int64_t units = known_dim(cell->recurrent_kernel, 0);
-  TfoOutput zero = number(s, x, 0), peephole = tfo_fill(s, tfo_i64s(s, TFO_INTS(units)), zero);
-  TfoOutput bias = cell->bias.op ? cell->bias : tfo_fill(s, tfo_i64s(s, TFO_INTS(4 * units)), zero);
-  TfoOutput kernel = joined(s, cell->kernel, cell->recurrent_kernel);
-  TfoBlockLSTMV2Outputs all =
-      tfo_block_lstm_v2(s, tfo_cast(s, dim_of(s, x, 0), TFO_INT64), x, initial.at[CELL_STATE],
-                        initial.at[HIDDEN_STATE], kernel, peephole, peephole, peephole, bias);
-  return (States){{all.h, all.cs}};
+static void lstm_grad(TfoScope *s, const TfoBackward *b) {
+  TfoOutputs gradients = kernel_build(
+      s, &lstm_backward_kernel,
+      TFO_OUTPUTS(b->dy[LSTM_HIDDEN], b->dy[LSTM_CELLS], b->y[LSTM_TAPE], b->x[LSTM_KERNEL]),
+      (TfoAttrs){0});
+  static const int inputs[] = {LSTM_INPUTS, LSTM_FIRST_HIDDEN, LSTM_FIRST_CELL};
+  for (size_t i = 0; i < COUNT_OF(inputs) && scope_ok(s); i++) {
+    b->dx[inputs[i]] = gradients.data[i];
+    output_refine_shape(s, gradients.data[i], tfo_output_shape(b->x[inputs[i]]));
+  }
+  if (!b->wanted[LSTM_KERNEL]) return;
+  TfoOutput before = row_by_row(s, b->y[LSTM_HIDDEN_BEFORE]);
+  b->dx[LSTM_KERNEL] =
+      tfo_mat_mul(s, before, row_by_row(s, b->dx[LSTM_INPUTS]), .transpose_a = true);
 }
 
-/* XLA may yet compile a function's body, and has no kernel for the fused op. */
-static bool can_fuse(const TfoScope *s, const Cell *cell, TfoOutput x) {
+static void lstm_grad_grad(TfoScope *s, const TfoBackward *b) {
+  (void)b;
+  scope_fail(s, TFO_UNIMPLEMENTED, "a second gradient of tfo_nn_lstm in training needs .unroll");
+}
+
+static States run_lstm_kernel(TfoScope *s, const Cell *cell, TfoOutput inputs, States initial) {
+  tfo_gradients_set_rule(s, lstm_forward_kernel.type, lstm_grad, NULL);
+  tfo_gradients_set_rule(s, lstm_backward_kernel.type, lstm_grad_grad, NULL);
+  TfoOutputs all = kernel_build(
+      s, &lstm_forward_kernel,
+      TFO_OUTPUTS(inputs, cell->recurrent_kernel, initial.at[HIDDEN_STATE], initial.at[CELL_STATE]),
+      (TfoAttrs){0});
+  TfoShape shape =
+      TFO_SHAPE(known_dim(inputs, 0), known_dim(inputs, 1), known_dim(cell->recurrent_kernel, 0));
+  for (int i = 0; i < LSTM_TAPE && scope_ok(s); i++) output_refine_shape(s, all.data[i], shape);
+  return (States){{tfo_at(all, LSTM_HIDDEN), tfo_at(all, LSTM_CELLS)}};
+}
+
+/* Only tfops on a CPU has the kernel. So it serves training alone, and no function's body, which
+ * XLA may yet compile. A wider cell's weights leave the cache, and its products keep all threads
+ * busy. */
+static bool suits_kernel(const TfoScope *s, const Cell *cell) {
+  enum { MOST_UNITS = 512 };
   return cell->kind == CELL_LSTM && !cell->unroll && !cell->state_factors.op &&
-         tfo_output_dtype(x) == TFO_FLOAT && !scope_function(s);
+         tfo_output_dtype(cell->kernel) == TFO_FLOAT &&
+         known_dim(cell->recurrent_kernel, 0) <= MOST_UNITS && tfo_scope_is_training(s) &&
+         !scope_function(s) && !*scope_device(s);
 }
 
+/* XLA cannot compile the gradient of a loop whose values have an open size. */
+static bool suits_unrolling(const TfoScope *s, const Cell *cell, TfoOutput x) {
+  enum { MOST_STEPS = 256 };
+  bool is_short = known_dim(x, 0) > 0 && known_dim(x, 0) <= MOST_STEPS;
+  return cell->unroll || tfo_eager_is_on(s) ||
+         (scope_function(s) && tfo_scope_is_training(s) && known_dim(x, 1) < 0 && is_short);
+}
+
+/* All steps go through the input's kernel in one product. */
 States recurrence_run(TfoScope *s, const Cell *cell, TfoOutput x, States initial) {
-  if (!scope_ok(s)) return (States){0};
-  if (can_fuse(s, cell, x)) return run_fused_lstm(s, cell, x, initial);
   TfoOutput inputs = rows_like(s, affine(s, row_by_row(s, x), cell->kernel, cell->bias), x);
   if (!scope_ok(s)) return (States){0};
-  return (cell->unroll || tfo_eager_is_on(s) ? run_unrolled : run_loop)(s, cell, inputs, initial);
+  if (suits_kernel(s, cell)) return run_lstm_kernel(s, cell, inputs, initial);
+  return (suits_unrolling(s, cell, x) ? run_unrolled : run_loop)(s, cell, inputs, initial);
 }

@@ -68,8 +68,8 @@ static TfoOutput unmasked_first(TfoScope *s, TfoOutput x, TfoOutput mask, TfoOut
   return rows_at(s, x, plus(s, swapped(s, order, 0, 1), times(s, examples, steps)));
 }
 
-/* The cell needs no mask, and so may be the fused one: it runs over the unmasked steps first. Each
- * result is then picked by how many of those have gone before. */
+/* The cell needs no mask, which would cost ops in each step: it runs over the unmasked steps first.
+ * Each result is then picked by how many of those have gone before. */
 static TfoNnSequence run_masked(const Recurrent *r, TfoScope *s, const Cell *cell, TfoOutput x,
                                 TfoOutput mask, States initial) {
   TfoOutput batch = dim_of(s, x, 0), examples = counting(s, batch),
