@@ -17,6 +17,7 @@ from inference.store import environment
 from pipeline.contests import pipeline_contests
 from pipeline.memory import print_memory
 from report import HEADER, chart, table_line
+from training.contests import training_contests
 
 HERE = Path(__file__).parent
 TENSORFLOW = Path(sysconfig.get_path("purelib")) / "tensorflow"
@@ -153,6 +154,8 @@ def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
     if not only or keys & {"embedding", "embedding_more"}:
         more = embedding_contests(build, folder, environment(HERE / "environment.yml"))
         chosen += [each for each in more if not only or each.key in keys]
+    if not only or "training" in keys:
+        chosen += training_contests(build, folder)
     if unknown := keys - {each.key for each in chosen}:
         raise SystemExit(f"no contest is named {', '.join(sorted(unknown))}")
     return chosen

@@ -6,7 +6,6 @@ from typing import Any
 
 import keras
 import tensorflow as tf
-
 from training.workload import build
 
 
@@ -31,7 +30,9 @@ def main() -> None:
     data = tf.data.Dataset.from_tensor_slices(batches).repeat()
     clock = Clock()
     for line in sys.stdin:
-        run = model.fit(data, steps_per_epoch=int(line), shuffle=False, verbose=0, callbacks=[clock])
+        run = model.fit(
+            data, steps_per_epoch=int(line), shuffle=False, verbose=0, callbacks=[clock]
+        )
         print(clock.seconds, run.history["loss"][0], flush=True)
 
 

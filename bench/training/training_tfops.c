@@ -17,12 +17,6 @@ static TfoOutput constant(TfoScope *s, TfoCheckpoint *workload, const char *key)
   return value;
 }
 
-static TfoOutput cross_entropy(TfoScope *s, TfoOutput labels, TfoOutput logits) {
-  logits = tfo_reshape(s, logits, tfo_i32s(s, TFO_INTS(-1, tfo_output_dim(logits, -1))));
-  labels = tfo_reshape(s, labels, tfo_i32s(s, TFO_INTS(-1)));
-  return tfo_mean_all(s, tfo_sparse_softmax_cross_entropy_with_logits(s, logits, labels).loss);
-}
-
 static void prepare(TfoOutput (*model)(TfoScope *, TfoOutput), const char *prefix) {
   TfoScope *s = tfo_scope_new();
   TfoCheckpoint *workload = NULL;
@@ -32,7 +26,8 @@ static void prepare(TfoOutput (*model)(TfoScope *, TfoOutput), const char *prefi
   batches = tfo_data_iterator(s, tfo_data_repeat(s, data, TFO_DATA_ALL));
   TfoOutputs batch = tfo_data_inputs(batches);
   TfoOutput logits = model(tfo_scope_with_training(s, true), tfo_at(batch, 0));
-  TfoOutput loss = cross_entropy(s, tfo_at(batch, 1), logits);
+  TfoOutput loss =
+      tfo_loss_sparse_categorical_crossentropy(s, tfo_at(batch, 1), logits, .from_logits = true);
   TfoCheckpointOptions weights = TFO_CHECKPOINT_DEFAULTS;
   weights.variables = tfo_var_all(s);
   TfoOp *update = tfo_optimizer_minimize(s, tfo_optimizer_new(s, TFO_ADAM), loss,
@@ -41,11 +36,11 @@ static void prepare(TfoOutput (*model)(TfoScope *, TfoOutput), const char *prefi
   check(tfo_session_new(s, NULL, &session));
   check(tfo_var_initialize(session));
   check(tfo_checkpoint_restore(s, session, prefix, &weights));
+  check(tfo_data_start(batches, session, TFO_NO_FEEDS));
   check(tfo_call_new(session, batch, TFO_OUTPUTS(loss), TFO_OPS(update), &step));
 }
 
 static Sample run(long count) {
-  check(tfo_data_start(batches, session, TFO_NO_FEEDS));
   double start = now(), total = 0;
   for (long i = 0; i < count; i++) {
     TfoTensor *batch[2], *loss = NULL;

@@ -14,6 +14,14 @@ CHARACTERS, CONTEXT, WIDTH = 65, 64, 96
 WORDS = 2000
 
 
+class Embedding(layers.Embedding):  # type: ignore[misc]
+    """With a dense gradient. On TensorFlow, Keras's Adam would square the gradient of each use of a
+    row by itself, and not their sum."""
+
+    def call(self, ids: Any) -> Any:
+        return tf.gather(self.embeddings * 1, ids)
+
+
 def mlp(x: Any) -> Any:
     x = layers.Dense(256, "relu", name="first")(x)
     x = layers.Dense(128, "relu", name="second")(x)
@@ -28,7 +36,7 @@ def transformer_block(name: str, x: Any) -> Any:
     return x + layers.Dense(WIDTH, name=f"{name}_down")(h)
 
 
-class Positions(layers.Embedding):  # type: ignore[misc]
+class Positions(Embedding):
     def call(self, x: Any) -> Any:
         return x + super().call(tf.range(CONTEXT))
 
@@ -37,7 +45,7 @@ class Positions(layers.Embedding):  # type: ignore[misc]
 
 
 def gpt(x: Any) -> Any:
-    x = layers.Embedding(CHARACTERS, WIDTH, name="tokens")(x)
+    x = Embedding(CHARACTERS, WIDTH, name="tokens")(x)
     x = Positions(CONTEXT, WIDTH, name="positions")(x)
     x = transformer_block("b", transformer_block("a", x))
     return layers.Dense(CHARACTERS, name="head")(layers.LayerNormalization(name="norm")(x))
@@ -62,7 +70,7 @@ def resnet(x: Any) -> Any:
 
 
 def lstm(x: Any) -> Any:
-    x = layers.Embedding(WORDS, 64, name="words")(x)
+    x = Embedding(WORDS, 64, name="words")(x)
     return layers.Dense(CLASSES, name="head")(layers.LSTM(128, name="memory")(x))
 
 

@@ -45,6 +45,11 @@ def one(layer, use=lambda f, x: f(x)):
     return layer, lambda x, training: use(partial(layer, training=training), x)
 
 
+def in_xla(f, x):
+    """For what only XLA has a kernel on a CPU."""
+    return tf.function(f.func, jit_compile=True, autograph=False)(x)
+
+
 def plain(function):
     return L.Identity(), lambda x, training: function(x)
 
@@ -76,30 +81,74 @@ def cases():
     keras.utils.set_random_seed(0)
     return {
         "dense": ((20,), False, one(L.Dense(12, name="l"))),
-        "dense_rank4": ((2, 3, 8), False, one(L.Dense(16, use_bias=False, kernel_initializer="random_normal", name="l"))),
+        "dense_rank4": (
+            (2, 3, 8),
+            False,
+            one(L.Dense(16, use_bias=False, kernel_initializer="random_normal", name="l")),
+        ),
         "conv1d": ((9, 4), False, one(L.Conv1D(5, 3, 2, "same", name="l"))),
-        "conv1d_causal": ((9, 4), False, one(L.Conv1D(5, 3, padding="causal", dilation_rate=2, name="l"))),
+        "conv1d_causal": (
+            (9, 4),
+            False,
+            one(L.Conv1D(5, 3, padding="causal", dilation_rate=2, name="l")),
+        ),
         "conv2d": ((7, 6, 4), False, one(L.Conv2D(6, 3, name="l"))),
-        "conv2d_strided": ((7, 6, 4), False, one(L.Conv2D(6, 3, 2, "same", kernel_initializer="he_normal", name="l"))),
+        "conv2d_strided": (
+            (7, 6, 4),
+            False,
+            one(L.Conv2D(6, 3, 2, "same", kernel_initializer="he_normal", name="l")),
+        ),
         "conv2d_by_axis": ((7, 6, 4), False, one(L.Conv2D(3, (2, 4), (3, 1), "same", name="l"))),
-        "conv2d_dilated": ((7, 6, 4), False, one(L.Conv2D(3, 2, padding="same", dilation_rate=(3, 2), name="l"))),
+        "conv2d_dilated": (
+            (7, 6, 4),
+            False,
+            one(L.Conv2D(3, 2, padding="same", dilation_rate=(3, 2), name="l")),
+        ),
         "conv2d_groups": ((7, 6, 4), False, one(L.Conv2D(6, 3, groups=2, name="l"))),
         "conv3d": ((5, 4, 6, 2), False, one(L.Conv3D(3, 3, (2, 1, 3), "same", name="l"))),
         "conv3d_dilated": ((5, 4, 6, 2), False, one(L.Conv3D(3, 2, dilation_rate=2, name="l"))),
         "conv3d_groups": ((5, 4, 6, 2), False, one(L.Conv3D(4, 2, groups=2, name="l"))),
         "transpose1d": ((9, 4), False, one(L.Conv1DTranspose(3, 2, 3, name="l"))),
-        "transpose1d_dilated": ((9, 4), False, one(L.Conv1DTranspose(3, 3, padding="same", dilation_rate=2, name="l"))),
+        "transpose1d_dilated": (
+            (9, 4),
+            False,
+            one(L.Conv1DTranspose(3, 3, padding="same", dilation_rate=2, name="l"), in_xla),
+        ),
         "transpose2d": ((7, 6, 4), False, one(L.Conv2DTranspose(3, 4, 2, "same", name="l"))),
-        "transpose2d_padded": ((7, 6, 4), False, one(L.Conv2DTranspose(3, 3, (2, 3), output_padding=1, name="l"))),
-        "transpose2d_same_padded": ((7, 6, 4), False, one(L.Conv2DTranspose(3, 3, 2, "same", output_padding=0, name="l"))),
+        "transpose2d_padded": (
+            (7, 6, 4),
+            False,
+            one(L.Conv2DTranspose(3, 3, (2, 3), output_padding=1, name="l")),
+        ),
+        "transpose2d_same_padded": (
+            (7, 6, 4),
+            False,
+            one(L.Conv2DTranspose(3, 3, 2, "same", output_padding=0, name="l")),
+        ),
         "transpose3d": ((5, 4, 6, 2), False, one(L.Conv3DTranspose(3, 3, 2, "same", name="l"))),
-        "transpose3d_valid": ((5, 4, 6, 2), False, one(L.Conv3DTranspose(2, 2, (3, 1, 2), name="l"))),
+        "transpose3d_valid": (
+            (5, 4, 6, 2),
+            False,
+            one(L.Conv3DTranspose(2, 2, (3, 1, 2), name="l")),
+        ),
         "depthwise1d": ((9, 4), False, one(L.DepthwiseConv1D(3, 2, "same", 2, name="l"))),
         "depthwise2d": ((7, 6, 4), False, one(L.DepthwiseConv2D(3, 2, name="l"))),
-        "depthwise2d_dilated": ((7, 6, 4), False, one(L.DepthwiseConv2D(2, padding="same", dilation_rate=3, name="l"))),
-        "depthwise2d_by_axis": ((7, 6, 4), False, one(L.DepthwiseConv2D(2, depth_multiplier=2, name="l"), lambda f, x: f(x)[:, ::2])),
+        "depthwise2d_dilated": (
+            (7, 6, 4),
+            False,
+            one(L.DepthwiseConv2D(2, padding="same", dilation_rate=3, name="l")),
+        ),
+        "depthwise2d_by_axis": (
+            (7, 6, 4),
+            False,
+            one(L.DepthwiseConv2D(2, depth_multiplier=2, name="l"), lambda f, x: f(x)[:, ::2]),
+        ),
         "separable1d": ((9, 4), False, one(L.SeparableConv1D(5, 3, 2, name="l"))),
-        "separable2d": ((7, 6, 4), False, one(L.SeparableConv2D(5, 3, padding="same", depth_multiplier=2, name="l"))),
+        "separable2d": (
+            (7, 6, 4),
+            False,
+            one(L.SeparableConv2D(5, 3, padding="same", depth_multiplier=2, name="l")),
+        ),
         "max_pool1d": ((9, 4), False, one(L.MaxPooling1D(2))),
         "max_pool2d": ((7, 6, 4), False, one(L.MaxPooling2D(3, 2, "same"))),
         "max_pool3d": ((5, 4, 6, 2), False, one(L.MaxPooling3D((2, 3, 2), padding="same"))),
@@ -108,8 +157,22 @@ def cases():
         "average_pool3d": ((5, 4, 6, 2), False, one(L.AveragePooling3D(3, 2, "same"))),
         "global_max": ((5, 4, 6, 2), False, one(L.GlobalMaxPooling3D(keepdims=True))),
         "global_average": ((7, 6, 4), False, one(L.GlobalAveragePooling2D())),
-        "global_average_masked": ((9, 4), False, plain(lambda x: tf.math.divide_no_nan(tf.reduce_sum(x * ones_of(x), 1), tf.reduce_sum(ones_of(x), 1)))),
-        "global_max_masked": ((9, 4), False, plain(lambda x: tf.reduce_max(x - 99 * (1 - ones_of(x)), 1) * tf.reduce_max(ones_of(x), 1))),
+        "global_average_masked": (
+            (9, 4),
+            False,
+            plain(
+                lambda x: tf.math.divide_no_nan(
+                    tf.reduce_sum(x * ones_of(x), 1), tf.reduce_sum(ones_of(x), 1)
+                )
+            ),
+        ),
+        "global_max_masked": (
+            (9, 4),
+            False,
+            plain(
+                lambda x: tf.reduce_max(x - 99 * (1 - ones_of(x)), 1) * tf.reduce_max(ones_of(x), 1)
+            ),
+        ),
         "upsample1d": ((9, 4), False, one(L.UpSampling1D(3))),
         "upsample2d": ((7, 6, 4), False, one(L.UpSampling2D((2, 3)))),
         "upsample3d": ((5, 4, 6, 2), False, one(L.UpSampling3D(2))),
@@ -120,35 +183,125 @@ def cases():
         "dropout": ((9, 4), False, one(L.Dropout(0.5))),
         "batch_norm": ((7, 6, 4), False, one(L.BatchNormalization(name="l"))),
         "batch_norm_training": ((7, 6, 4), True, one(L.BatchNormalization(name="l"))),
-        "batch_norm_rank2": ((5,), True, one(L.BatchNormalization(-1, 0.5, 0.1, False, False, name="l"))),
+        "batch_norm_rank2": (
+            (5,),
+            True,
+            one(L.BatchNormalization(-1, 0.5, 0.1, False, False, name="l")),
+        ),
         "batch_norm_axis": ((7, 6, 4), True, one(L.BatchNormalization(1, 0.5, name="l"))),
         "batch_norm_frozen": ((9, 4), True, one(L.BatchNormalization(trainable=False, name="l"))),
-        "batch_norm_masked": ((9, 4), True, one(L.BatchNormalization(-1, 0.5, name="l"), lambda f, x: f(x, mask=mask_of(x)))),
-        "batch_norm_twice": ((9, 4), True, one(L.BatchNormalization(-1, 0.5, name="l"), lambda f, x: f(tf.exp(f(x))))),
+        "batch_norm_masked": (
+            (9, 4),
+            True,
+            one(L.BatchNormalization(-1, 0.5, name="l"), lambda f, x: f(x, mask=mask_of(x))),
+        ),
+        "batch_norm_twice": (
+            (9, 4),
+            True,
+            one(L.BatchNormalization(-1, 0.5, name="l"), lambda f, x: f(tf.exp(f(x)))),
+        ),
         "layer_norm": ((9, 4), False, one(L.LayerNormalization(name="l"))),
         "layer_norm_axes": ((7, 6, 4), False, one(L.LayerNormalization([1, 3], 0.1, name="l"))),
-        "layer_norm_bare": ((9, 4), False, one(L.LayerNormalization(1, center=False, scale=False, name="l"))),
+        "layer_norm_bare": (
+            (9, 4),
+            False,
+            one(L.LayerNormalization(1, center=False, scale=False, name="l")),
+        ),
         "group_norm": ((7, 6, 4), False, one(L.GroupNormalization(2, name="l"))),
         "instance_norm": ((9, 4), False, one(L.GroupNormalization(-1, center=False, name="l"))),
         "rms_norm": ((9, 4), False, one(L.RMSNormalization(name="l"))),
+        "layer_norm_training": ((9, 4), True, one(L.LayerNormalization(name="l"))),
+        "group_norm_training": ((7, 6, 4), True, one(L.GroupNormalization(2, name="l"))),
+        "rms_norm_training": ((9, 4), True, one(L.RMSNormalization([1, 2], name="l"))),
+        "gelu_training": ((9, 4), True, plain(A.gelu)),
         "embedding": ((9, 4), False, one(L.Embedding(20, 6, name="l"), lambda f, x: f(ids_of(x)))),
-        "embedding_tied": ((9, 4), False, one(L.Embedding(20, 6, name="l"), lambda f, x: f(ids_of(x)) @ tf.transpose(f.func.embeddings))),
-        "attention": ((5, 8), False, one(L.MultiHeadAttention(4, 6, name="l"), lambda f, x: f(x, x))),
-        "attention_causal": ((5, 8), False, one(L.MultiHeadAttention(2, 3, name="l"), lambda f, x: f(x, x, use_causal_mask=True))),
-        "attention_cross": ((5, 8), False, one(L.MultiHeadAttention(2, 3, 4, use_bias=False, output_shape=7, name="l"), lambda f, x: f(x, turned(x), tf.sin(turned(x)), use_causal_mask=True))),
-        "attention_masked": ((5, 8), False, one(L.MultiHeadAttention(2, 3, name="l"), lambda f, x: f(x, turned(x), attention_mask=x > LOW))),
-        "attention_padded": ((5, 8), False, one(L.MultiHeadAttention(2, 3, name="l"), lambda f, x: f(x, x, value_mask=mask_of(x), use_causal_mask=True))),
-        "attention_with_dropout": ((5, 8), False, one(L.MultiHeadAttention(2, 3, dropout=0.5, name="l"), lambda f, x: f(x, x, attention_mask=mask_of(x)[..., None]))),
-        "attention_grouped": ((5, 8), False, one(L.GroupQueryAttention(4, 6, 2, sliding_window=2, name="l"), lambda f, x: f(x, x, use_causal_mask=True))),
-        "attention_rotary": ((5, 8), False, one(RotaryAttention(4, 4, 2, name="l"), lambda f, x: f(x, x, use_causal_mask=True))),
-        "growing_cache": ((5, 8), False, one(RotaryAttention(4, 4, 2, name="l"), lambda f, x: f(x, x, use_causal_mask=True))),
-        "fixed_cache": ((5, 8), False, one(RotaryAttention(4, 4, 2, name="l"), lambda f, x: f(x, x, use_causal_mask=True))),
+        "embedding_tied": (
+            (9, 4),
+            False,
+            one(
+                L.Embedding(20, 6, name="l"),
+                lambda f, x: f(ids_of(x)) @ tf.transpose(f.func.embeddings),
+            ),
+        ),
+        "attention": (
+            (5, 8),
+            False,
+            one(L.MultiHeadAttention(4, 6, name="l"), lambda f, x: f(x, x)),
+        ),
+        "attention_causal": (
+            (5, 8),
+            False,
+            one(L.MultiHeadAttention(2, 3, name="l"), lambda f, x: f(x, x, use_causal_mask=True)),
+        ),
+        "attention_cross": (
+            (5, 8),
+            False,
+            one(
+                L.MultiHeadAttention(2, 3, 4, use_bias=False, output_shape=7, name="l"),
+                lambda f, x: f(x, turned(x), tf.sin(turned(x)), use_causal_mask=True),
+            ),
+        ),
+        "attention_masked": (
+            (5, 8),
+            False,
+            one(
+                L.MultiHeadAttention(2, 3, name="l"),
+                lambda f, x: f(x, turned(x), attention_mask=x > LOW),
+            ),
+        ),
+        "attention_padded": (
+            (5, 8),
+            False,
+            one(
+                L.MultiHeadAttention(2, 3, name="l"),
+                lambda f, x: f(x, x, value_mask=mask_of(x), use_causal_mask=True),
+            ),
+        ),
+        "attention_with_dropout": (
+            (5, 8),
+            False,
+            one(
+                L.MultiHeadAttention(2, 3, dropout=0.5, name="l"),
+                lambda f, x: f(x, x, attention_mask=mask_of(x)[..., None]),
+            ),
+        ),
+        "attention_grouped": (
+            (5, 8),
+            False,
+            one(
+                L.GroupQueryAttention(4, 6, 2, sliding_window=2, name="l"),
+                lambda f, x: f(x, x, use_causal_mask=True),
+            ),
+        ),
+        "attention_rotary": (
+            (5, 8),
+            False,
+            one(RotaryAttention(4, 4, 2, name="l"), lambda f, x: f(x, x, use_causal_mask=True)),
+        ),
+        "growing_cache": (
+            (5, 8),
+            False,
+            one(RotaryAttention(4, 4, 2, name="l"), lambda f, x: f(x, x, use_causal_mask=True)),
+        ),
+        "fixed_cache": (
+            (5, 8),
+            False,
+            one(RotaryAttention(4, 4, 2, name="l"), lambda f, x: f(x, x, use_causal_mask=True)),
+        ),
         "rotary": ((5, 2, 6), False, plain(lambda x: rotated(x, 50, 3))),
         "lstm": ((6, 5), False, recurrent(L.LSTM)),
         "lstm_masked": ((6, 5), False, recurrent(L.LSTM, masked=True, started=True)),
-        "lstm_backwards": ((6, 5), False, recurrent(L.LSTM, go_backwards=True, zero_output_for_mask=True, use_bias=False, masked=True)),
+        "lstm_backwards": (
+            (6, 5),
+            False,
+            recurrent(
+                L.LSTM, go_backwards=True, zero_output_for_mask=True, use_bias=False, masked=True
+            ),
+        ),
         "lstm_both_ways": ((6, 5), False, recurrent(L.LSTM, masked=True, started=True, both=True)),
         "lstm_unrolled": ((6, 5), False, recurrent(L.LSTM, unit_forget_bias=False)),
+        "lstm_training": ((6, 5), True, recurrent(L.LSTM)),
+        "lstm_training_masked": ((6, 5), True, recurrent(L.LSTM, masked=True, started=True)),
         "gru": ((6, 5), False, recurrent(L.GRU)),
         "gru_masked": ((6, 5), False, recurrent(L.GRU, masked=True, started=True)),
         "gru_both_ways": ((6, 5), False, recurrent(L.GRU, reset_after=False, both=True)),

@@ -131,6 +131,10 @@ static TfoOutput in_pieces(TfoScope *s, TfoOutput x, TfoNnCache cache) {
   X(group_norm, false, tfo_nn_group_norm(s, "l", x, 2)) \
   X(instance_norm, false, tfo_nn_group_norm(s, "l", x, -1, .center = false)) \
   X(rms_norm, false, tfo_nn_rms_norm(s, "l", x)) \
+  X(layer_norm_training, true, tfo_nn_layer_norm(s, "l", x)) \
+  X(group_norm_training, true, tfo_nn_group_norm(s, "l", x, 2)) \
+  X(rms_norm_training, true, tfo_nn_rms_norm(s, "l", x, .axes = TFO_INTS(1, 2))) \
+  X(gelu_training, true, tfo_nn_gelu(s, x)) \
   X(embedding, false, tfo_nn_embedding(s, "l", ids_of(s, x), 20, 6)) \
   X(embedding_tied, false, tfo_nn_embedding_logits(s, "l", tfo_nn_embedding(s, "l", ids_of(s, \
     x), 20, 6, .sparse = true))) \
@@ -160,6 +164,9 @@ static TfoOutput in_pieces(TfoScope *s, TfoOutput x, TfoNnCache cache) {
     .bidirectional = true))) \
   X(lstm_unrolled, false, all_of(s, tfo_nn_lstm(s, "l", x, 8, .dropout = .5, \
     .unit_forget_bias = false, .unroll = true))) \
+  X(lstm_training, true, all_of(s, tfo_nn_lstm(s, "l", x, 8))) \
+  X(lstm_training_masked, true, all_of(s, tfo_nn_lstm(s, "l", x, 8, .mask = mask_of(s, x), \
+    .initial_state = state_of(s, x, 8), .initial_cell = tfo_cos(s, state_of(s, x, 8))))) \
   X(gru, false, all_of(s, tfo_nn_gru(s, "l", x, 8))) \
   X(gru_masked, false, all_of(s, tfo_nn_gru(s, "l", x, 8, .mask = mask_of(s, x), \
     .initial_state = state_of(s, x, 8)))) \

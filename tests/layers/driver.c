@@ -119,9 +119,14 @@ static void add_gradients(TfoScope *s, const LayerCase *c, TfoOutput x, TfoOutpu
     add_result("gradient", tfo_var_name(xs[i]), tfo_at(gradients, i));
 }
 
+/* The engine's optimizer takes most of the time, so only a thorough run has it. */
 static TfoSession *restored_session(TfoScope *s) {
+  /* graph_options { rewrite_options { disable_meta_optimizer: true } } */
+  static const unsigned char unoptimized[] = {0x52, 0x05, 0x52, 0x03, 0x98, 0x01, 0x01};
+  TfoSessionOptions options = TFO_SESSION_DEFAULTS;
+  if (!getenv("TFOPS_THOROUGH")) options.config = (TfoBytes){unoptimized, sizeof unoptimized};
   TfoSession *session = NULL;
-  check(tfo_session_new(s, NULL, &session));
+  check(tfo_session_new(s, &options, &session));
   check(tfo_checkpoint_restore(s, session, prefix, NULL));
   return session;
 }
