@@ -23,5 +23,4 @@ def test_a_model_follows_keras(run, tmp_path, name):
     done = run("bench/training/training_tfops", name, prefix, input="1\n" * STEPS)
     losses = [float(line.split()[1]) for line in done.stdout.splitlines()]
     assert np.mean(expected[-4:]) < 0.95 * np.mean(expected[:4])
-    print(np.abs(np.array(losses) / expected - 1).max())
     np.testing.assert_allclose(losses, expected, rtol=2e-3)

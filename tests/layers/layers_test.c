@@ -244,6 +244,7 @@ static void an_eager_loop_stays_flat_in_memory(void **state) {
     if (i == 50) settled = heap_in_use();
     TfoScope *pass = tfo_scope_sub(s, "pass");
     tfo_nn_dropout(pass, tfo_nn_batch_norm(pass, "n", tfo_nn_dense(pass, "d", x, 2)), .5);
+    tfo_nn_lstm(pass, "l", tfo_expand_dims(pass, x, tfo_i32(pass, 0)), 1);
     tfo_scope_free(pass);
   }
   assert_true(heap_in_use() < settled + 8192);

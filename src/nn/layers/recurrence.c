@@ -144,9 +144,16 @@ static void lstm_grad_grad(TfoScope *s, const TfoBackward *b) {
   scope_fail(s, TFO_UNIMPLEMENTED, "a second gradient of tfo_nn_lstm in training needs .unroll");
 }
 
-static States run_lstm_kernel(TfoScope *s, const Cell *cell, TfoOutput inputs, States initial) {
+static void set_rules_once(TfoScope *s) {
+  bool *are_set = scope_extension(s, "nn.lstm_rules", sizeof *are_set, NULL);
+  if (!are_set || *are_set) return;
   tfo_gradients_set_rule(s, lstm_forward_kernel.type, lstm_grad, NULL);
   tfo_gradients_set_rule(s, lstm_backward_kernel.type, lstm_grad_grad, NULL);
+  *are_set = scope_ok(s);
+}
+
+static States run_lstm_kernel(TfoScope *s, const Cell *cell, TfoOutput inputs, States initial) {
+  set_rules_once(s);
   TfoOutputs all = kernel_build(
       s, &lstm_forward_kernel,
       TFO_OUTPUTS(inputs, cell->recurrent_kernel, initial.at[HIDDEN_STATE], initial.at[CELL_STATE]),
