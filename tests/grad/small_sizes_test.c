@@ -47,6 +47,7 @@ static const struct {
 } broken_contracts[] = {
     {"SoftmaxCrossEntropyWithLogits(", 1 << 3}, /* the labels no longer sum to one */
     {"CTCLoss(", 1 << 2},                       /* the labels are out of range */
+    {"Dilation2DBackpropInput(", 1 << 1},       /* no tap can win a window */
     {"RaggedTensorToTensor(", 1 << 2},          /* the splits pass the end of the values */
 };
 

@@ -20,8 +20,9 @@ static void resize_nearest_neighbor_grad(TfoScope *s, const Backward *b) {
 static TfoOutput area_shares(TfoScope *s, const Backward *b, int axis) {
   TfoOutput pixels = as_dtype(s, dim_of(s, b->x[0], axis), TFO_FLOAT);
   TfoOutput results = as_dtype(s, dim_of(s, b->y[0], axis), TFO_FLOAT), one = tfo_f32(s, 1);
-  TfoOutput cut = flag_of(b, "align_corners") ? as_dtype_of(s, tfo_greater(s, results, one), one)
-                                              : tfo_f32(s, 0);
+  TfoOutput cut = flag_of(b, "align_corners")
+                      ? as_dtype_of(s, tfo_greater(s, tfo_minimum(s, results, pixels), one), one)
+                      : tfo_f32(s, 0);
   TfoOutput width = over(s, minus(s, pixels, cut), minus(s, results, cut));
   TfoOutput from = with_axis(s, times(s, counting(s, results), width), 1),
             to = plus(s, from, width);

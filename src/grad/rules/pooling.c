@@ -146,7 +146,7 @@ static void fractional_avg_pool_grad_grad(TfoScope *s, const Backward *b) {
   for (int axis = 1; axis <= 2; axis++) {
     Cells cells = cells_along(s, b, axis);
     TfoOutput shares = as_dtype_of(s, cells.is_first, means);
-    shares = over(s, shares, sum_along(s, shares, 1));
+    shares = tfo_div_no_nan(s, shares, sum_along(s, shares, 1));
     TfoOutput taps = tfo_gather_v2(s, means, cells.pixels, tfo_i32(s, axis));
     means =
         tfo_einsum(s, TFO_OUTPUTS(taps, shares), axis == 1 ? "bitwc,it->biwc" : "bhjtc,jt->bhjc");
