@@ -1,4 +1,6 @@
 /* Iterators, which read a dataset from C or within a graph. The end is never an error.
+ * After a failed element the next read gives the rest. After a deadline, reads fail with
+ * TFO_CANCELLED until a restart or a restore.
  *
  * An iterator belongs to its scope, and has a position of its own in each session. Any number of
  * threads may read it in a session, and each element goes to one of them. In an eager scope the
@@ -47,13 +49,13 @@ typedef struct TfoDataElement {
 /* Builds ops that take the next element each time they run, as in the body of a loop. */
 TFO_API TfoDataElement tfo_data_pull(TfoScope *scope, const TfoDataIterator *iterator);
 
-/* Writes the position, with the elements in shuffle and prefetch buffers. Replaces the file whole,
- * or leaves it as it was. A dataset with a snapshot step is refused. */
+/* Writes the position: what is needed to give the same elements from here on, in later passes too.
+ * That includes the elements in buffers. Replaces the file whole, or leaves it as it was. */
 TFO_API TFO_MUST_USE TfoError *tfo_data_save(TfoDataIterator *iterator, TfoSession *session,
                                              const char *path);
 
 /* Moves a started iterator to a position that one over the same steps has saved, in any process. A
- * damaged file, or one for other steps, is an error that leaves the position as it was. */
+ * damaged file, or one that does not fit, is an error that leaves the position as it was. */
 TFO_API TFO_MUST_USE TfoError *tfo_data_restore(TfoDataIterator *iterator, TfoSession *session,
                                                 const char *path);
 

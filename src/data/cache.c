@@ -21,7 +21,7 @@ TfoOutput cache_bare(TfoScope *s, Chain input) {
 }
 
 TfoOutput cache_input(const TfoOp *op) {
-  if (!op_is(op, "OptionsDataset") || !op_has_role(op, guard_role)) return FAILED_OUTPUT;
+  if (!op_is(op, "SkipDataset") || !op_has_role(op, guard_role)) return FAILED_OUTPUT;
   TfoOutput input = op_output(op, 0);
   for (size_t i = 0; i < COUNT_OF(way_down); i++) {
     if (op_input_count(input.op) <= way_down[i]) return FAILED_OUTPUT;
@@ -49,8 +49,9 @@ static TfoData *cache_whole_passes(TfoScope *s, const TfoData *in) {
       tfo_cache_dataset_v2(scope_unguarded(s), fill.handle, tfo_str(s, ""),
                            tfo_anonymous_memory_cache(s).handle, fill.dtypes, fill.shapes);
   TfoOutput read = chain_unflag(s, chain_like(fill, cache)).handle;
-  TfoOutput last = tfo_options_dataset(scope_with_role(s, guard_role), read, ((TfoBytes){"", 0}),
-                                       in->dtypes, in->shapes);
+  Chain like = chain_of(in);
+  /* The engine leaves out a skip of nothing. */
+  TfoOutput last = build_with_role(s, guard_role, "SkipDataset", TFO_OUTPUTS(read, tfo_i64(s, 0)), &like);
   TfoData *data = data_finish(s, in, in, last);
   const TfoData *as_released = data_finish(s, in, in, cache);
   if (as_released) data->lineage = as_released->lineage;

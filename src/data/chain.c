@@ -8,8 +8,19 @@
 static const TfoDType count_dtype = TFO_INT64;
 static const TfoShape count_shape = {NULL, 0};
 
-TfoScope *scope_with_role(TfoScope *s, const char *role) {
-  return scope_with_attr(scope_unguarded(s), (TfoAttr){role, TFO_ATTR_BOOL, .b = true});
+TfoOutput build_with_role(TfoScope *s, const char *role, const char *type, TfoOutputs inputs,
+                          const Chain *like) {
+  TfoOutputs *lists = scope_alloc(s, inputs.count, sizeof *lists);
+  if (!lists) return FAILED_OUTPUT;
+  for (size_t i = 0; i < inputs.count; i++) lists[i] = (TfoOutputs){&inputs.data[i], 1};
+  TfoAttr attrs[3] = {{role, TFO_ATTR_BOOL, .b = true}};
+  if (like) {
+    attrs[1] = (TfoAttr){"output_types", TFO_ATTR_DTYPES, .dtypes = like->dtypes};
+    attrs[2] = (TfoAttr){"output_shapes", TFO_ATTR_SHAPES, .shapes = like->shapes};
+  }
+  TfoOp *op = tfo_op_build(scope_unguarded(s), type, ((TfoOutputLists){lists, inputs.count}),
+                           .attrs = ((TfoAttrs){attrs, like ? 3 : 1}));
+  return tfo_at(tfo_op_outputs(op), 0);
 }
 
 bool op_has_role(const TfoOp *op, const char *role) {

@@ -11,9 +11,10 @@ typedef struct Chain {
   TfoShapes shapes;
 } Chain;
 
-/* A scope whose ops have a role, which is an attr's name that starts with "_". They skip their
- * guards. */
-TfoScope *scope_with_role(TfoScope *scope, const char *role);
+/* Builds an op whose inputs are no lists, and gives it a role by which it is found again: an attr's
+ * name that starts with "_". A dataset op takes `like` for its output_types and output_shapes. */
+TfoOutput build_with_role(TfoScope *scope, const char *role, const char *type, TfoOutputs inputs,
+                          const Chain *like);
 bool op_has_role(const TfoOp *op, const char *role);
 
 Chain chain_of(const TfoData *data);

@@ -11,14 +11,15 @@
 #include "graph/attr.h"
 #include "graph/function.h"
 
-/* On a CPU this attr means only that the function is instantiated for one device. */
+/* On a CPU the first attr means only that the function is instantiated for one device. The second
+ * keeps the session's graph optimizer out of it. */
 void data_run_as_built(TfoScope *body) {
-  static const char *const marks[] = {"experimental_ints_on_device"};
+  static const char *const marks[] = {"experimental_ints_on_device", "_tf_data_function"};
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 
 void data_run_on_reader(TfoScope *body) {
-  static const char *const marks[] = {"experimental_ints_on_device", MARK_SINGLE_THREADED};
+  static const char *const marks[] = {"experimental_ints_on_device", "_tf_data_function", MARK_SINGLE_THREADED};
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 

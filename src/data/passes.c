@@ -28,8 +28,8 @@ TfoOutput data_drawn_seed(TfoScope *s) {
   if (scope_seed(s, &seed)) return derived_seed(s, seed);
   if (scope_function(s)) return tfo_i64(s, 0);
   s = scope_on_host(s);
-  return tfo_random_uniform_int(scope_with_role(s, seed_role), tfo_i64s(s, TFO_NO_INTS),
-                                tfo_i64(s, 1), tfo_i64(s, INT64_MAX));
+  TfoOutputs range = TFO_OUTPUTS(tfo_i64s(s, TFO_NO_INTS), tfo_i64(s, 1), tfo_i64(s, INT64_MAX));
+  return build_with_role(s, seed_role, "RandomUniformInt", range, NULL);
 }
 
 bool is_drawn_seed(TfoOutput value) {
@@ -40,25 +40,15 @@ bool is_drawn_seed(TfoOutput value) {
 /* A take drops its input at the end. A body keeps the bare op, as it does for a cache. */
 TfoData *data_latch(TfoScope *s, TfoData *data) {
   if (!data || scope_function(s)) return data;
-  TfoOutput all = tfo_i64(s, INT64_MAX);
-  TfoOutput latch = tfo_take_dataset(scope_with_role(s, latch_role), data->handle, all,
-                                     data->dtypes, data->shapes);
+  Chain input = chain_of(data);
+  TfoOutput latch = build_with_role(s, latch_role, "TakeDataset",
+                                    TFO_OUTPUTS(input.handle, tfo_i64(s, INT64_MAX)), &input);
   TfoData *latched = data_finish(s, data, data, latch);
   if (latched) latched->lineage = data->lineage;
   return latched;
 }
 
 bool is_latch(const TfoOp *op) { return op_is(op, "TakeDataset") && op_has_role(op, latch_role); }
-
-/* Options that the program has set through the raw op are left to the engine. */
-static bool has_own_options(const StepList *steps) {
-  for (size_t i = 0; i < steps->ops.count; i++) {
-    const TfoOp *op = steps->ops.data[i];
-    if (op_is(op, "OptionsDataset") && tfo_op_attr(op, "serialized_options").bytes.size)
-      return true;
-  }
-  return false;
-}
 
 static bool may_run_in_parallel(const TfoOp *op) {
   if (!op_is(op, "MapDataset")) return false;
@@ -129,7 +119,7 @@ TfoOutput chain_finalize(TfoScope *s, Chain input) {
   if (!input.handle.op || !scope_ok(s)) return FAILED_OUTPUT;
   s = scope_on_host(s);
   StepList steps = steps_of(s, function_origin(input.handle));
-  if (has_own_options(&steps)) return input.handle;
+  if (steps_include(&steps, "OptionsDataset")) return input.handle; /* the program's own stand */
   Chain chain = chain_parallelize(s, input);
   if (!reads_ahead(chain.handle.op))
     chain.handle = tfo_prefetch_dataset(scope_unguarded(s), chain.handle,

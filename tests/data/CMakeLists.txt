@@ -5,6 +5,7 @@ endforeach()
 foreach(name spreadsheet_test file_source_test ignore_errors_test)
   tfops_test(${name} SOURCES reader.c LIBRARIES deps::z)
 endforeach()
+tfops_test(whole_pass_test SOURCES reader.c LIBRARIES ${CMAKE_DL_LIBS})
 tfops_test(allocation_test STARVED SOURCES reader.c)
 tfops_test_program(pipeline_driver SOURCES reader.c)
 

@@ -101,11 +101,62 @@ static void a_position_in_text_is_kept_with_or_without_a_mark(void **state) {
   tfo_session_free(r.session);
 }
 
+/* Two iterators of one eager dataset would share its shuffle, so each gets a dataset of its own. */
+static Reader start_shuffled(TfoScope *s, bool is_cached) {
+  TfoData *d = tfo_data_shuffle(s, numbers(s, 12), 12);
+  return reader_start(s, tfo_data_batch(s, is_cached ? tfo_data_cache(s, d) : d, 5));
+}
+
+static void later_passes_resume_from_the_end_of_one_without_a_seed(void **state) {
+  for (int is_cached = 0; is_cached < 2; is_cached++) {
+    Reader old = start_shuffled(*state, is_cached), new = start_shuffled(*state, is_cached);
+    char *text;
+    TfoBytes position;
+    assert_ok(reader_text(old, EVERYTHING, &text));
+    free(text);
+    assert_ok(tfo_data_save_bytes(old.iterator, old.session, &position));
+    assert_ok(tfo_data_restore_bytes(new.iterator, new.session, position));
+    tfo_bytes_free(&position);
+    for (int pass = 0; pass < 2; pass++) {
+      assert_ok(tfo_data_restart(old.iterator, old.session));
+      assert_ok(tfo_data_restart(new.iterator, new.session));
+      assert_ok(reader_text(old, EVERYTHING, &text));
+      assert_next(new, EVERYTHING, text);
+      free(text);
+    }
+  }
+}
+
+static void another_batch_size_is_refused_only_after_a_map(void **state) {
+  TfoScope *s = *state;
+  for (int is_mapped = 0; is_mapped < 2; is_mapped++) {
+    TfoData *d = is_mapped ? tfo_data_map(s, numbers(s, 5), square, NULL) : numbers(s, 5);
+    Reader two = reader_start(s, tfo_data_batch(s, d, 2)), four = reader_start(s, tfo_data_batch(s, d, 4));
+    TfoBytes position;
+    assert_ok(tfo_data_save_bytes(two.iterator, two.session, &position));
+    assert_fails(tfo_data_restore_bytes(four.iterator, four.session, position),
+                 is_mapped ? TFO_INVALID_ARGUMENT : TFO_OK, is_mapped ? "batch_size is 2, not 4" : "");
+    assert_next(four, 1, is_mapped ? "[0, 1, 4, 9]" : "[0, 1, 2, 3]");
+    tfo_bytes_free(&position);
+  }
+}
+
+static void bytes_that_are_no_position_are_refused(void **state) {
+  Reader r = reader_start(*state, numbers(*state, 1));
+  assert_fails(tfo_data_save_bytes(r.iterator, r.session, NULL), TFO_INVALID_ARGUMENT, "NULL");
+  assert_fails(tfo_data_restore_bytes(r.iterator, r.session, (TfoBytes){NULL, 9}), TFO_DATA_LOSS,
+               "not an iterator's position");
+  assert_fails(tfo_data_restore_bytes(NULL, NULL, (TfoBytes){"", 0}), TFO_INVALID_ARGUMENT, "NULL");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_position_in_text_is_kept_with_or_without_a_mark),
       both_modes_test(a_position_includes_the_buffers),
       both_modes_test(files_and_generators_resume),
+      eager_test(later_passes_resume_from_the_end_of_one_without_a_seed),
+      eager_test(another_batch_size_is_refused_only_after_a_map),
+      eager_test(bytes_that_are_no_position_are_refused),
       both_modes_test(the_end_is_a_position),
       both_modes_test(a_position_of_other_steps_is_refused),
       both_modes_test(any_damage_is_refused_and_moves_nothing),

@@ -1,13 +1,11 @@
 /* Seeded faults, 70 in each compression. After each, a pass must give one whole edition that was
  * really written, or an error and no element; a pass in mode "auto" must give a whole edition. */
 #include <inttypes.h>
-#include <signal.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "snapshot/doomed_writer.h"
 #include "snapshot/job.h"
 
 enum { COUNT = 80, SECONDS_BEFORE_A_HANG = 120 };
@@ -101,19 +99,12 @@ static void race_two_writers(Site *site) {
 static void kill_a_writer(Site *site) {
   bool is_late = below(site, 2);
   int64_t edition = ++site->latest;
-  char numbers[4][24];
-  snprintf(numbers[0], sizeof numbers[0], "%d", COUNT);
-  snprintf(numbers[1], sizeof numbers[1], "%" PRId64, edition);
-  snprintf(numbers[2], sizeof numbers[2], "%" PRId64, is_late ? COUNT : 1 + below(site, COUNT / 2));
-  snprintf(numbers[3], sizeof numbers[3], "%" PRId64, is_late ? below(site, 20000) : 0);
-  const char *driver = BUILD_DIR "/tests/snapshot/driver";
-  const char *args[] = {driver,     site->root, "n",        "write",    site->compression,
-                        numbers[0], numbers[1], numbers[2], numbers[3], NULL};
-  pid_t child;
-  int status;
-  assert_int_equal(posix_spawn(&child, args[0], NULL, NULL, (char *const *)args, environ), 0);
-  assert_int_equal(waitpid(child, &status, 0), child);
-  assert_true(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+  Doom doom = {.count = COUNT, .edition = edition};
+  doom.elements = is_late ? COUNT : 1 + below(site, COUNT / 2);
+  doom.microseconds = is_late ? below(site, 20000) : 0;
+  snprintf(doom.root, sizeof doom.root, "%s", site->root);
+  snprintf(doom.compression, sizeof doom.compression, "%s", site->compression);
+  assert_true(doomed_writer_run(&doom));
   int64_t found = job_edition(&site->reader, ++site->latest, COUNT);
   assert_true(found == site->stored || (is_late && found == edition));
 
@@ -162,5 +153,6 @@ int main(void) {
       {"no_fault_loses_data (SNAPPY)", no_fault_loses_data, NULL, NULL, "SNAPPY"},
   };
   jobs_start_quickly = true;
+  doomed_writers_prepare();
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
