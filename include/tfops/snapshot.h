@@ -1,9 +1,9 @@
 /* Snapshots: a dataset's elements kept on disk, in the format of the engine's SnapshotDataset.
  *
  * Each pass over the step decides anew. It reads a snapshot only after checking every file against
- * a manifest, and the source files and lookup tables against their fingerprints. A pass that writes puts its snapshot
- * in place, whole, when it reaches the end; one that stops early or fails changes nothing. Any
- * number of threads and processes may use one folder. */
+ * a manifest, and the source files and lookup tables against their fingerprints. A pass that writes
+ * puts its snapshot in place, whole, when it reaches the end; one that stops early or fails changes
+ * nothing. Any number of threads and processes may use one folder. */
 #ifndef TFOPS_SNAPSHOT_H
 #define TFOPS_SNAPSHOT_H
 

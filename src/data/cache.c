@@ -51,7 +51,8 @@ static TfoData *cache_whole_passes(TfoScope *s, const TfoData *in) {
   TfoOutput read = chain_unflag(s, chain_like(fill, cache)).handle;
   Chain like = chain_of(in);
   /* The engine leaves out a skip of nothing. */
-  TfoOutput last = build_with_role(s, guard_role, "SkipDataset", TFO_OUTPUTS(read, tfo_i64(s, 0)), &like);
+  TfoOutput last =
+      build_with_role(s, guard_role, "SkipDataset", TFO_OUTPUTS(read, tfo_i64(s, 0)), &like);
   TfoData *data = data_finish(s, in, in, last);
   const TfoData *as_released = data_finish(s, in, in, cache);
   if (as_released) data->lineage = as_released->lineage;

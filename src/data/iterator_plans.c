@@ -31,7 +31,7 @@ static TfoOutput zip_probes(TfoScope *s, const StepList *steps, Track track) {
   Chain like = chain_range(s, 0), zip = chain_like(like, probes.data[0]);
   for (size_t i = 1; i < probes.count; i++)
     zip = chain_zip(s, zip, chain_like(like, probes.data[i]));
-  return chain_untuned(s, zip, false);
+  return chain_untuned(s, zip, NULL);
 }
 
 /* Failed values among `kept` are left out. */

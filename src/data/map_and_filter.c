@@ -19,7 +19,8 @@ void data_run_as_built(TfoScope *body) {
 }
 
 void data_run_on_reader(TfoScope *body) {
-  static const char *const marks[] = {"experimental_ints_on_device", "_tf_data_function", MARK_SINGLE_THREADED};
+  static const char *const marks[] = {"experimental_ints_on_device", "_tf_data_function",
+                                      MARK_SINGLE_THREADED};
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 

@@ -90,15 +90,22 @@ Chain chain_parallelize(TfoScope *s, Chain input) {
   return chain_like(input, steps_rewrite(s, &steps, outputs_of(steps.values), clone_in_parallel));
 }
 
+/* The engine's rewrites take some 30 ms, and matter only to these steps. */
+static bool gains_by_rewrites(const StepList *steps) {
+  return steps &&
+         (steps_include(steps, "*BatchDataset*") ||
+          (steps_include(steps, "ShuffleDataset*") && steps_include(steps, "RepeatDataset")));
+}
+
 /* The autotuner's thread can miss the call to stop, and freeing the iterator then waits out its
  * sleep of up to a minute. Without it, a step that leaves its parallelism to the engine gets all of
  * the pool's threads, and a prefetch still sizes its own buffer. */
-TfoOutput chain_untuned(TfoScope *s, Chain input, bool is_rewritten) {
+TfoOutput chain_untuned(TfoScope *s, Chain input, const StepList *steps) {
   Pb__DataOptions__Autotune autotune = PB__DATA_OPTIONS__AUTOTUNE__INIT;
   autotune.has_enabled = autotune.has_initial_parallelism = true;
   autotune.initial_parallelism = TFO_DATA_MAX_PARALLEL;
   Pb__DataOptions__Optimization optimization = PB__DATA_OPTIONS__OPTIMIZATION__INIT;
-  optimization.has_apply_default_optimizations = !is_rewritten;
+  optimization.has_apply_default_optimizations = !gains_by_rewrites(steps);
   Pb__DataOptions options = PB__DATA_OPTIONS__INIT;
   options.autotune = &autotune;
   options.optimization = &optimization;
@@ -124,7 +131,7 @@ TfoOutput chain_finalize(TfoScope *s, Chain input) {
   if (!reads_ahead(chain.handle.op))
     chain.handle = tfo_prefetch_dataset(scope_unguarded(s), chain.handle,
                                         tfo_i64(s, TFO_DATA_AUTOTUNE), chain.dtypes, chain.shapes);
-  return chain_untuned(s, chain_concatenate(s, chain, chain_ending(s, chain, NULL, NULL)), true);
+  return chain_untuned(s, chain_concatenate(s, chain, chain_ending(s, chain, NULL, NULL)), &steps);
 }
 
 TfoOutput data_finalize(TfoScope *s, const TfoData *data) {

@@ -3,6 +3,7 @@
 #define DATA_PASSES_H
 
 #include "data/chain.h"
+#include "data/step_list.h"
 
 /* Both seeds of a step that was given none. It follows from the scope's seed, if there is one.
  * Otherwise it is drawn when the dataset is made, and a saved position holds it; but in a
@@ -20,9 +21,10 @@ bool is_latch(const TfoOp *op);
 TfoOutput data_finalize(TfoScope *scope, const TfoData *data);
 TfoOutput chain_finalize(TfoScope *scope, Chain input);
 
-/* Two parts of that: the maps that tf.data would run in parallel are, and there is no autotuner. */
+/* Two parts of that: the maps that tf.data would run in parallel are, and there is no autotuner.
+ * `steps` are those of the user that `input` is made of, or NULL for none. */
 Chain chain_parallelize(TfoScope *scope, Chain input);
-TfoOutput chain_untuned(TfoScope *scope, Chain input, bool is_rewritten);
+TfoOutput chain_untuned(TfoScope *scope, Chain input, const StepList *steps);
 
 /* The handle of the same steps without latches, and with the engine's bare caches, which know
  * their cardinality. */

@@ -159,7 +159,7 @@ static void engine_branch(TfoScope *s, TfoOutputs mark, void *user) {
   b->flagged = chain_flat_map(s, chain_range(s, 1), "snapshot_engine", open_engine, b,
                               chain_flagged(s, b->input));
   b->iterator = tfo_anonymous_iterator_v3(s, b->flagged.dtypes, b->flagged.shapes);
-  tfo_make_iterator(s, chain_untuned(s, b->flagged, true), b->iterator);
+  tfo_make_iterator(s, chain_untuned(s, b->flagged, &b->steps), b->iterator);
   tfo_function_return(s, TFO_OUTPUTS(elements_of_chunks(s, b, pull_chunk)));
 }
 

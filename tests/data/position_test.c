@@ -131,11 +131,13 @@ static void another_batch_size_is_refused_only_after_a_map(void **state) {
   TfoScope *s = *state;
   for (int is_mapped = 0; is_mapped < 2; is_mapped++) {
     TfoData *d = is_mapped ? tfo_data_map(s, numbers(s, 5), square, NULL) : numbers(s, 5);
-    Reader two = reader_start(s, tfo_data_batch(s, d, 2)), four = reader_start(s, tfo_data_batch(s, d, 4));
+    Reader two = reader_start(s, tfo_data_batch(s, d, 2)),
+           four = reader_start(s, tfo_data_batch(s, d, 4));
     TfoBytes position;
     assert_ok(tfo_data_save_bytes(two.iterator, two.session, &position));
     assert_fails(tfo_data_restore_bytes(four.iterator, four.session, position),
-                 is_mapped ? TFO_INVALID_ARGUMENT : TFO_OK, is_mapped ? "batch_size is 2, not 4" : "");
+                 is_mapped ? TFO_INVALID_ARGUMENT : TFO_OK,
+                 is_mapped ? "batch_size is 2, not 4" : "");
     assert_next(four, 1, is_mapped ? "[0, 1, 4, 9]" : "[0, 1, 2, 3]");
     tfo_bytes_free(&position);
   }

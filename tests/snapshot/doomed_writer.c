@@ -34,8 +34,8 @@ static void serve(void) {
     int status = 0;
     pid_t writer = fork();
     if (!writer) write_and_die(&doom);
-    bool was_killed = waitpid(writer, &status, 0) == writer && WIFSIGNALED(status) &&
-                      WTERMSIG(status) == SIGKILL;
+    bool was_killed =
+        waitpid(writer, &status, 0) == writer && WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
     send(line, &was_killed, sizeof was_killed, 0);
   }
   _exit(0);

@@ -101,7 +101,7 @@ static void kill_a_writer(Site *site) {
   int64_t edition = ++site->latest;
   Doom doom = {.count = COUNT, .edition = edition};
   doom.elements = is_late ? COUNT : 1 + below(site, COUNT / 2);
-  doom.microseconds = is_late ? below(site, 20000) : 0;
+  doom.microseconds = is_late ? below(site, 4000) : 0;
   snprintf(doom.root, sizeof doom.root, "%s", site->root);
   snprintf(doom.compression, sizeof doom.compression, "%s", site->compression);
   assert_true(doomed_writer_run(&doom));

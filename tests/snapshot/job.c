@@ -13,6 +13,12 @@
 const char *const compressions[3] = {"", "GZIP", "SNAPPY"};
 bool jobs_start_quickly;
 
+/* These tests kill processes, but cut no power, so they need not wait for the disk. */
+__attribute__((visibility("default"))) int fsync(int file) {
+  (void)file;
+  return 0;
+}
+
 static void make_element(TfoScope *s, TfoOutputs element, void *user) {
   TfoOutput i = element.data[0];
   TfoOutput edition = tfo_as_string(s, *(const TfoOutput *)user);
@@ -32,13 +38,19 @@ static Job begin_job(void) {
   return (Job){.scope = s, .edition = tfo_placeholder(s, TFO_INT64, .shape = TFO_SCALAR)};
 }
 
-static Job finish_job(Job job) {
-  job.iterator = tfo_data_iterator(job.scope, job.snapshot);
+TfoSession *job_session(TfoScope *s) {
   /* graph_options { rewrite_options { disable_meta_optimizer: true } } */
   static const uint8_t unoptimized[] = {0x52, 0x05, 0x52, 0x03, 0x98, 0x01, 0x01};
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
   if (jobs_start_quickly) options.config = (TfoBytes){unoptimized, sizeof unoptimized};
-  assert_ok(tfo_session_new(job.scope, &options, &job.session));
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, &options, &session));
+  return session;
+}
+
+static Job finish_job(Job job) {
+  job.iterator = tfo_data_iterator(job.scope, job.snapshot);
+  job.session = job_session(job.scope);
   return job;
 }
 

@@ -9,6 +9,7 @@ extern const char *const compressions[3];
 
 /* Turns off the graph optimizer, which is most of the cost of starting a pass. */
 extern bool jobs_start_quickly;
+TfoSession *job_session(TfoScope *scope);
 
 TfoData *make_elements(TfoScope *scope, int64_t count, TfoOutput edition);
 

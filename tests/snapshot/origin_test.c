@@ -54,8 +54,8 @@ static void one_opens_where_its_files_are_absent_with_a_name_or_without(void **s
   for (int named = 0; named < 2; named++) {
     text_file(s, "gone-a", "A");
     const char *folder = scratch_path("shipped%d", named);
-    Reader r = reader_start(
-        s, tfo_data_snapshot(s, contents_of(s, "gone-*"), folder, .snapshot_name = named ? "n" : ""));
+    Reader r = reader_start(s, tfo_data_snapshot(s, contents_of(s, "gone-*"), folder,
+                                                 .snapshot_name = named ? "n" : ""));
     assert_next(r, EVERYTHING, "\"A\"");
     unlink(scratch_path("gone-a"));
     assert_ok(tfo_data_start(r.iterator, r.session, TFO_NO_FEEDS));

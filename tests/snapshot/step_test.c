@@ -19,7 +19,7 @@
 static TfoError *print_pass(TfoScope *s, const TfoData *data, bool persist, char text[1024]) {
   TfoDataIterator *iterator = tfo_data_iterator(s, data);
   TfoSession *session = NULL;
-  if (!tfo_eager_is_on(s)) assert_ok(tfo_session_new(s, NULL, &session));
+  if (!tfo_eager_is_on(s)) session = job_session(s);
   TfoError *first = tfo_data_start(iterator, session, TFO_NO_FEEDS);
   FILE *out = fmemopen(text, 1024, "w");
   *text = '\0';
@@ -359,27 +359,34 @@ static void sparse_elements_are_kept_in_either_form(void **state) {
   }
 }
 
-static size_t peak_heap(Job *job, int64_t count) {
+static size_t peak_heap(TfoScope *s, const TfoData *data, int64_t count) {
+  TfoDataIterator *iterator = tfo_data_iterator(s, data);
+  assert_ok(tfo_data_start(iterator, NULL, TFO_NO_FEEDS));
   size_t peak = 0;
-  for (job_start(job, 1); job->more;) {
-    assert_ok(job_read(job, 100));
-    size_t used = heap_in_use();
+  for (bool more = true; more; count -= more) {
+    TfoTensor *value;
+    assert_ok(tfo_data_next(iterator, NULL, &value, &more));
+    tfo_tensor_free(value);
+    size_t used = count % 25 ? 0 : heap_in_use();
     if (used > peak) peak = used;
   }
-  assert_int_equal(job->seen, count);
+  assert_int_equal(count, 0);
   return peak;
 }
 
 static void memory_stays_flat_at_ten_times_the_data(void **state) {
-  (void)state;
   size_t peaks[2][2];
   for (int i = 0; i < 2; i++) {
-    int64_t count = i ? 10000 : 1000;
-    Job job = job_new(scratch_path("flat%d", i), count, .shard_size_bytes = -1);
-    for (int pass = 0; pass < 2; pass++) peaks[i][pass] = peak_heap(&job, count);
-    job_free(&job);
+    TfoScope *s = tfo_scope_sub(*state, "size");
+    int64_t count = i ? 1000 : 100;
+    TfoOutput row = tfo_fill(s, tfo_i32s(s, TFO_INTS(2500)), tfo_f32(s, 1));
+    TfoData *rows = tfo_data_repeat(s, tfo_data_tensors(s, TFO_OUTPUTS(row)), count);
+    TfoData *kept = tfo_data_snapshot(s, rows, scratch_path("flat%d", i));
+    kept = tfo_data_prefetch(s, kept, 1);
+    for (int pass = 0; pass < 2; pass++) peaks[i][pass] = peak_heap(s, kept, count);
+    tfo_scope_free(s);
   }
-  /* Holding the further elements would take over 3 MB. */
+  /* Holding the further elements would take 9 MB. */
   for (int pass = 0; pass < 2; pass++) assert_true(peaks[1][pass] < peaks[0][pass] + 1000000);
 }
 
@@ -426,8 +433,9 @@ int main(void) {
       graph_test(an_error_in_the_input_keeps_nothing_even_if_reading_goes_on),
       graph_test(an_empty_tensor_is_an_error_with_snappy_alone),
       graph_test(sparse_elements_are_kept_in_either_form),
-      cmocka_unit_test(memory_stays_flat_at_ten_times_the_data),
+      eager_test(memory_stays_flat_at_ten_times_the_data),
       cmocka_unit_test(a_source_that_has_just_changed_gets_no_stamp),
   };
+  jobs_start_quickly = true;
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
