@@ -42,8 +42,22 @@ static void branching_steps_keep_their_hash(void **state) {
   assert_int_equal(access("inner/38f5b4d2e2cf30b0", F_OK), 0);
 }
 
+static void is_small(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_less(s, element.data[0], tfo_i64(s, 70))));
+}
+
+/* Each of these three has more ops than the release gave it. */
+static void take_while_shuffle_and_cache_keep_their_hash(void **state) {
+  TfoScope *s = *state;
+  TfoData *d = tfo_data_shuffle(s, tfo_data_take_while(s, numbers(s, 1), is_small, NULL), 4);
+  assert_elements(s, tfo_data_snapshot(s, tfo_data_cache(s, d), scratch_path("guarded")), "0");
+  assert_int_equal(access(scratch_path("guarded/41acd791ff5747a0"), F_OK), 0);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      eager_test(take_while_shuffle_and_cache_keep_their_hash),
       graph_test(branching_steps_keep_their_hash),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
