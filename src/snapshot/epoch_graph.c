@@ -241,7 +241,7 @@ static void pass_through(TfoScope *s, TfoOutputs none, void *user) {
 
 /* The copies of the steps cannot wait for ops outside their function. */
 static TfoScope *after_controls(TfoScope *s, const StepList *steps) {
-  for (size_t i = 0; i < steps->ops.count; i++) {
+  for (size_t i = 0; i < steps->ops.count && scope_ok(s); i++) {
     const TfoOp *op = steps->ops.data[i];
     if (op_control_count(op) && !op_is_eager(op) && op_is_in(op, s))
       s = tfo_scope_with_control_inputs(s, tfo_op_control_inputs(op));

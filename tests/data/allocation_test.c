@@ -66,10 +66,38 @@ static TfoError *build_groups_and_mixtures(void) {
   return error;
 }
 
+static TfoData *cached_shuffle(TfoScope *s) {
+  return tfo_data_cache(s, tfo_data_shuffle(s, numbers(s, 1), 2));
+}
+
+static TfoError *build_lasting_state(void) {
+  TfoScope *s = tfo_scope_new();
+  tfo_data_iterator(s, cached_shuffle(s));
+  TfoError *error = tfo_scope_take_error(s);
+  tfo_scope_free(s);
+  return error;
+}
+
+static Reader shuffled;
+
+static TfoError *save_position(void) {
+  TfoBytes position;
+  TfoError *error = tfo_data_save_bytes(shuffled.iterator, shuffled.session, &position);
+  assert_true(!position.data != !error);
+  tfo_bytes_free(&position);
+  return error;
+}
+
 static void each_failed_allocation_is_an_error(void **state) {
   (void)state;
   starve(build_and_read);
   starve(build_file_sources);
+  starve(build_lasting_state);
+  TfoScope *s = tfo_scope_new();
+  shuffled = reader_start(s, cached_shuffle(s));
+  starve(save_position);
+  tfo_session_free(shuffled.session);
+  tfo_scope_free(s);
   starve(build_named_and_ragged);
   starve(build_groups_and_mixtures);
 }
