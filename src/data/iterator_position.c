@@ -74,7 +74,10 @@ static TfoError *restore_track(Job *job, Track track, TfoBytes state) {
 static TfoError *parse_draws(Job *job, IteratorState **state) {
   ProtobufCBinaryData serialized;
   TRY(save_track(job, DRAWS, &serialized));
-  return state_parse(&job->arena, bytes_of(serialized), state);
+  TfoError *error = state_parse(&job->arena, bytes_of(serialized), state);
+  if (!error) return NULL;
+  tfo_error_free(error);
+  return error_no_memory(); /* the engine has just written it, so it is not damaged */
 }
 
 static TfoError *read_draws(Job *job, Draws *draws) {

@@ -42,12 +42,10 @@ static void release(void *object) {
   tfo_error_free(state->error);
 }
 
-static void *allocate(void *arena, size_t size) { return arena_alloc(arena, size, 1); }
-static void keep(void *arena, void *memory) { (void)arena, (void)memory; }
-
 static void *unpack(Arena *arena, const ProtobufCMessageDescriptor *type, ProtobufCBinaryData in) {
-  return protobuf_c_message_unpack(type, &(ProtobufCAllocator){allocate, keep, arena}, in.len,
-                                   in.data);
+  void *message;
+  tfo_error_free(message_unpack_in(arena, type, (TfoBytes){in.data, in.len}, &message));
+  return message;
 }
 
 static TfoError *unreadable(void) {
@@ -130,7 +128,7 @@ static TfoError *expand(Arena *arena, Entry *entry) {
 
   const char *packed = (const char *)element->data.data;
   size_t left = 0;
-  char *bytes = snappy_length(packed, element->data.len, &left) ? allocate(arena, left) : NULL;
+  char *bytes = snappy_length(packed, element->data.len, &left) ? arena_alloc(arena, left, 1) : NULL;
   if (!bytes || !snappy_expand(packed, element->data.len, bytes)) return unreadable();
   for (size_t i = 0; i < element->n_component; i++) {
     Value *value = &entry->values.data[i];
@@ -206,7 +204,7 @@ static Pb__Shape *new_shape(Arena *arena, int64_t size) {
 /* Only the iterator knows which spelling it will ask for, so a new key gets both. */
 static bool add_key(Arena *arena, Entry *entry, const char *key) {
   size_t size = strlen(LONG_KEY_START) + strlen(entry->path) + strlen(key) + 2;
-  char *long_key = allocate(arena, size);
+  char *long_key = arena_alloc(arena, size, 1);
   if (!long_key) return false;
   snprintf(long_key, size, LONG_KEY_START "%s:%s", entry->path, key);
   return vector_push_in(arena, &entry->values, (Value){.key = long_key}) &&
@@ -272,7 +270,7 @@ static bool pack_entry(Arena *arena, Entry *entry) {
   Pb__StateTensor__Variant *message = &entry->message;
   size_t count = entry->values.count, size = strlen(entry->path);
   for (size_t i = 0; i < count; i++) size += strlen(JOINT) + strlen(entry->values.data[i].key);
-  char *text = allocate(arena, size + 1);
+  char *text = arena_alloc(arena, size + 1, 1);
   message->has_metadata = true;
   message->metadata = (ProtobufCBinaryData){size, (uint8_t *)text};
   message->n_tensor = count;

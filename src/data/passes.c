@@ -67,7 +67,8 @@ static bool must_stay(const TfoOp *op) {
 
 static TfoOp *clone_in_parallel(const Copier *copier, TfoOp *op, TfoOutputs inputs, TfoOps none) {
   TfoScope *s = scope_unguarded(copier->scope);
-  TfoOps controls = op_is_in(op, copier->scope) && !op_is_eager(op) ? tfo_op_control_inputs(op) : none;
+  TfoOps controls =
+      op_is_in(op, copier->scope) && !op_is_eager(op) ? tfo_op_control_inputs(op) : none;
   if (may_run_in_parallel(op))
     return tfo_parallel_map_dataset_v2(
                s, inputs.data[0], ((TfoOutputs){inputs.data + 1, inputs.count - 1}),
