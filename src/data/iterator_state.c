@@ -260,7 +260,7 @@ static bool pack_value(Arena *arena, const Value *value, ProtobufCBinaryData *pa
   if (!(tensor.text = arena_alloc(arena, tensor.n_text, sizeof *tensor.text))) return false;
   for (size_t i = 0, start = 0; i < tensor.n_text; start += value->form.size[i++])
     tensor.text[i] = (ProtobufCBinaryData){value->form.size[i], value->bytes.data + start};
-  packed->data = allocate(arena, pb__state_tensor__get_packed_size(&tensor));
+  packed->data = arena_alloc(arena, pb__state_tensor__get_packed_size(&tensor), 1);
   if (packed->data) packed->len = pb__state_tensor__pack(&tensor, packed->data);
   return packed->data;
 }
