@@ -2,13 +2,13 @@
  */
 #include "grad/reverse_pass.h"
 
-#include <string.h>
 #include <tfops/eager.h>
 
 #include "expr/arithmetic.h"
 #include "grad/edge_care.h"
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/placement.h"
 #include "graph/site.h"
 #include "graph/walk.h"
 #include "tensor/shape.h"
@@ -270,18 +270,6 @@ static void visit(Pass *pass, TfoOp *op, Node *node) {
                                    tfo_op_type(op)));
 }
 
-/* On a cluster a gradient is computed on the task that has the forward values, unless the caller's
- * scope names a device. */
-static TfoScope *scope_for_gradient(TfoScope *scope, const TfoOp *op) {
-  scope = scope_at_op(scope, op);
-  if (!scope_ok(scope) || *scope_device(scope) || op_is_eager(op)) return scope;
-  const char *device = tfo_op_device(op);
-  const char *task = strstr(device, "/task:");
-  if (!task) return scope;
-  int length = (int)(task + 1 + strcspn(task + 1, "/") - device);
-  return tfo_scope_with_device(scope, scope_format(scope, "%.*s", length, device));
-}
-
 bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOutput *seeds,
               TfoOutputs xs, Gradient *gradients) {
   for (size_t i = 0; i < xs.count; i++) gradients[i] = NO_GRADIENT;
@@ -293,8 +281,9 @@ bool pass_run(TfoScope *scope, const Backward *outer, TfoOutputs ys, const TfoOu
   for (size_t i = 0; i < ys.count; i++)
     if (seeds[i].op) add_part(&pass, ys.data[i], dense_gradient(seeds[i]));
   for (size_t i = pass.walk.ops.count; i-- > 0 && scope_ok(scope);) {
-    pass.scope = scope_for_gradient(scope, pass.walk.ops.data[i]);
-    visit(&pass, pass.walk.ops.data[i], &pass.nodes[i]);
+    TfoOp *op = pass.walk.ops.data[i];
+    pass.scope = scope_on_task_of(scope_at_op(scope, op), op);
+    visit(&pass, op, &pass.nodes[i]);
   }
   pass.scope = scope;
   for (size_t i = 0; i < xs.count && scope_ok(scope); i++) gradients[i] = total(&pass, xs.data[i]);

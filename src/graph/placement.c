@@ -1,4 +1,6 @@
-/* Moving ops that only a CPU can run off the accelerator that their scope names. */
+/* Placing ops unasked: off an accelerator that cannot run them, and on another op's task. */
+#include "graph/placement.h"
+
 #include <string.h>
 
 #include "graph/private.h"
@@ -27,6 +29,14 @@ TfoScope *scope_on_host(TfoScope *scope) {
   child->device = host;
   child->colocated = (TfoOps){NULL, 0};
   return child;
+}
+
+TfoScope *scope_on_task_of(TfoScope *scope, const TfoOp *op) {
+  if (!scope_ok(scope) || *scope_device(scope) || op_is_eager(op)) return scope;
+  const char *device = tfo_op_device(op), *task = strstr(device, "/task:");
+  if (!task) return scope;
+  int length = (int)(task + 1 + strcspn(task + 1, "/") - device);
+  return tfo_scope_with_device(scope, scope_format(scope, "%.*s", length, device));
 }
 
 /* These have kernels for accelerators, which copy elements to them. */

@@ -13,8 +13,9 @@
 #include "rewrite/copy.h"
 #include "run_metadata.pb-c.h"
 
-/* A full trace would also start the engine's profiler for each run, which takes milliseconds. */
-enum { SOFTWARE_TRACE = 1 };
+/* A full trace would also start the engine's profiler for each run, which takes milliseconds. But a
+ * cluster answers to no other. */
+enum { SOFTWARE_TRACE = 1, FULL_TRACE = 3 };
 
 /* One run while it is added. */
 typedef struct Reading {
@@ -168,7 +169,7 @@ TfoError *tfo_profile_run(TfoProfile *profile, TfoSession *session, TfoFeeds fee
   if (!profile) return error_invalid("the profile is NULL");
   Pb__RunOptions traced = PB__RUN_OPTIONS__INIT;
   traced.has_trace_level = true;
-  traced.trace_level = SOFTWARE_TRACE;
+  traced.trace_level = session && session_is_remote(session) ? FULL_TRACE : SOFTWARE_TRACE;
   uint8_t config[8];
   TfoBytes metadata;
   TfoRunOptions options = TFO_RUN_DEFAULTS;

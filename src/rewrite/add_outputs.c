@@ -6,6 +6,7 @@
 #include "graph/attr.h"
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "graph/placement.h"
 #include "rewrite/imported_body.h"
 
 bool op_can_grow(const TfoOp *op) {
@@ -13,7 +14,8 @@ bool op_can_grow(const TfoOp *op) {
 }
 
 TfoScope *op_home(const TfoOp *op) {
-  return op_function(op) ? op_scope(op) : tfo_scope_sub(op_scope(op), "tape");
+  if (op_function(op)) return op_scope(op);
+  return scope_on_task_of(tfo_scope_sub(op_scope(op), "tape"), op);
 }
 
 TfoOps op_controls_in(const TfoOp *op, const TfoScope *scope) {

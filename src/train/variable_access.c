@@ -1,4 +1,6 @@
 /* Reading, writing and finding variables. */
+#include <tfops/replicas.h>
+
 #include "train/private.h"
 
 /* A body knows nothing of the variable behind a handle that it captures from an eager scope. */
@@ -11,7 +13,9 @@ TfoOutput tfo_var_read(TfoScope *scope, TfoOutput variable) {
   const Variable *known = variable_required(scope, variable, "tfo_var_read", "'variable'");
   if (!known) return FAILED_OUTPUT;
   TfoOutput value = tfo_read_variable_op(scope_beside(scope, known), variable, known->spec.dtype);
-  return with_shape(scope, value, known->spec.shape);
+  value = with_shape(scope, value, known->spec.shape);
+  /* The engine keeps a loop's value on the task that it comes from, and sends it in each pass. */
+  return tfo_replica_index(scope) ? tfo_identity(scope, value) : value;
 }
 
 TfoOutput tfo_var_gather(TfoScope *scope, TfoOutput variable, TfoOutput indices) {

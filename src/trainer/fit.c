@@ -3,7 +3,6 @@
 #include "trainer/fit.h"
 
 #include <inttypes.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <tfops/checkpoint.h>
@@ -16,10 +15,7 @@
 
 #define BEST_NAME "best"
 
-/* Tries in a row that get no further, before the loss of a task is an error. */
-enum { MOST_TRIES = 10, TRY_MS = 500 };
-
-PRINTF_LIKE(2) static void say(const Fit *fit, const char *format, ...) {
+void fit_say(const Fit *fit, const char *format, ...) {
   char text[PATH_MAX];
   va_list args;
   va_start(args, format);
@@ -167,8 +163,8 @@ static TfoError *restore_best(const Fit *fit) {
   } else {
     TRY(memory_checkpoint_restore(trainer->best));
   }
-  say(fit, "restored epoch %" PRId64 ", whose %s is %.4f", trainer->counts.best_epoch,
-      fit->options.monitor, trainer->early_stop.best);
+  fit_say(fit, "restored epoch %" PRId64 ", whose %s is %.4f", trainer->counts.best_epoch,
+          fit->options.monitor, trainer->early_stop.best);
   return NULL;
 }
 
@@ -187,12 +183,12 @@ static TfoError *end_epoch(Fit *fit) {
   return save(fit);
 }
 
-static TfoError *run_epochs(Fit *fit) {
+TfoError *fit_run_epochs(Fit *fit) {
   TfoTrainer *trainer = fit->trainer;
   while (trainer->counts.epochs < fit->options.epochs && !must_pause(fit)) {
     if (tfo_early_stop_is_due(&trainer->early_stop)) {
-      say(fit, "stopped early: %s has not improved since epoch %" PRId64, fit->options.monitor,
-          trainer->counts.best_epoch);
+      fit_say(fit, "stopped early: %s has not improved since epoch %" PRId64, fit->options.monitor,
+              trainer->counts.best_epoch);
       break;
     }
     TRY(begin_epoch(fit));
@@ -203,7 +199,7 @@ static TfoError *run_epochs(Fit *fit) {
 }
 
 /* A cluster's first checkpoint is made at once, since a task may be lost at any time. */
-static TfoError *begin(Fit *fit) {
+TfoError *fit_begin(Fit *fit) {
   TfoTrainer *trainer = fit->trainer;
   const Counts *counts = &trainer->counts;
   const char *folder = fit->options.folder;
@@ -212,63 +208,23 @@ static TfoError *begin(Fit *fit) {
   fit->saved = is_resumed ? *counts : (Counts){.steps = -1};
   fit->saved_at = seconds_now();
   if (is_resumed)
-    say(fit, "resumed from %s, after step %" PRId64 " and %" PRId64 " whole epoch%s", folder,
-        counts->steps, counts->epochs, counts->epochs == 1 ? "" : "s");
+    fit_say(fit, "resumed from %s, after step %" PRId64 " and %" PRId64 " whole epoch%s", folder,
+            counts->steps, counts->epochs, counts->epochs == 1 ? "" : "s");
   TRY(fit_watch(fit, is_resumed));
   if (folder) TRY(trainer->options.cluster.count ? save(fit) : folder_make(folder));
   return fit_log_begin(fit);
 }
 
-/* A task that is back already shows only in the code, which a callback's own error may have too. */
-static bool is_lost_task(const Fit *fit, const TfoError *error) {
-  TfoCluster cluster = fit->trainer->options.cluster;
-  if (!error || !cluster.count || !fit->options.folder || !fit->options.reconnect_ms) return false;
-  TfoCode code = tfo_error_code(error);
-  if (!fit->callback_has_failed &&
-      (code == TFO_UNAVAILABLE || code == TFO_ABORTED || code == TFO_DEADLINE_EXCEEDED))
-    return true;
-  TfoError *absence = tfo_cluster_wait(cluster, TRY_MS);
-  bool is_absent = absence != NULL;
-  tfo_error_free(absence);
-  return is_absent;
-}
-
-/* It waits in short turns, so that it notices a signal. */
-static TfoError *reconnect(Fit *fit) {
-  fit->callback_has_failed = false;
-  double limit = seconds_now() + 1e-3 * (double)fit->options.reconnect_ms;
-  for (;;) {
-    TfoError *error = tfo_trainer_reconnect(fit->trainer, TRY_MS);
-    if (!error) error = begin(fit);
-    if (!is_lost_task(fit, error) || seconds_now() >= limit || caught_signal(fit)) return error;
-    tfo_error_free(error);
-    poll(NULL, 0, TRY_MS);
-  }
-}
-
-static TfoError *run_despite_lost_tasks(Fit *fit) {
-  int64_t furthest = -1;
-  for (int tries = 1;; tries++) {
-    TfoError *error = run_epochs(fit);
-    if (fit->trainer->counts.steps > furthest) {
-      furthest = fit->trainer->counts.steps;
-      tries = 1;
-    }
-    if (!is_lost_task(fit, error) || tries == MOST_TRIES) return error;
-    const char *message = tfo_error_message(error);
-    say(fit, "waiting for the cluster, after this error: %.*s", (int)strcspn(message, "\n"),
-        message);
-    tfo_error_free(error);
-    TRY(reconnect(fit));
-  }
+TfoError *fit_interruption(const Fit *fit) {
+  if (!caught_signal(fit)) return NULL;
+  return error_new(TFO_CANCELLED, "%s after step %" PRId64 "; the same fit resumes from '%s'",
+                   caught_signal(fit) == SIGINT ? "interrupted" : "terminated", fit->saved.steps,
+                   fit->options.folder);
 }
 
 static TfoError *finish(Fit *fit) {
   const TfoTrainer *trainer = fit->trainer;
-  if (caught_signal(fit))
-    return error_new(TFO_CANCELLED, "%s after step %" PRId64 "; the same fit resumes from '%s'",
-                     caught_signal(fit) == SIGINT ? "interrupted" : "terminated",
-                     trainer->counts.steps, fit->options.folder);
+  TRY(fit_interruption(fit));
   if (trainer->finalize)
     TRY(tfo_session_run(trainer->session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, TFO_OPS(trainer->finalize),
                         NULL));
@@ -282,9 +238,9 @@ static TfoError *run(Fit *fit) {
     TRY(tfo_progress_new(file, &fit->bar));
     TRY(tfo_progress_new(file, &fit->validation_bar));
   }
-  TRY(begin(fit));
+  TRY(fit_begin(fit));
   TRY(tell(fit, TFO_FIT_BEGUN));
-  TRY(run_despite_lost_tasks(fit));
+  TRY(fit_run_despite_lost_tasks(fit));
   return finish(fit);
 }
 

@@ -28,6 +28,21 @@ TFO_MUST_USE TfoError *fit_read_options(Fit *fit, const TfoFitOptions *given);
  * it is of that score, and its epoch can be had. Only a fit that resumes takes over the wait. */
 TFO_MUST_USE TfoError *fit_watch(Fit *fit, bool is_resumed);
 
+/* Resumes if that is due, and readies the folder and the logs. */
+TFO_MUST_USE TfoError *fit_begin(Fit *fit);
+
+/* Trains until the last epoch, an early stop or a pause, and saves. */
+TFO_MUST_USE TfoError *fit_run_epochs(Fit *fit);
+
+/* The same, which begins again whenever a cluster's lost task has come back. */
+TFO_MUST_USE TfoError *fit_run_despite_lost_tasks(Fit *fit);
+
+/* The error for a signal that was caught, or NULL. */
+TFO_MUST_USE TfoError *fit_interruption(const Fit *fit);
+
+/* A line for the user, unless the fit is quiet. */
+void fit_say(const Fit *fit, const char *format, ...) PRINTF_LIKE(2);
+
 /* These do nothing without logs. The first opens them, if need be, at the trainer's step. */
 TFO_MUST_USE TfoError *fit_log_begin(Fit *fit);
 TFO_MUST_USE TfoError *fit_log_step(const Fit *fit);

@@ -63,11 +63,16 @@ static void run(Job *job) {
                             .optimizer = tfo_optimizer_new(s, TFO_MOMENTUM, .clip_global_norm = 1),
                             .cluster = job->is_on_cluster ? cluster : (TfoCluster){0}));
   if (job->is_on_cluster) assert_each_task_has_gradients(s);
+  TfoProfile *profile;
+  assert_ok(tfo_profile_new(&profile));
+  tfo_trainer_profile(trainer, profile, !job->folder);
   FILE *file = fmemopen(job->text, sizeof job->text - 1, "w");
   assert_ok(tfo_trainer_fit(trainer, .epochs = EPOCHS, .folder = job->folder, .progress = file,
                             .validation = tfo_data_batch(s, points(s, 9), 4),
                             .callbacks = TFO_FIT_CALLBACKS({after_step, job})));
   fclose(file);
+  assert_true(job->folder || tfo_profile_ops(profile).count);
+  tfo_profile_free(profile);
   job->validation_loss = tfo_trainer_score(trainer, "val_loss");
   job->accuracy = tfo_trainer_score(trainer, "accuracy");
   job->weights = weights_of(s, trainer);
