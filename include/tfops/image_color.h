@@ -16,7 +16,7 @@ TFO_API TfoOutput tfo_image_adjust_brightness(TfoScope *scope, TfoOutput images,
 /* Multiplies each value's distance from the mean of its image and channel. */
 TFO_API TfoOutput tfo_image_adjust_contrast(TfoScope *scope, TfoOutput images, double factor);
 
-/* These two take RGB, and have no gradient. `factor` is 0 or more. `delta` is a part of a full turn
+/* These two take RGB. `factor` is 0 or more. `delta` is a part of a full turn
  * of the colour wheel, from -1 to 1. */
 TFO_API TfoOutput tfo_image_adjust_saturation(TfoScope *scope, TfoOutput images, double factor);
 TFO_API TfoOutput tfo_image_adjust_hue(TfoScope *scope, TfoOutput images, double delta);

@@ -326,6 +326,31 @@ static void an_exported_model_holds_what_was_fitted(void **state) {
   tfo_tensor_free(sample[1]);
 }
 
+static void map_ids(TfoScope *s, TfoOutputs element, void *vocabulary) {
+  tfo_function_return(s, TFO_OUTPUTS(tfo_vocabulary_lookup(s, vocabulary, element.data[0])));
+}
+
+/* Makes a whole pass over a snapshot of the id of "a". Gives whether the pass read it. */
+static bool snapshot_of_id(TfoStrings tokens, const char *expected) {
+  TfoScope *s = tfo_scope_new();
+  TfoVocabulary *v = tfo_vocabulary_from(s, "v", tfo_strs(s, tokens));
+  TfoData *kept = tfo_data_snapshot(s, tfo_data_map(s, slices_of(s, WORDS("a")), map_ids, v),
+                                    scratch_path("ids"));
+  TfoSession *session = session_for(s);
+  assert_tensor(first_of(s, session, tfo_data_batch(s, kept, 2)), expected);
+  bool was_read = tfo_data_snapshot_count(kept, TFO_SNAPSHOT_READ) > 0;
+  tfo_session_free(session);
+  tfo_scope_free(s);
+  return was_read;
+}
+
+static void a_snapshot_notices_another_vocabulary(void **state) {
+  (void)state;
+  assert_false(snapshot_of_id(TFO_STRINGS("a", "b"), "int64[1] [1]"));
+  assert_true(snapshot_of_id(TFO_STRINGS("a", "b"), "int64[1] [1]"));
+  assert_false(snapshot_of_id(TFO_STRINGS("b", "a"), "int64[1] [2]"));
+}
+
 static void a_fit_takes_feeds_and_a_session(void **state) {
   TfoScope *s = *state;
   TfoOutput fed = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1));
@@ -417,6 +442,7 @@ int main(void) {
       both_modes_test(a_checkpoint_fills_a_program_that_fitted_nothing),
       eager_test(a_checkpoint_with_other_ids_is_refused),
       graph_test(an_exported_model_holds_what_was_fitted),
+      cmocka_unit_test(a_snapshot_notices_another_vocabulary),
       graph_test(a_fit_takes_feeds_and_a_session),
       graph_test(a_lookup_or_an_export_before_initialising_is_an_error),
       both_modes_test(bad_contents_are_refused_by_name),

@@ -84,6 +84,19 @@ static void a_random_crop_reaches_every_place(void **state) {
   for (int value = 1; value <= 6; value++) assert_int_in_range(counts[value], 2, 20);
 }
 
+/* Python has no gradient for these. Adding to every channel of the input adds as much to each of
+ * the three results. */
+static void gradients_pass_area_hue_and_saturation(void **state) {
+  TfoScope *s = *state;
+  TfoOutput image =
+      tfo_constant(s, TFO_FLOAT, TFO_SHAPE(1, 2, 3), (float[]){.2f, .3f, .5f, .6f, .4f, .1f});
+  TfoOutput offset = tfo_f32(s, 0);
+  TfoOutput y = tfo_image_adjust_hue(s, tfo_add_v2(s, image, offset), 0.1);
+  y = tfo_image_resize(s, tfo_image_adjust_saturation(s, y, 1), 1, 1, .method = "area");
+  TfoOutputs slope = tfo_gradients(s, TFO_OUTPUTS(y), TFO_OUTPUTS(offset), TFO_NO_OUTPUTS);
+  assert_double_equal(tfo_output_number(tfo_at(slope, 0)), 3, 1e-4);
+}
+
 static void crop_one_pixel(TfoScope *s, TfoOutputs element, void *user) {
   (void)user;
   tfo_function_return(
@@ -150,6 +163,7 @@ int main(void) {
       eager_test(white_stays_white_in_every_dtype),
       graph_test(a_decoded_image_needs_no_known_rank),
       eager_test(a_random_crop_reaches_every_place),
+      eager_test(gradients_pass_area_hue_and_saturation),
       cmocka_unit_test(drawn_seeds_vary_by_element_and_epoch),
       both_modes_test(what_is_known_to_be_wrong_fails_at_the_call),
       graph_test(what_only_a_run_can_tell_fails_then),
