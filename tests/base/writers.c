@@ -86,6 +86,28 @@ static int read_records(const char *path) {
   return (int)sum / RECORDS;
 }
 
+static TfoError *append_record(const char *path, int version) {
+  TfoRecordWriter *writer;
+  TfoError *error = tfo_record_writer_append(path, "", &writer);
+  if (!error) error = tfo_record_write(writer, (TfoBytes){&version, sizeof version});
+  if (!error) error = tfo_record_writer_finish(writer);
+  tfo_record_writer_free(writer);
+  return error;
+}
+
+static int read_last_record(const char *path) {
+  TfoRecordReader *reader;
+  assert_ok(tfo_record_reader_new(path, &reader));
+  int version = 0;
+  for (bool more = true; more;) {
+    TfoBytes record;
+    assert_ok(tfo_record_read(reader, &record, &more));
+    if (more) memcpy(&version, record.data, sizeof version);
+  }
+  tfo_record_reader_free(reader);
+  return version;
+}
+
 static TfoError *write_graph(const char *path, int version) {
   TfoScope *s = tfo_scope_new();
   tfo_constant(s, TFO_FLOAT, TFO_SHAPE(WIDTH), tfo_tensor_data(samples[version].weights));
@@ -244,7 +266,8 @@ static int read_snapshot(const char *path) {
 
 const Writer writers[] = {
     {"npy", write_npy, read_npy, 15, .is_undone_by_error = true},
-    {"records", write_records, read_records, 20, .is_undone_by_error = true},
+    {"records", write_records, read_records, 17, .is_undone_by_error = true},
+    {"appended", append_record, read_last_record, 3, .is_undone_by_error = true},
     {"gzip", write_gzip, read_records, 10, .is_undone_by_error = true},
     {"graph", write_graph, read_graph, 10, .is_undone_by_error = true},
     {"position", write_position, read_position, 5, .is_undone_by_error = true},

@@ -1,3 +1,4 @@
+#include "data/read/block_reader.h"
 #include "data/reader.h"
 #include "support/starve.h"
 
@@ -85,6 +86,36 @@ static TfoError *save_position(void) {
   TfoError *error = tfo_data_save_bytes(shuffled.iterator, shuffled.session, &position);
   assert_true(!position.data != !error);
   tfo_bytes_free(&position);
+}
+
+static TfoTensor *csv_path;
+
+/* The kernel runs on the engine's threads, so its reader is called here. */
+static TfoError *read_csv(void) {
+  ReadSettings settings = {
+      .flags = {FORMAT_CSV, .separator = ',', .quotes = true, .header = true},
+      .dtypes = TFO_DTYPES(TFO_INT32, TFO_STRING),
+      .names = TFO_STRINGS("n", "t"),
+      .defaults = TFO_STRINGS("", ""),
+      .encoding = "LATIN1",
+      .missing = "",
+      .thousands = "",
+  };
+  BlockReader *reader;
+  TRY(block_reader_new(&(Arena){0}, &settings, (FoldedSteps){.limit = -1}, (Cursor){0}, &reader));
+  TfoError *error = NULL;
+  size_t rows = 0;
+  for (Block block = {0}; !error && !block.is_end;) {
+    TfoTensor *columns[2] = {0};
+    error = block_reader_next(reader, csv_path, &block, columns);
+    if (error) tfo_error_free(block.fault);
+    if (!error) error = block.fault;
+    rows += tfo_tensor_count(columns[0]);
+    tfo_tensor_free(columns[0]);
+    tfo_tensor_free(columns[1]);
+  }
+  block_reader_free(reader);
+  if (!error) assert_int_equal(rows, 2);
   return error;
 }
 
@@ -98,6 +129,11 @@ static void each_failed_allocation_is_an_error(void **state) {
   starve(save_position);
   tfo_session_free(shuffled.session);
   tfo_scope_free(s);
+  const char *path = scratch_path("starved.csv"), text[] = "title\nn;t\n1;\"a\nb\"\n2;c\n";
+  write_file(path, text, sizeof text - 1);
+  assert_ok(tfo_tensor_new(TFO_STRING, TFO_SCALAR, &path, &csv_path));
+  starve(read_csv);
+  tfo_tensor_free(csv_path);
   starve(build_named_and_ragged);
   starve(build_groups_and_mixtures);
 }

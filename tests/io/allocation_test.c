@@ -14,6 +14,10 @@ static TfoError *write_and_read(void) {
   if (!error) error = tfo_record_writer_new(path, "GZIP", &writer);
   if (!error) error = tfo_record_write(writer, encoded);
   if (!error) error = tfo_record_writer_finish(writer);
+  tfo_record_writer_free(writer);
+  writer = NULL;
+  if (!error) error = tfo_record_writer_append(path, NULL, &writer);
+  if (!error) error = tfo_record_writer_finish(writer);
   if (!error) error = tfo_record_reader_new(path, &reader);
   if (!error) error = tfo_record_read(reader, &record, &more);
   if (!error) error = tfo_example_decode(record, &example);
