@@ -4,7 +4,6 @@ import sys
 from pathlib import Path
 
 from contest import Contender, Contest
-
 from pipeline.inputs import write_inputs
 
 

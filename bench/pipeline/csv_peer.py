@@ -23,7 +23,7 @@ def main(way: str, folder: Path) -> None:
     batches = read(way, str(folder / "clicks.csv")).prefetch(tf.data.AUTOTUNE)
 
     # Adding up in a graph keeps Python's cost for each batch out of the time.
-    @tf.function  # type: ignore[misc]
+    @tf.function  # type: ignore[untyped-decorator]
     def count_clicks() -> Any:
         return batches.reduce(tf.constant(0, tf.int64), lambda n, row: n + tf.reduce_sum(row[0]))
 

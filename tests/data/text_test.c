@@ -85,14 +85,7 @@ static void every_member_of_a_gzip_file_is_read(void **state) {
   TfoScope *s = *state;
   const char *path = scratch_path("lines.gz");
   unlink(path);
-  const char *members[] = {"",
-                           "\xEF\xBB\xBF"
-                           "first\r\n",
-                           "",
-                           "",
-                           "sec",
-                           "ond\n",
-                           ""};
+  const char *members[] = {"", "\uFEFFfirst\r\n", "", "", "sec", "ond\n", ""};
   for (size_t i = 0; i < sizeof members / sizeof *members; i++) add_member(path, members[i]);
   assert_elements(s, tfo_data_lines(s, tfo_str(s, path)), "\"first\" \"second\"");
   assert_elements(s, tfo_data_csv(s, tfo_str(s, path), TFO_DTYPES(TFO_STRING)),

@@ -21,7 +21,9 @@ typedef struct Block {
 /* Takes over the arena, in which the lists of `settings` live, also on failure. */
 TFO_MUST_USE TfoError *block_reader_new(Arena *arena, const ReadSettings *settings,
                                         FoldedSteps steps, Cursor from, BlockReader **reader);
-void block_reader_free(void *reader);
+
+/* Takes a BlockReader, as a token's release does. */
+void block_reader_free(void *object);
 
 /* Fills in a tensor for each component, whose first dimension counts the elements. `files` is the
  * same each time. After an error the reader can only be freed. */

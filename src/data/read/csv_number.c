@@ -39,13 +39,18 @@ static ptrdiff_t take_digits(Scanner *text, uint64_t *value) {
   return text->next - start;
 }
 
+/* A whole number may be saved as 1.0 or 1.00, but 1.000 may be a thousand. */
+static bool take_empty_fraction(Scanner *text) {
+  uint64_t fraction = 0;
+  ptrdiff_t count = take_digits(text, &fraction);
+  return count > 0 && count < GROUP_DIGITS && !fraction;
+}
+
 static bool plain_integer(Scanner text, TfoDType dtype, void *number) {
   bool is_negative = take_sign(&text);
   uint64_t digits = 0;
   ptrdiff_t count = take_digits(&text, &digits);
-  /* A whole number may be saved as 1.0 or 1.00, but 1.000 may be a thousand. */
-  if (take(&text, '.') && (!take(&text, '0') || (take(&text, '0') && take(&text, '0'))))
-    return false;
+  if (take(&text, '.') && !take_empty_fraction(&text)) return false;
   if (!count || count >= MOST_DIGITS || text.next != text.end) return false;
   int64_t value = is_negative ? -(int64_t)digits : (int64_t)digits;
   if (dtype == TFO_INT64) *(int64_t *)number = value;
