@@ -86,6 +86,7 @@ static TfoError *save_position(void) {
   TfoError *error = tfo_data_save_bytes(shuffled.iterator, shuffled.session, &position);
   assert_true(!position.data != !error);
   tfo_bytes_free(&position);
+  return error;
 }
 
 static TfoTensor *csv_path;
