@@ -18,7 +18,8 @@ def read_idx(folder: Path, name: str, rank: int) -> Any:
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     if data[:4] != bytes([0, 0, 8, rank]):
         sys.exit(f"{path}: not an IDX file of bytes in {rank} dimensions")
-    return np.frombuffer(data, "u1", offset=4 + 4 * rank).reshape(np.frombuffer(data, ">u4", rank, 4))
+    shape = np.frombuffer(data, ">u4", rank, offset=4)
+    return np.frombuffer(data, "u1", offset=4 + 4 * rank).reshape(shape)
 
 
 parser = argparse.ArgumentParser(description=__doc__)

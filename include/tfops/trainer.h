@@ -62,7 +62,8 @@ typedef struct TfoTrainerOptions {
 /* Builds the model and its training step in a graph, makes a session and initializes the variables.
  * An element of `data` is a batch. `model` gets its components, in a scope that is training. It is
  * then called in one that is not, and that reuses the variables, now and again for each new shape
- * of batch. So `user` must outlive the trainer. The options are copied. */
+ * of batch. So `user` must outlive the trainer. The options are copied. In the scope of a
+ * loaded model, the trainer uses that model's session. */
 TFO_API TFO_MUST_USE TfoError *tfo_trainer_new_with(TfoScope *scope, const TfoData *data,
                                                     TfoBody model, void *user, TfoTrainer **trainer,
                                                     const TfoTrainerOptions *options);

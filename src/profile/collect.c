@@ -147,9 +147,11 @@ TfoError *tfo_profile_add(TfoProfile *profile, const TfoScope *scope, TfoBytes m
   Pb__RunMetadata *message = metadata.data && metadata.size <= MESSAGE_LIMIT
                                  ? pb__run_metadata__unpack(NULL, metadata.size, metadata.data)
                                  : NULL;
-  TfoError *error = message && message->stats
-                        ? NULL
-                        : error_invalid("this is not the metadata of a run with 'trace' set");
+  if (!message || !message->stats) {
+    pb__run_metadata__free_unpacked(message, NULL);
+    return error_invalid("this is not the metadata of a run with 'trace' set");
+  }
+  TfoError *error = NULL;
   Reading reading = {profile, scope_root(scope), .graph = {.body = walk_every_body}};
   size_t first = profile->spans.count;
   for (size_t i = 0; !error && i < message->stats->n_devices; i++)

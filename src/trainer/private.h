@@ -131,6 +131,7 @@ struct TfoTrainer {
   TfoSessionOptions session_options;
   TfoSession *session;      /* NULL after a reconnection has failed */
   TfoSession *data_session; /* in this process; the same unless there is a cluster */
+  bool owns_session;
 
   Instance *training;
   Instance *others;

@@ -10,6 +10,7 @@
 #include "engine/session_config.h"
 #include "exec/session.h"
 #include "expr/shapes.h"
+#include "model/model.h"
 #include "train/train.h"
 #include "trainer/private.h"
 
@@ -45,8 +46,16 @@ static TfoError *keep_cluster(Arena *arena, TfoTrainerOptions *options) {
 
 OPTIONS_READER(read_options, TfoTrainerOptions, TFO_TRAINER_DEFAULTS, 6, OPTION(job));
 
+/* Only a loaded model's own session has its variables and tables. NULL for any other scope. */
+static TfoSession *session_of_model(const TfoTrainer *trainer) {
+  return tfo_model_session((TfoModel *)model_of(trainer->scope));
+}
+
 static TfoError *keep_options(TfoTrainer *trainer, const TfoTrainerOptions *given) {
   TRY(read_options(given, &trainer->options));
+  if (session_of_model(trainer) && (trainer->options.session || trainer->options.cluster.count))
+    return error_invalid(
+        "a loaded model trains in its own session, with no 'session' or 'cluster'");
   TRY(keep_cluster(&trainer->arena, &trainer->options));
   return keep_session_options(trainer);
 }
@@ -123,7 +132,7 @@ static void close_session(TfoTrainer *trainer) {
     trainer->training->call = NULL;
   }
   if (trainer->session == trainer->data_session) trainer->data_session = NULL;
-  session_free_lent(trainer->session);
+  if (trainer->owns_session) session_free_lent(trainer->session);
   trainer->session = NULL;
 }
 
@@ -136,9 +145,12 @@ static TfoError *open_session(TfoTrainer *trainer, int64_t wait_ms) {
     connect.session = options->session;
     TRY(tfo_cluster_connect(trainer->scope, options->cluster, &connect, &trainer->session));
   } else {
-    TRY(tfo_session_new(trainer->scope, options->session, &trainer->session));
+    trainer->session = session_of_model(trainer);
+    if (!trainer->session)
+      TRY(tfo_session_new(trainer->scope, options->session, &trainer->session));
     trainer->data_session = trainer->session;
   }
+  trainer->owns_session = trainer->session != session_of_model(trainer);
   session_lend(trainer->session);
   TfoError *error = tfo_var_initialize(trainer->session);
   if (error) close_session(trainer);

@@ -70,7 +70,8 @@ def test_a_run_resumes_to_the_same_weights_after_signals(run, build, small):
 
     run(FASHION, *arguments("unbroken"))
     for stop in (signal.SIGTERM, signal.SIGKILL):
-        with subprocess.Popen([build / FASHION, *arguments("broken")], stdout=subprocess.PIPE) as child:
+        command = [build / FASHION, *arguments("broken")]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
             epochs = (line for line in child.stdout if line.startswith(b"epoch "))
             list(itertools.islice(epochs, 2))
             child.send_signal(stop)
@@ -78,7 +79,7 @@ def test_a_run_resumes_to_the_same_weights_after_signals(run, build, small):
     assert "resumed from" in run(FASHION, *arguments("broken")).stdout
     for key, _ in tf.train.list_variables(str(small / "unbroken")):
         if key != "trainer_state/position":
-            values = [tf.train.load_variable(str(small / name), key) for name in ("unbroken", "broken")]
+            values = [tf.train.load_variable(str(small / n), key) for n in ("unbroken", "broken")]
             np.testing.assert_array_equal(*values)
 
 

@@ -14,7 +14,7 @@ awk '
     inside = 1
     if ($0 == "```text" && sample) out = sample ".txt"
     sample = ""
-    if ($0 == "```c") { sample = "sample" ++count; out = sample ".c"; first = 1 }
+    if ($0 == "```c") { sample = sprintf("sample%03d", ++count); out = sample ".c"; first = 1 }
     next
   }
   FNR == 1 || (!inside && /^#/) { sample = "" }

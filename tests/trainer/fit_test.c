@@ -213,6 +213,31 @@ static void inputs_may_have_other_sizes_and_no_labels(void **state) {
   tfo_trainer_free(trainer);
 }
 
+static void tuned_model(TfoScope *s, TfoOutputs batch, void *model) {
+  TfoPorts inputs = TFO_PORTS({"input_0", tfo_zeros_like(s, batch.data[0])});
+  TfoOutput w = tfo_at(tfo_model_apply(s, model, NULL, inputs, TFO_STRINGS("y")), 0);
+  tfo_trainer_loss(s, tfo_mul_scalar(s, tfo_squared_difference(s, batch.data[0], w), .5));
+}
+
+/* Each step takes w halfway to 2: the first before the export, and the second after the load. */
+static void a_loaded_model_trains_on_from_its_variables(void **state) {
+  TfoTrainer *trainer = centre_trainer(*state, numbers(*state, 5, 5), .5F);
+  assert_ok(tfo_trainer_fit(trainer, .quiet = true));
+  assert_ok(tfo_trainer_export(trainer, scratch_path("tuned")));
+  tfo_trainer_free(trainer);
+  TfoModel *model;
+  assert_ok(tfo_model_load(scratch_path("tuned"), NULL, &model));
+  TfoScope *s = tfo_model_scope(model);
+  assert_ok(tfo_trainer_new(s, numbers(s, 5, 5), tuned_model, model, &trainer,
+                            .optimizer = tfo_optimizer_new(s, TFO_SGD),
+                            .learning_rate = tfo_f32(s, .5F)));
+  assert_ok(tfo_trainer_fit(trainer, .quiet = true));
+  assert_near(value_of(s, trainer, "w"), 1.5, EXACT);
+  tfo_trainer_free(trainer);
+  assert_ok(tfo_model_save(model, scratch_path("tuned")));
+  tfo_model_free(model);
+}
+
 static void counting_model(TfoScope *s, TfoOutputs batch, void *user) {
   (void)user;
   TfoOutput total = tfo_var_new(s, "total", TFO_FLOAT, TFO_SCALAR, TFO_ZEROS);
@@ -277,6 +302,7 @@ int main(void) {
       graph_test(a_nan_stops_the_fit_and_is_never_saved),
       graph_test(evaluating_and_predicting_change_nothing),
       graph_test(inputs_may_have_other_sizes_and_no_labels),
+      graph_test(a_loaded_model_trains_on_from_its_variables),
       graph_test(a_model_may_bring_its_own_updates_and_fed_data),
       graph_test(a_profile_gets_the_steps_after_the_first),
       graph_test(the_table_lists_the_variables_and_sums_them),
