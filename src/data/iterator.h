@@ -50,7 +50,7 @@ typedef struct Outline {
 /* What is true of an iterator in one session. */
 typedef enum Condition {
   IS_STARTED = 1 << 0,
-  IS_BROKEN = 1 << 1,   /* a deadline has cost the pass some elements */
+  IS_BROKEN = 1 << 1,   /* the pass cannot give the rest of its elements */
   IS_UNFINAL = 1 << 2,  /* this pass was opened as released */
   IS_UNGUARDED = 1 << 3 /* the steps were remade as released */
 } Condition;

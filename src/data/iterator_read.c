@@ -39,12 +39,16 @@ TfoError *tfo_data_restart(TfoDataIterator *it, TfoSession *session) {
 
 /* A run that meets its deadline loses the element that it took, and cancels the engine's iterator,
  * whose steps then give short batches and early ends. A generator's own errors have a prefix. */
+static bool loses_place(const TfoError *error) {
+  TfoCode code = tfo_error_code(error);
+  return (code == TFO_DEADLINE_EXCEEDED || code == TFO_CANCELLED) &&
+         !strstr(tfo_error_message(error), "generated element");
+}
+
 static TfoError *read_next(TfoDataIterator *it, TfoSession *session, TfoTensor **fetched) {
   if (iterator_condition(it, session) & IS_BROKEN) return iterator_broken();
   TfoError *error = iterator_serve(it, session, NEXT, TFO_NO_FEEDS, fetched);
-  if (tfo_error_code(error) == TFO_DEADLINE_EXCEEDED &&
-      !strstr(tfo_error_message(error), "generated element"))
-    iterator_change(it, session, 0, IS_BROKEN);
+  if (loses_place(error)) iterator_change(it, session, 0, IS_BROKEN);
   return error;
 }
 

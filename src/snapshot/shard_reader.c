@@ -85,7 +85,7 @@ static TfoError *take_record(ShardReader *reader, TfoBytes *record) {
 
 /* Leaves `found` false at the shard's end. Without `parts`, the element is not parsed. */
 static TfoError *take_from_shard(ShardReader *reader, Part **parts, bool *found) {
-  TfoBytes record, packed;
+  TfoBytes record, packed = {0};
   TfoSpecs specs = reader->request->specs;
   arena_free(&reader->arena);
   if (!reader->stream) TRY(open_shard(reader));
@@ -161,7 +161,7 @@ TfoError *shards_check(int folder, const json_t *files, const Request *request) 
   ShardReader *reader = shard_reader_new(folder, files, request);
   TfoTensor **values = calloc(request->specs.count, sizeof *values);
   TfoError *error = reader && values ? NULL : error_no_memory();
-  for (int64_t count = 1; count && !error;) {
+  for (int64_t count = 1; values && count && !error;) {
     error = shard_reader_next(reader, values, &count);
     for (size_t i = 0; i < request->specs.count; i++) {
       tfo_tensor_free(values[i]);

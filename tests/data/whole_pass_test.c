@@ -122,6 +122,7 @@ static void after_a_deadline_reads_fail_until_a_restart(void **state) {
 /* Stands in for a system that allows only so many more threads. */
 static atomic_int threads_left = INT32_MAX;
 
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's name is reserved */
 __attribute__((visibility("default"))) int pthread_create(pthread_t *thread,
                                                           const pthread_attr_t *attributes,
                                                           void *(*run)(void *), void *argument) {

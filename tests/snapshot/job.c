@@ -14,6 +14,7 @@ const char *const compressions[3] = {"", "GZIP", "SNAPPY"};
 bool jobs_start_quickly;
 
 /* These tests kill processes, but cut no power, so they need not wait for the disk. */
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's name is reserved */
 __attribute__((visibility("default"))) int fsync(int file) {
   (void)file;
   return 0;
