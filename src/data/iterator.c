@@ -39,24 +39,28 @@ TfoDataElement tfo_data_pull(TfoScope *s, const TfoDataIterator *it) {
   return iterator_pull(s, it, optional);
 }
 
-static TfoOutput new_track(TfoScope *s, Chain like) {
-  return scope_ok(s) && (tfo_eager_is_on(s) || scope_function(s))
-             ? tfo_anonymous_iterator_v3(s, like.dtypes, like.shapes)
-             : tfo_iterator_v2(s, "", "", like.dtypes, like.shapes);
+/* Each read checks its element's shapes. The track itself declares none, since the engine's
+ * concatenation claims scalars wherever it does not know a rank. */
+static TfoOutput new_track(TfoScope *s, TfoDTypes dtypes) {
+  TfoShape *unknown = scope_alloc(s, dtypes.count, sizeof *unknown);
+  if (!unknown) return FAILED_OUTPUT;
+  for (size_t i = 0; i < dtypes.count; i++) unknown[i] = TFO_UNKNOWN_SHAPE;
+  TfoShapes shapes = {unknown, dtypes.count};
+  return tfo_eager_is_on(s) || scope_function(s) ? tfo_anonymous_iterator_v3(s, dtypes, shapes)
+                                                 : tfo_iterator_v2(s, "", "", dtypes, shapes);
 }
 
 static TfoOutput new_probe_track(TfoScope *s, size_t count) {
   TfoDType *dtypes = scope_alloc(s, count, sizeof *dtypes);
-  TfoShape *scalars = scope_alloc(s, count, sizeof *scalars);
-  if (!count || !scalars) return FAILED_OUTPUT;
+  if (!count || !dtypes) return FAILED_OUTPUT;
   for (size_t i = 0; i < count; i++) dtypes[i] = TFO_INT64;
-  return new_track(s, (Chain){.dtypes = {dtypes, count}, .shapes = {scalars, count}});
+  return new_track(s, (TfoDTypes){dtypes, count});
 }
 
 static void add_tracks(TfoScope *s, TfoDataIterator *it) {
   StepList steps = steps_of(s, it->data->handle);
   it->outline = outline_of(s, &steps);
-  it->tracks[ELEMENTS] = new_track(s, chain_of(it->data));
+  it->tracks[ELEMENTS] = new_track(s, it->data->dtypes);
   for (Track track = DRAWS; track < TRACK_COUNT; track++)
     it->tracks[track] = new_probe_track(s, it->outline.probe_counts[track]);
 }
@@ -82,7 +86,7 @@ static void build_eagerly(TfoDataIterator *it) {
 }
 
 static void build_in_body(TfoDataIterator *it) {
-  it->tracks[ELEMENTS] = new_track(it->scope, chain_of(it->data));
+  it->tracks[ELEMENTS] = new_track(it->scope, it->data->dtypes);
   tfo_make_iterator(it->scope, data_finalize(it->scope, it->data), it->tracks[ELEMENTS]);
 }
 

@@ -42,6 +42,7 @@ TfoError *iterator_cause(TfoError *error) {
 }
 
 TfoError *iterator_broken(void) {
-  return error_new(TFO_CANCELLED, "this pass cannot go on after an earlier deadline or error: "
-                                  "call tfo_data_restart or tfo_data_restore");
+  return error_new(TFO_CANCELLED,
+                   "this pass cannot go on after an earlier deadline or error: "
+                   "call tfo_data_restart or tfo_data_restore");
 }
