@@ -11,16 +11,14 @@
 #include "graph/attr.h"
 #include "graph/function.h"
 
-/* On a CPU the first attr means only that the function is instantiated for one device. The second
- * keeps the session's graph optimizer out of it. */
+/* On a CPU this attr means only that the function is instantiated for one device. */
 void data_run_as_built(TfoScope *body) {
-  static const char *const marks[] = {"experimental_ints_on_device", "_tf_data_function"};
+  static const char *const marks[] = {"experimental_ints_on_device"};
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 
 void data_run_on_reader(TfoScope *body) {
-  static const char *const marks[] = {"experimental_ints_on_device", "_tf_data_function",
-                                      MARK_SINGLE_THREADED};
+  static const char *const marks[] = {"experimental_ints_on_device", MARK_SINGLE_THREADED};
   function_mark(scope_function(body), (TfoStrings){marks, COUNT_OF(marks)});
 }
 
