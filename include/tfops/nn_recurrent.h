@@ -26,7 +26,7 @@ typedef struct TfoNnRecurrentOptions {
   double recurrent_dropout TFO_INIT_();  /* of the state, likewise */
   bool unit_forget_bias TFO_INIT_(true); /* LSTM only: the forget gate's bias starts at 1 */
   bool reset_after TFO_INIT_(true);      /* GRU only: the reset gate comes after the product */
-  bool unroll TFO_INIT_(); /* plain ops for each step, in place of a loop */
+  bool unroll TFO_INIT_();               /* plain ops for each step, in place of a loop */
   bool use_bias TFO_INIT_(true);
   TfoInitializer kernel_initializer TFO_INIT_(TFO_GLOROT_UNIFORM);
   TfoInitializer recurrent_initializer TFO_INIT_(TFO_ORTHOGONAL);

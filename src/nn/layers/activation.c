@@ -113,7 +113,7 @@ TfoOutput tfo_nn_prelu_with(TfoScope *scope, const char *name, TfoOutput x,
   int rank = tfo_output_shape(x).rank;
   if (o.shared_axes.count && !o.shared_axes.data)
     layer_refuse(&layer, "the list 'shared_axes' is NULL");
-  for (size_t i = 0; i < o.shared_axes.count && scope_ok(s); i++)
+  for (size_t i = 0; o.shared_axes.data && i < o.shared_axes.count; i++)
     dims[layer_axis(&layer, x, o.shared_axes.data[i])] = 1;
   for (int i = 1; i < rank; i++)
     if (!dims[i]) dims[i] = layer_width(&layer, x, "x", i);

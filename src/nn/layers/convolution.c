@@ -72,7 +72,7 @@ static TfoOutput spread(TfoScope *s, Window *window, TfoOutput kernel) {
   for (int i = 0; i < window->axes && scope_ok(s); i++) {
     int64_t rate = window->dilations.at[i];
     if (rate == 1) continue;
-    Extent extents[MAX_SPACE_AXES + 2];
+    Extent extents[MAX_SPACE_AXES + 2] = {0};
     for (int k = 0; k < window->axes + 2; k++) extents[k] = extent_of(kernel, k);
     extents[i] = extent_times(extents[i], rate);
     kernel = padded(s, with_axis(s, kernel, i + 1), i + 1, 0, rate - 1);

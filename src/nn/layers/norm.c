@@ -58,7 +58,7 @@ static TfoShape read_axes(const Layer *layer, TfoOutput x, int64_t axis, TfoInts
   *axes = (AxisSet){.rank = tfo_output_shape(x).rank};
   if (!list.count) list = (TfoInts){&axis, 1};
   if (!list.data) layer_refuse(layer, "the list 'axes' is NULL");
-  for (size_t i = 0; i < list.count && scope_ok(layer->s); i++) {
+  for (size_t i = 0; list.data && i < list.count && scope_ok(layer->s); i++) {
     int place = layer_axis(layer, x, list.data[i]);
     if (axes->has[place]) layer_refuse(layer, "'axes' has axis %d twice", place);
     axes->has[place] = true;

@@ -10,9 +10,11 @@ enum { LARGEST = 1 << 20 };
 PerAxis per_axis(const Layer *layer, int axes, AxisArgument argument, int64_t least) {
   PerAxis ones = {{1, 1, 1}}, numbers = ones;
   TfoInts list = argument.list;
-  if (list.count && (!list.data || list.count != (size_t)axes))
+  if (list.count && (!list.data || list.count != (size_t)axes)) {
     layer_refuse(layer, "'%s' must have a number for each of the %d axes of space",
                  argument.list_name, axes);
+    return ones;
+  }
   for (int i = 0; i < axes && scope_ok(layer->s); i++) {
     numbers.at[i] = list.count ? list.data[i] : argument.number;
     if (numbers.at[i] < least || numbers.at[i] > LARGEST)
@@ -24,8 +26,8 @@ PerAxis per_axis(const Layer *layer, int axes, AxisArgument argument, int64_t le
 
 Padding padding_named(const Layer *layer, const char *name, Padding last) {
   static const char *const names[] = {"valid", "same", "causal"};
-  for (Padding padding = 0; name && padding <= last; padding++)
-    if (strcasecmp(name, names[padding]) == 0) return padding;
+  for (Padding padding = 0; name && padding < COUNT_OF(names); padding++)
+    if (padding <= last && strcasecmp(name, names[padding]) == 0) return padding;
   layer_refuse(
       layer, "'padding' is \"%.40s\", but must be %s", name ? name : "NULL",
       last == PADDING_SAME ? "\"valid\" or \"same\"" : "\"valid\", \"same\" or \"causal\"");
