@@ -64,6 +64,10 @@ static const TfoData *describe_mixture(TfoScope *s, TfoDatasets inputs, const ch
   return scope_ok(s) ? data_like(s, like, like->shapes) : NULL;
 }
 
+static TfoData *falses(TfoScope *s) {
+  return tfo_data_repeat(s, tfo_data_tensors(s, TFO_OUTPUTS(tfo_bool(s, false))), TFO_DATA_ALL);
+}
+
 TfoData *data_directed(TfoScope *s, TfoDatasets inputs, const TfoData *choices, bool stop,
                        const char *step) {
   const TfoData *like = describe_mixture(s, inputs, step);
@@ -71,15 +75,17 @@ TfoData *data_directed(TfoScope *s, TfoDatasets inputs, const TfoData *choices, 
   TfoOutput handle =
       tfo_directed_interleave_dataset(s, choices->handle, data_handles(s, inputs), like->dtypes,
                                       like->shapes, .stop_on_empty_dataset = stop);
-  return data_mark(data_join(data_finish_all(s, inputs, like, handle), choices), stop);
+  TfoData *mixed = data_mark(data_join(data_finish_all(s, inputs, like, handle), choices), stop);
+  /* The op forgets its elements' ranks, and a later ConcatenateDataset then takes them for scalars.
+   * A map declares them again, but the engine would remove one that only passed them on. */
+  return data_without_first(s, tfo_data_zip(s, falses(s), mixed), 1);
 }
 
 /* Each input's elements behind a false, and then a blank one behind a true. */
 static TfoDatasets with_end_marks(TfoScope *s, TfoDatasets inputs, const TfoData *like) {
   TfoOutputs blank = data_label(s, like, data_blank_element(s, like));
   TfoData *end = tfo_data_tensors(s, scope_join(s, TFO_OUTPUTS(tfo_bool(s, true)), blank));
-  TfoData *not_yet =
-      tfo_data_repeat(s, tfo_data_tensors(s, TFO_OUTPUTS(tfo_bool(s, false))), TFO_DATA_ALL);
+  TfoData *not_yet = falses(s);
   const TfoData **marked = scope_alloc(s, inputs.count, sizeof *marked);
   for (size_t i = 0; marked && i < inputs.count; i++)
     marked[i] = tfo_data_concatenate(s, tfo_data_zip(s, not_yet, inputs.data[i]), end);

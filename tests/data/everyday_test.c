@@ -164,6 +164,8 @@ static void a_restored_mixture_ends(void **state) {
   TfoData *turns = tfo_data_repeat(s, numbers(s, 3), TFO_DATA_ALL);
   TfoData *d = tfo_data_choose_from_datasets(s, inputs, turns, .stop_on_empty_dataset = false);
   assert_elements(s, d, "0 10 11 12 13 14 15");
+  TfoData *few = tfo_data_choose_from_datasets(s, inputs, numbers(s, 2));
+  assert_elements(s, tfo_data_batch(s, few, 2), "[0, 10]");
   assert_resumes_anywhere(s, d);
 }
 
@@ -321,7 +323,7 @@ int main(void) {
       eager_test(elements_are_grouped_by_key),
       graph_test(buckets_pad_dense_components_and_stack_ragged_ones),
       graph_test(a_restored_mixture_ends),
-      graph_test(a_mixture_resumes_in_later_passes_too),
+      both_modes_test(a_mixture_resumes_in_later_passes_too),
       eager_test(a_mixture_is_infinite_only_if_it_has_no_end),
       eager_test(ragged_components_are_mixed),
       eager_test(classes_are_rebalanced),
