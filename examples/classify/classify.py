@@ -143,8 +143,8 @@ print(f"\nAccuracy on {len(right)} held-out files: {right.mean():.1%}")
 print(f"Always guessing {names[largest]}: {size / len(right):.1%}")
 
 if args.export:
-    archive = keras.export.ExportArchive()
-    archive.track(model)
-    archive.add_endpoint("serve", serve, [tf.TensorSpec([None], tf.string, name="lines")])
-    archive.write_out(args.export)
+    served = tf.Module()
+    served.weights = [weight.value for weight in model.weights]
+    signature = tf.function(serve, input_signature=[tf.TensorSpec([None], tf.string, "lines")])
+    tf.saved_model.save(served, args.export, signature)
     print(f"Exported a SavedModel to {args.export}")
