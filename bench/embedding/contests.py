@@ -65,7 +65,10 @@ def embedding_contests(build: Path, folder: Path, pytorch: Path) -> list[Contest
         "PyTorch": [str(pytorch / "bin/python"), peer, "pytorch"],
         "TensorFlow": [sys.executable, peer, "tensorflow"],
     }
-    targets = {"lookup": {"PyTorch": 1.2, "TensorFlow": 3}, "step": {"PyTorch": 8, "TensorFlow": 5}}
+    targets: dict[str, dict[str, float]] = {
+        "lookup": {"PyTorch": 1.2, "TensorFlow": 3},
+        "step": {"PyTorch": 8, "TensorFlow": 5},
+    }
     contests = []
     for case in CASES:
         workload = folder / "embedding" / case.name.replace(" ", "_")

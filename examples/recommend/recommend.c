@@ -88,7 +88,7 @@ int main(int argc, char **argv) {
 
   TfoData *train = tfo_data_filter(s, pairs, is_in_part, &(bool){false});
   TfoData *test = tfo_data_batch(s, tfo_data_filter(s, pairs, is_in_part, &(bool){true}), BATCH);
-  train = tfo_data_batch(s, tfo_data_shuffle(s, train, 1000000), BATCH);
+  train = tfo_data_batch(s, tfo_data_shuffle(s, train, 100000), BATCH);
   TfoTrainer *trainer;
   check(tfo_trainer_new(s, train, model, &m, &trainer, .learning_rate = tfo_f32(s, .005F)));
   check(tfo_trainer_fit(trainer, .epochs = epochs, .validation = test));

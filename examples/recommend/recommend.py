@@ -25,7 +25,7 @@ pairs = tf.data.experimental.CsvDataset(
 users, items = layers.StringLookup(num_oov_indices=0), layers.StringLookup(num_oov_indices=0)
 users.adapt(pairs.batch(BATCH).map(lambda user, _: user))
 items.adapt(pairs.batch(BATCH).map(lambda _, item: item))
-train = pairs.filter(lambda *pair: ~is_held_out(*pair)).shuffle(1000000)
+train = pairs.filter(lambda *pair: ~is_held_out(*pair)).shuffle(100000)
 test = pairs.filter(is_held_out).batch(BATCH).map(as_example)
 
 user, liked, drawn = (keras.Input([], dtype="int64") for _ in range(3))

@@ -24,7 +24,7 @@ TfoStrings names_kept(TfoScope *scope, TfoStrings names, const char *what) {
   if (names.count && !names.data) scope_invalid(scope, "%s is NULL", what);
   TfoScope *root = scope_root(scope);
   const char **copies = scope_alloc(root, names.count, sizeof *copies);
-  for (size_t i = 0; i < names.count && scope_ok(scope); i++) {
+  for (size_t i = 0; names.data && i < names.count && scope_ok(scope); i++) {
     if (names.data[i])
       copies[i] = scope_format(root, "%s", names.data[i]);
     else

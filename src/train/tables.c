@@ -17,7 +17,7 @@ typedef struct Watch {
   size_t awaited; /* variables that are used, and not trained */
   bool has_step;
   bool has_step_in_body;
-  bool has_started; /* a session has, so each new step is checked at once */
+  uint64_t checked_ops; /* how many the root had when a session last started; 0 if none has */
 } Watch;
 
 static void watch_free(void *watch) { map_free(&((Watch *)watch)->roles); }
@@ -126,8 +126,10 @@ static TfoError *find_untrained(const Watch *watch) {
 TfoError *tables_check_trained(TfoScope *root) {
   Watch *watch = watch_of(root);
   if (!watch) return NULL;
-  watch->has_started = true;
-  if (watch->has_step_in_body) note_calls_of_steps(root, watch);
+  if (watch->checked_ops != scope_next_id(root)) {
+    watch->checked_ops = scope_next_id(root);
+    if (watch->has_step_in_body) note_calls_of_steps(root, watch);
+  }
   return find_untrained(watch);
 }
 
@@ -146,7 +148,9 @@ void tables_note_step(TfoScope *scope, const TfoOptimizer *optimizer) {
   watch->has_step = true;
   watch->has_step_in_body |= scope_function(scope) != NULL;
   add_role(scope, watch, optimizer->steps, COUNTS_STEPS);
-  if (watch->has_started || scope_root_is_eager(scope)) scope_check(scope, find_untrained(watch));
+
+  /* Otherwise a later step may still train the table. */
+  if (watch->checked_ops || scope_root_is_eager(scope)) scope_check(scope, find_untrained(watch));
 }
 
 static bool holds_any(TfoScope *scope, TfoOp *call, Targets hidden) {
