@@ -128,7 +128,8 @@ static TfoError *expand(Arena *arena, Entry *entry) {
 
   const char *packed = (const char *)element->data.data;
   size_t left = 0;
-  char *bytes = snappy_length(packed, element->data.len, &left) ? arena_alloc(arena, left, 1) : NULL;
+  char *bytes =
+      snappy_length(packed, element->data.len, &left) ? arena_alloc(arena, left, 1) : NULL;
   if (!bytes || !snappy_expand(packed, element->data.len, bytes)) return unreadable();
   for (size_t i = 0; i < element->n_component; i++) {
     Value *value = &entry->values.data[i];
