@@ -20,7 +20,17 @@ static const char *skip_wrapping(const char *text) {
   return text;
 }
 
+/* The engine's snapshot writer reads one element ahead. When that fails it drops the one that it
+ * holds, and gives an element without components in its place. */
+static TfoError *lost_by_writer(TfoError *error) {
+  tfo_error_free(error);
+  return error_new(TFO_DATA_LOSS,
+                   "a snapshot's writer lost the element before the one that failed; "
+                   "put tfo_data_ignore_errors before the snapshot");
+}
+
 TfoError *iterator_cause(TfoError *error) {
+  if (strstr(tfo_error_message(error), " components but got 0.")) return lost_by_writer(error);
   static const char trace_start[] = "\n\t [[", node_start[] = "\n\t [[{{node ";
   const char *message = tfo_error_message(error), *cause = skip_wrapping(message);
   const char *trace = strstr(cause, trace_start);

@@ -121,6 +121,21 @@ static void windows_are_refused_and_never_kept(void **state) {
   assert_int_equal(count_matches(scratch_path("windows/*")), 0);
 }
 
+static TfoError *fail_at_two(int64_t index, TfoTensor **values, void *count) {
+  return index == 2 ? tfo_error_new(TFO_NOT_FOUND, "no two") : tens(index, values, count);
+}
+
+static void a_writing_pass_goes_on_with_an_error_for_each_element_that_it_lacks(void **state) {
+  TfoScope *s = *state;
+  static int64_t count = 5;
+  TfoData *d = tfo_data_generate(s, TFO_SPECS({TFO_INT64, TFO_SCALAR}), fail_at_two, &count);
+  Reader r = reader_start(s, tfo_data_snapshot(s, d, scratch_path("gap"), .snapshot_name = "n"));
+  assert_next_fails(r, "0", TFO_NOT_FOUND, "no two");
+  assert_next_fails(r, "", TFO_DATA_LOSS, "lost the element before");
+  assert_next(r, EVERYTHING, "30 40");
+  assert_int_equal(count_matches(scratch_path("gap/*")), 0);
+}
+
 static void any_pass_clears_away_the_drafts_of_dead_writers(void **state) {
   TfoScope *s = *state;
   mkdir(scratch_path("litter"), 0777);
@@ -183,6 +198,7 @@ int main(void) {
       eager_test(a_changed_table_makes_it_stale_and_another_order_of_filling_does_not),
       eager_test(nothing_is_kept_under_the_hash_of_a_variable_s_old_value),
       eager_test(windows_are_refused_and_never_kept),
+      eager_test(a_writing_pass_goes_on_with_an_error_for_each_element_that_it_lacks),
       eager_test(any_pass_clears_away_the_drafts_of_dead_writers),
       eager_test(a_position_is_refused_once_the_snapshot_has_other_contents),
   };
