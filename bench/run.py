@@ -130,8 +130,8 @@ def contests(build: Path, folder: Path) -> list[Contest]:
     ]
     return [
         Contest("build", "building 100,000 ops, each", 10**5, building, 21, counts_work=True),
-        Contest("build", "building 100,000 ops, each", 10**5, building_slowly, 3, counts_work=True),
-        Contest("scale", "building 1,000,000 ops, each", 10**6, scaling, 5, counts_work=True),
+        Contest("build", "building 20,000 ops, each", 20000, building_slowly, 5, counts_work=True),
+        Contest("scale", "building 1,000,000 ops, each", 10**6, scaling, 3, counts_work=True),
         Contest("call_2", "a call of 2 ops", 5000, two),
         Contest("call_200", "a call of 200 ops", 500, many),
         Contest("eager", "an eager op", 5000, eager),
@@ -140,7 +140,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
         against_python("train_convnet", "a convnet's training step", 5),
         against_python("large", "ResNet50, batch 4", 1),
         *pipeline_contests(build, folder, KERNEL_HEADERS),
-        Contest("compile", "compiling the header", 1, compiling, 9, whole_process=True),
+        Contest("compile", "compiling the header", 1, compiling, 5, whole_process=True),
     ]
 
 
