@@ -7,6 +7,7 @@
 
 #include "cluster/cluster.h"
 #include "expr/shapes.h"
+#include "expr/sum_of_terms.h"
 
 #define EXTENSION "replicas"
 
@@ -62,7 +63,7 @@ static void add_terms(Team *team) {
   for (int i = 0; i < team->count; i++)
     if (team->replicas[i].is_done)
       scope_invalid(first, "tfo_replicate: replica %d makes fewer sums than another does", i);
-  team->sum = tfo_add_n(first, ((TfoOutputs){team->terms, (size_t)team->count}));
+  team->sum = sum_of_terms(first, (TfoOutputs){team->terms, (size_t)team->count});
 }
 
 /* To the next replica that is not done, if there is one. A round ends in a sum. */

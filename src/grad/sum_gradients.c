@@ -1,5 +1,6 @@
 /* Adding up gradients, which may be held as rows, and making them dense. */
 #include "expr/shapes.h"
+#include "expr/sum_of_terms.h"
 #include "grad/reverse_pass.h"
 #include "graph/op.h"
 
@@ -63,5 +64,5 @@ Gradient gradient_sum(TfoScope *scope, const Gradient *parts, size_t count, TfoO
     rows.values = widened(scope, rows.values);
     terms[found++] = gradient_dense(scope, rows, x);
   }
-  return dense_gradient(as_dtype_of(scope, tfo_add_n(scope, ((TfoOutputs){terms, found})), like));
+  return dense_gradient(as_dtype_of(scope, sum_of_terms(scope, (TfoOutputs){terms, found}), like));
 }
