@@ -8,6 +8,7 @@
 
 const RuleRow array_rule_rows[] = {
     ROW("?(Conjugate)Transpose", IS_AT_LEAST(perm, 0)),
+    ROW("BroadcastTo", EARLY_RULE(VALUES(shape), BELOW(PRODUCT(VALUES(shape)), N(0x1p40)), "must not make too many elements")),
     ROW("SplitV", HAS_RANK(size_splits, 1),
         RULE(VALUE(Tlen), NOT(BOTH(EQUAL(VALUE(Tlen), N(TFO_INT8)), IS_CONSTANT(size_splits))),
              "a graph's constant sizes must be int32 or int64")),

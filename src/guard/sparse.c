@@ -265,7 +265,26 @@ static void guard_reshape(TfoScope *scope, Draft *draft) {
 }
 
 /* SparseToDense, SerializeManySparse and the ops that mix sparse with dense values check bounds. */
+/* The kernel copies all encoded values into a result of the given shape, whatever its size. */
+static void guard_ragged_gradient(TfoScope *s, Draft *draft) {
+  static const char complaint[] = "dense_values_shape must have room for just the encoded values";
+  const TfoOp *encoder = guard_source(draft_input(draft, "encoded_ragged_grad")).op;
+  if (!op_is(encoder, "RaggedTensorToVariant") || !op_is_in(encoder, s)) return;
+  TfoOutput values = op_input(encoder, op_input_count(encoder) - 1);
+  if (!output_is_valid(values)) return;
+  s = scope_for_checks(s);
+  TfoOutput room = tfo_prod(s, draft_input(draft, "dense_values_shape"), tfo_i32(s, 0));
+  TfoOutput fits = tfo_equal(s, room, tfo_size(s, values));
+  TfoTensor *known = output_constant(fits);
+  if (!known)
+    draft_after(draft, guard_assert(s, fits, TFO_OUTPUTS(tfo_str(s, complaint))));
+  else if (!tensor_int(known, 0))
+    draft_invalid(draft, "%s", complaint);
+  tfo_tensor_free(known);
+}
+
 const GuardRow sparse_guards[] = {
+    {"RaggedTensorToVariantGradient", guard_ragged_gradient},
     {"AddSparseToTensorsMap", guard_parts},
     {"DeserializeManySparse", guard_deserialize},
     {"DeserializeSparse", guard_deserialize},

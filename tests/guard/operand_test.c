@@ -118,6 +118,16 @@ static void an_op_that_works_in_place_changes_no_fed_tensor(void **state) {
   tfo_session_free(session);
 }
 
+static void encoded_values_must_fill_their_gradient(void **state) {
+  TfoScope *s = *state;
+  TfoOutput splits = INTS(0, 1, 2), shape = INTS(2);
+  TfoOutput encoded = tfo_ragged_tensor_to_variant(s, TFO_OUTPUTS(splits), ONES(2, 8), true);
+  TfoOutput dx = tfo_ragged_tensor_to_variant_gradient(s, encoded, splits, shape, TFO_FLOAT);
+  TfoTensor *value;
+  TfoError *error = tfo_scope_take_error(s);
+  assert_fails(error ? error : try_evaluate(s, dx, &value), TFO_INVALID_ARGUMENT, "must have room");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_convolution_needs_a_batch_and_a_whole_window),
@@ -128,6 +138,7 @@ int main(void) {
       both_modes_test(a_list_that_a_scatter_lengthens_has_zeros_in_its_gaps),
       both_modes_test(an_op_that_works_in_place_changes_no_constant),
       graph_test(an_op_that_works_in_place_changes_no_fed_tensor),
+      both_modes_test(encoded_values_must_fill_their_gradient),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
