@@ -168,7 +168,8 @@ TFO_API TFO_MUST_USE TfoError *tfo_trainer_evaluate(TfoTrainer *trainer, const T
 
 /* Makes a pass over `data`, and gives `results` a tensor for each of the named outputs, with the
  * batches end to end: the caller's to free, or NULLs after an error. `data` may lack the last
- * components, such as the labels, if those outputs do not need them. */
+ * components, such as the labels, if those outputs do not need them. Batches whose other sizes
+ * differ are padded to the largest, with zeros or empty strings. */
 TFO_API TFO_MUST_USE TfoError *tfo_trainer_predict(TfoTrainer *trainer, const TfoData *data,
                                                    TfoStrings outputs, TfoTensor **results);
 

@@ -1,5 +1,6 @@
 /* Scoring a model that is not training. */
 #include <math.h>
+#include <string.h>
 
 #include "graph/draft.h"
 #include "trainer/private.h"
@@ -41,13 +42,18 @@ typedef struct Wanted {
   double *scores;
 } Wanted;
 
+static TfoError *no_such_score(const char *name) {
+  bool has_prefix = strncmp(name, VALIDATION_PREFIX, strlen(VALIDATION_PREFIX)) == 0;
+  return error_new(TFO_NOT_FOUND, "the model has no score '%s'%s", name,
+                   has_prefix ? ": only a fit's scores start with \"" VALIDATION_PREFIX "\"" : "");
+}
+
 static TfoError *pick_scores(int64_t done, TfoScores scores, void *user) {
   (void)done;
   const Wanted *wanted = user;
   for (size_t i = 0; i < wanted->names.count; i++) {
     const TfoScore *score = score_find(scores, wanted->names.data[i]);
-    if (!score)
-      return error_new(TFO_NOT_FOUND, "the model has no score '%s'", wanted->names.data[i]);
+    if (!score) return no_such_score(wanted->names.data[i]);
     wanted->scores[i] = score->value;
   }
   return NULL;

@@ -69,6 +69,28 @@ static TfoError *predict_batches(TfoTrainer *trainer, Reader *reader, const Quer
   }
 }
 
+/* Pads the parts to the largest size of each axis but the first. */
+static void pad_alike(TfoScope *s, TfoOutput *parts, size_t count) {
+  int64_t largest[TFO_MAX_RANK] = {0};
+  for (size_t i = 0; i < count; i++) {
+    TfoShape shape = tfo_output_shape(parts[i]);
+    for (int axis = 1; axis < shape.rank; axis++)
+      if (shape.dims[axis] > largest[axis]) largest[axis] = shape.dims[axis];
+  }
+  for (size_t i = 0; i < count; i++) {
+    TfoShape shape = tfo_output_shape(parts[i]);
+    int64_t margins[TFO_MAX_RANK][2] = {{0}};
+    bool is_short = false;
+    for (int axis = 1; axis < shape.rank; axis++) {
+      margins[axis][1] = largest[axis] - shape.dims[axis];
+      is_short |= margins[axis][1] > 0;
+    }
+    if (is_short)
+      parts[i] =
+          tfo_pad(s, parts[i], tfo_constant(s, TFO_INT64, TFO_SHAPE(shape.rank, 2), margins));
+  }
+}
+
 /* Every `stride`th piece from the first on, end to end. A scalar is one row. */
 static TfoError *join_pieces(TfoTensor *const *pieces, size_t count, size_t stride,
                              TfoTensor **joined) {
@@ -79,6 +101,7 @@ static TfoError *join_pieces(TfoTensor *const *pieces, size_t count, size_t stri
     parts[i] = constant_from_tensor(s, pieces[i * stride]);
     if (tfo_output_shape(parts[i]).rank == 0) parts[i] = with_axis(s, parts[i], 0);
   }
+  if (parts) pad_alike(s, parts, count);
   TfoOutput whole =
       parts ? end_to_end(s, (TfoOutputs){parts, count}, tfo_i32(s, 0)) : FAILED_OUTPUT;
   TfoError *error = scope_ok(s) ? tfo_output_value(whole, joined) : scope_status(s);

@@ -1,4 +1,5 @@
 /* Reading a dataset, pass after pass. */
+#include <tfops/data_components.h>
 #include <tfops/data_folds.h>
 #include <tfops/ops.h>
 
@@ -39,6 +40,20 @@ static TfoFeeds arrays_of(const TfoTrainer *trainer) {
   return arrays ? (TfoFeeds){arrays->data, arrays->count} : (TfoFeeds){NULL, 0};
 }
 
+/* The model is fed by position, so a component in another place would stand for another one. */
+static TfoError *check_order(const TfoData *data, const TfoData *training) {
+  TfoStrings names = tfo_data_names(data);
+  for (size_t i = 0; i < names.count; i++) {
+    int place = names.data[i] ? tfo_data_find(training, names.data[i]) : -1;
+    if (place >= 0 && (size_t)place != i)
+      return error_invalid(
+          "'%s' is component %zu, but in training it is component %d: put the "
+          "components in order with tfo_data_select",
+          names.data[i], i, place);
+  }
+  return NULL;
+}
+
 TfoError *reader_for(TfoTrainer *trainer, const TfoData *data, Reader **reader) {
   TfoScope *scope = trainer->scope;
   *reader = data_check(scope, data, "the trainer") ? scope_alloc(scope, 1, sizeof **reader) : NULL;
@@ -52,6 +67,7 @@ TfoError *reader_for(TfoTrainer *trainer, const TfoData *data, Reader **reader) 
                       .values = values,
                       .batch = {(const TfoTensor **)values, count}};
   TfoError *error = tfo_scope_take_error(scope);
+  if (!error && trainer->reader) error = check_order(data, trainer->reader->data);
   /* The dataset may use a table that is newer than the trainer. */
   if (!error && trainer->session && !trainer->options.cluster.count)
     error = tfo_var_initialize(trainer->session);

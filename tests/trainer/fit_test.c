@@ -173,6 +173,29 @@ static void evaluating_and_predicting_change_nothing(void **state) {
   tfo_trainer_free(trainer);
 }
 
+static void count_up(TfoScope *s, TfoOutputs length, void *user) {
+  (void)user;
+  TfoOutput end = tfo_add_scalar(s, tfo_cast(s, length.data[0], TFO_FLOAT), 1);
+  tfo_function_return(s, TFO_OUTPUTS(tfo_range(s, tfo_f32(s, 1), end, tfo_f32(s, 1))));
+}
+
+static void spelling_model(TfoScope *s, TfoOutputs batch, void *user) {
+  centre_model(s, batch, user);
+  tfo_trainer_output(s, "text", tfo_as_string(s, tfo_cast(s, batch.data[0], TFO_INT32)));
+}
+
+static void predictions_of_unlike_lengths_are_padded(void **state) {
+  TfoScope *s = *state;
+  TfoData *data = tfo_data_batch(s, tfo_data_map(s, tfo_data_range(s, 0, 3, 1), count_up, NULL), 1);
+  TfoTrainer *trainer;
+  assert_ok(tfo_trainer_new(s, data, spelling_model, NULL, &trainer));
+  TfoTensor *results[2];
+  assert_ok(tfo_trainer_predict(trainer, data, TFO_STRINGS("y", "text"), results));
+  assert_tensor(results[0], "float[3,2] [[0, 0], [1, 0], [1, 2]]");
+  assert_tensor(results[1], "string[3,2] [[\"\", \"\"], [\"1\", \"\"], [\"1\", \"2\"]]");
+  tfo_trainer_free(trainer);
+}
+
 /* Sums each sequence, of whatever length. */
 static void sequence_model(TfoScope *s, TfoOutputs batch, void *calls) {
   ++*(int *)calls;
@@ -301,6 +324,7 @@ int main(void) {
       graph_test(a_metric_says_which_way_is_better),
       graph_test(a_nan_stops_the_fit_and_is_never_saved),
       graph_test(evaluating_and_predicting_change_nothing),
+      graph_test(predictions_of_unlike_lengths_are_padded),
       graph_test(inputs_may_have_other_sizes_and_no_labels),
       graph_test(a_loaded_model_trains_on_from_its_variables),
       graph_test(a_model_may_bring_its_own_updates_and_fed_data),

@@ -125,6 +125,8 @@ static void empty_data_and_wrong_names_are_errors(void **state) {
   assert_fails(tfo_trainer_evaluate(t, empty, TFO_STRINGS("loss"), &score), INVALID, "no batches");
   assert_true(isnan(score));
   assert_fails(tfo_trainer_evaluate(t, data, TFO_STRINGS("acc"), &score), TFO_NOT_FOUND, "'acc'");
+  assert_fails(tfo_trainer_evaluate(t, data, TFO_STRINGS("val_loss"), &score), TFO_NOT_FOUND,
+               "only a fit's scores");
   assert_fails(tfo_trainer_evaluate(t, data, TFO_STRINGS("loss"), NULL), INVALID, "NULL");
   TfoTensor *result, *wide;
   TfoStrings logits = TFO_STRINGS("logits");
@@ -140,6 +142,23 @@ static void empty_data_and_wrong_names_are_errors(void **state) {
   assert_null(result);
   tfo_tensor_free(wide);
   assert_ok(tfo_trainer_evaluate(t, data, TFO_STRINGS("loss"), &score));
+  tfo_trainer_free(t);
+}
+
+static void components_in_another_order_are_refused(void **state) {
+  TfoScope *s = *state;
+  TfoData *data = tfo_data_zip(s, numbers(s, 4, 2), numbers(s, 4, 2));
+  data = tfo_data_with_names(s, data, TFO_STRINGS("x", "label"));
+  TfoData *swapped = tfo_data_select(s, data, TFO_STRINGS("label", "x"));
+  TfoTrainer *t = centre_trainer(s, data, 1);
+  const char *text = "'label' is component 0, but in training it is component 1";
+  double score;
+  TfoTensor *y;
+  assert_fit_fails(INVALID, text, .validation = swapped);
+  assert_fails(tfo_trainer_evaluate(t, swapped, TFO_STRINGS("loss"), &score), INVALID, text);
+  assert_fails(tfo_trainer_predict(t, swapped, TFO_STRINGS("y"), &y), INVALID, text);
+  TfoData *renamed = tfo_data_with_names(s, data, TFO_STRINGS("other", NULL));
+  assert_ok(tfo_trainer_evaluate(t, renamed, TFO_STRINGS("loss"), &score));
   tfo_trainer_free(t);
 }
 
@@ -235,6 +254,7 @@ int main(void) {
       graph_test(a_trainer_needs_a_graph_data_and_a_model),
       graph_test(a_fits_slips_are_named_before_its_first_step),
       graph_test(empty_data_and_wrong_names_are_errors),
+      graph_test(components_in_another_order_are_refused),
       graph_test(replicas_must_agree),
       graph_test(an_event_that_fails_leaves_the_file_sound),
       eager_test(extras_need_keys_of_their_own),
