@@ -75,7 +75,8 @@ TFO_API TfoMetric *tfo_metric_top_k_accuracy_with(TfoScope *scope, TfoOutput lab
   TFO_CALL_(tfo_metric_top_k_accuracy_with(TFO_HERE_(scope), labels, predictions, k, \
                                            TFO_METRIC_OPTIONS_(__VA_ARGS__)))
 
-/* The share of the answers yes that are right. A label that is not zero means yes. */
+/* The share of the answers yes that are right. A label that is not zero means yes. With top_k or
+ * class_id, here and in recall, the labels may instead be a class for each row of predictions. */
 TFO_API TfoMetric *tfo_metric_precision_with(TfoScope *scope, TfoOutput labels,
                                              TfoOutput predictions,
                                              const TfoMetricOptions *options);

@@ -112,6 +112,27 @@ static void metrics_take_classes_logits_and_nans(void **state) {
   assert_true(tfo_metric_higher_is_better(tfo_metric_recall(s, IDS(1), IDS(1))));
 }
 
+/* The guesses are 0, 1, 1 and 1, and the last is masked. */
+static void precision_and_recall_take_classes(void **state) {
+  TfoScope *s = *state;
+  TfoOutput rows = tfo_i32s(s, TFO_INTS(2, 2));
+  TfoOutput scores =
+      tfo_reshape(s, MATRIX(4, 5, 1, 0, 0, 5, 1, 1, 5, 0, 0, 5, 1), tfo_i32s(s, TFO_INTS(2, 2, 3)));
+  TfoOutput tags = tfo_reshape(s, IDS(0, 1, 2, -1), rows),
+            mask = tfo_reshape(s, IDS(1, 1, 1, 0), rows);
+  const double precisions[] = {1, .5, 0}, recalls[] = {1, 1, 0};
+  for (int id = 0; id < 3; id++) {
+    TfoMetricOptions options = TFO_METRIC_DEFAULTS;
+    options.class_id = id;
+    options.top_k = 1;
+    options.mask = mask;
+    assert_true(result_of(s, tfo_metric_precision_with(s, tags, scores, &options)) ==
+                precisions[id]);
+    assert_true(result_of(s, tfo_metric_recall_with(s, tags, scores, &options)) == recalls[id]);
+  }
+  assert_refused(tfo_metric_recall(s, tags, scores), "'labels' has the shape [2,2]");
+}
+
 static double read_metric(TfoScope *s, const char *name) {
   double result;
   assert_ok(tfo_metric_read(s, session_of(s), name, &result));
@@ -220,6 +241,7 @@ int main(void) {
       both_cases(narrow_predictions_are_summed_in_float),
       graph_case(sizes_that_differ_only_when_run_are_an_error),
       both_cases(metrics_take_classes_logits_and_nans),
+      both_cases(precision_and_recall_take_classes),
       both_cases(updates_add_up_until_a_reset_and_checkpoints_hold_them),
       both_cases(a_schedule_follows_an_optimizer),
       both_cases(misused_losses_name_the_cause),

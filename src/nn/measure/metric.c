@@ -190,6 +190,15 @@ static TfoOutput answers(TfoScope *s, const Request *r, TfoOutput p) {
   return tfo_logical_and(s, highest, above_threshold(s, r, p));
 }
 
+/* True where the answer should be yes. Labels that lack the axis of the columns are classes. */
+static TfoOutput right_answers(TfoScope *s, const Request *r, TfoOutput labels, TfoOutput p) {
+  int rank = tfo_output_shape(labels).rank;
+  bool asks_for_columns = r->options.top_k || r->options.class_id >= 0;
+  if (asks_for_columns && rank > 0 && rank == tfo_output_shape(p).rank - 1 && known_dim(p, -1) > 1)
+    return columns_at(s, with_axis(s, classes_for(s, r->call, labels, p), -1), p);
+  return as_dtype(s, labels_like(s, r->call, labels, p), TFO_BOOL);
+}
+
 /* Precision is the share of true labels among the answers yes, and recall is the reverse. */
 static TfoMetric *agreement(TfoScope *s, Request r, bool among_answers, TfoOutput labels,
                             TfoOutput predictions, const TfoMetricOptions *options) {
@@ -197,7 +206,7 @@ static TfoMetric *agreement(TfoScope *s, Request r, bool among_answers, TfoOutpu
       !check_pair(s, r.call, labels, predictions) || !check_columns(s, &r, predictions))
     return NULL;
   TfoOutput p = probabilities(s, &r, predictions);
-  TfoOutput truth = as_dtype(s, labels_like(s, r.call, labels, p), TFO_BOOL);
+  TfoOutput truth = right_answers(s, &r, labels, p);
   TfoOutput yes = answers(s, &r, p);
   TfoOutput among = among_answers ? yes : truth;
   if (r.options.class_id >= 0)
