@@ -12,6 +12,7 @@ TfoModel *model_of_signature(TfoScope *scope, TfoSignature signature) {
   TfoModel *model;
   assert_scope_ok(scope);
   assert_ok(tfo_session_new(scope, NULL, &session));
+  assert_ok(tfo_var_initialize(session));
   assert_ok(tfo_model_export(session, path, TFO_SIGNATURES(signature), NULL));
   tfo_session_free(session);
   tfo_scope_free(scope);

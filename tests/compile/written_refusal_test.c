@@ -127,8 +127,23 @@ static void one_file_that_cannot_be_written_stops_them_all(void **state) {
   tfo_model_free(model);
 }
 
+static TfoOutput decoded_sample(TfoScope *s, TfoOutput x) {
+  x = tfo_add_v2(s, x, tfo_stateless_random_normal(s, tfo_shape(s, x), tfo_random_seed(s)));
+  return tfo_nn_conv2d_transpose(s, "up", x, 1, 3, .strides = 2);
+}
+
+static void random_numbers_are_blamed_and_guards_are_not(void **state) {
+  (void)state;
+  TfoModel *model = model_of_formula(decoded_sample, TFO_SHAPE(-1, 2, 2, 1));
+  TfoError *error = tfo_model_compile(model, scratch_path("sample"), "net", NULL);
+  assert_null(strstr(tfo_error_message(error), "guard/"));
+  assert_fails(error, TFO_UNIMPLEMENTED, "there is no step for random numbers");
+  tfo_model_free(model);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      cmocka_unit_test(random_numbers_are_blamed_and_guards_are_not),
       cmocka_unit_test(every_op_without_a_step_is_named),
       cmocka_unit_test(a_dropout_that_may_drop_is_refused),
       cmocka_unit_test(a_name_must_be_able_to_start_identifiers),

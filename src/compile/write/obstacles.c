@@ -13,13 +13,19 @@ typedef struct Obstacle {
 
 typedef VECTOR(Obstacle) Obstacles;
 
+/* A guard's ops vanish once the shapes are known, so they are no cause. */
+static bool is_of_guard(const FlatNode *node) {
+  return strncmp(node->name, "guard/", strlen("guard/")) == 0 || strstr(node->name, "/guard/");
+}
+
 static bool collect(const FlatGraph *graph, Obstacles *found) {
   for (size_t at = 0; at < graph->node_count; at++) {
     const FlatNode *node = graph->nodes[at];
     for (int i = 0; i < node->body_count; i++)
       if (!collect(node->bodies[i], found)) return false;
     if (node->body_count || flat_is(node, "Const") || flat_resolves_list(node) ||
-        flat_reads_only_shapes(node) || (!node->outside && !plan_obstacle(node)))
+        flat_reads_only_shapes(node) || is_of_guard(node) ||
+        (!node->outside && !plan_obstacle(node)))
       continue;
     size_t i = 0;
     while (i < found->count && !flat_is(found->data[i].first, node->type)) i++;
@@ -44,6 +50,7 @@ static bool is_about(const char *line, const char *type) {
 }
 
 static const char *reason_for(const FlatNode *node) {
+  if (strstr(node->type, "Random")) return "there is no step for random numbers";
   if (!node->outside) return plan_obstacle(node);
   return "there are no steps for tables, written variables and TensorFlow 1's control flow";
 }
