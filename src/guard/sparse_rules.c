@@ -15,6 +15,7 @@ const RuleRow sparse_rule_rows[] = {
              EQUAL(TIMES(N(2), SUM(VALUES(permutation))), TIMES(COUNT(permutation), MINUS(SIZE(permutation, -1), N(1)))),
              "must hold each index once")),
 
+    ROW("RaggedFillEmptyRows", IS_AT_LEAST(nrows, 0)),
     ROW("RaggedGather",
         RULE(VALUE(OUTPUT_RAGGED_RANK),
              EQUAL(PLUS(VALUE(OUTPUT_RAGGED_RANK), N(1)), PLUS(ITEMS(params_nested_splits), RANK(indices))),
