@@ -50,7 +50,8 @@ static void a_row_of_data_is_never_taken_for_a_header(void **state) {
   assert_reads(r, "id,,\n1,a b,0.5\n2,c,1234.25\n", clean, "");
   assert_reads(r, "item,price\n1,a b,0.5\n", "", "line 1: split at ',' it has 2 fields, but 3");
   r = reader_start(s, CSV(s, TFO_DTYPES(TFO_STRING, TFO_STRING), .header = true));
-  assert_reads(r, "Words,\nen,de\none,eins\n", "", "line 1: it may be a title or the header; use");
+  assert_reads(r, "Words;\nen;de\none;eins\n", "", "line 1: it may be a title or the header; use");
+  assert_reads(r, "en,\none,eins\n", "\"one\":\"eins\"", "");
   assert_reads(r, ",de\none,eins\n", "\"one\":\"eins\"", "");
   r = reader_start(s, CSV(s, TFO_DTYPES(TFO_STRING), .header = true, .columns = TFO_INTS(0)));
   assert_reads(r, "en;de\none;eins\n", "\"one\"", "");
@@ -65,7 +66,10 @@ static void a_file_without_a_header_is_split_where_it_fits(void **state) {
   assert_reads(r, "1,a,2,\n3,b,4,5\n", "1:\"a\":2", "line 2: it has 4 fields, but 3 are expected");
 
   TfoDTypes pair = TFO_DTYPES(TFO_STRING, TFO_FLOAT);
-  assert_reads(reader_start(s, CSV(s, pair)), "a;1,5\n", "", "set .separator and .decimal");
+  r = reader_start(s, CSV(s, pair));
+  assert_reads(r, "a;1,5\n\nb;2,5", "", "line 1: it can be split at ',' or at ';'; set .decimal");
+  assert_reads(r, "a;1,5\n\nb;2,5\nc,7\n", "\"a;1\":5 \"b;2\":5 \"c\":7", "");
+  assert_reads(r, "a;1,5\nb;2,5\nc;7\n", "\"a\":1.5 \"b\":2.5 \"c\":7", "");
   assert_reads(reader_start(s, CSV(s, pair, .decimal = '.')), "a;1,5\n", "\"a;1\":5", "");
   assert_reads(reader_start(s, CSV(s, pair, .decimal = ',')), "a;1,5\n", "\"a\":1.5", "");
 }

@@ -2,13 +2,14 @@
  * is. Otherwise it may be a title, or split at the separators that spreadsheets use. */
 #include "data/read/open_file.h"
 
-enum { MOST_TITLE_LINES = 32 };
+enum { MOST_TITLE_LINES = 32, MOST_TIED_RECORDS = 1000 };
 
 static const char other_separators[] = {';', '\t'};
 
 /* A line of the file, as a first record with some separator. */
 typedef struct Attempt {
   size_t start; /* in the bytes that the stream holds */
+  size_t end;   /* of the record, likewise */
   int64_t line;
   char separator;
   bool fits;
@@ -23,6 +24,7 @@ static TfoError *try_record(OpenFile *file, Attempt *attempt, CsvRecord *record,
   CsvParser *parser = &file->csv;
   parser->separator = attempt->separator;
   TRY(csv_peek(file, attempt->start, record));
+  attempt->end = record->end;
   *misfit = csv_split_record(file, record);
   if (!*misfit) *misfit = csv_fit(parser);
   if (tfo_error_code(*misfit) == TFO_RESOURCE_EXHAUSTED) return *misfit;
@@ -35,7 +37,7 @@ static TfoError *try_record(OpenFile *file, Attempt *attempt, CsvRecord *record,
 }
 
 static TfoError *try_separator(OpenFile *file, Attempt *attempt, char separator) {
-  *attempt = (Attempt){attempt->start, attempt->line, .separator = separator};
+  *attempt = (Attempt){attempt->start, .line = attempt->line, .separator = separator};
   CsvRecord record;
   TfoError *misfit = NULL;
   TRY(try_record(file, attempt, &record, &misfit));
@@ -43,15 +45,33 @@ static TfoError *try_separator(OpenFile *file, Attempt *attempt, char separator)
   return NULL;
 }
 
+static bool is_sound(const Attempt *attempt) { return attempt->fits && !attempt->census.words; }
+
 static bool holds_numbers(const Attempt *attempt) {
   return attempt->census.numbers && !attempt->census.words;
+}
+
+/* Both fit the first record. The first later record that only one of them fits decides. */
+static TfoError *break_tie(OpenFile *file, Attempt *best, Attempt other) {
+  Attempt next = *best;
+  for (int i = 1; i < MOST_TIED_RECORDS && next.end > next.start; i++) {
+    Attempt rival = {.start = next.start = next.end};
+    TRY(try_separator(file, &next, best->separator));
+    TRY(try_separator(file, &rival, other.separator));
+    if (next.end == next.start || is_sound(&next) == is_sound(&rival)) continue;
+    if (is_sound(&rival)) *best = other;
+    return NULL;
+  }
+  file->blamed = best->line;
+  return error_invalid("it can be split at '%c' or at '%c'; set .decimal to '.' or to ','",
+                       best->separator, other.separator);
 }
 
 static bool is_better(const ReadSettings *settings, const Attempt *other, const Attempt *best) {
   if (!other->fits || other->width < 2) return false;
   if (!best->fits) return true;
   if (settings->flags.header) return settings->columns.count && best->width == 1;
-  return holds_numbers(other) && !holds_numbers(best);
+  return holds_numbers(other) && !is_sound(best);
 }
 
 static TfoError *choose_separator(OpenFile *file, Attempt *best, TfoBytes line) {
@@ -65,12 +85,10 @@ static TfoError *choose_separator(OpenFile *file, Attempt *best, TfoBytes line) 
     Attempt other = *best;
     if (!may_be_used[i]) continue;
     TRY(try_separator(file, &other, other_separators[i]));
-    if (!flags->header && !flags->decimal && holds_numbers(best) && holds_numbers(&other)) {
-      file->blamed = best->line;
-      return error_invalid("it can be split at '%c' or at '%c'; set .separator and .decimal",
-                           best->separator, other.separator);
-    }
-    if (is_better(file->settings, &other, best) || (flags->decimal == ',' && holds_numbers(&other)))
+    if (!flags->header && !flags->decimal && is_sound(best) && holds_numbers(&other))
+      TRY(break_tie(file, best, other));
+    else if (is_better(file->settings, &other, best) ||
+             (flags->decimal == ',' && holds_numbers(&other)))
       *best = other;
   }
   return NULL;
@@ -107,7 +125,7 @@ static TfoError *adopt(OpenFile *file, Attempt attempt) {
 static TfoError *choose_header(OpenFile *file, Attempt first, Attempt later) {
   CsvCensus census = later.census;
   if (census.components) return adopt(file, census.words == census.components ? later : first);
-  if (!first.fits) return adopt(file, first);
+  if (!first.fits || first.separator == file->settings->flags.separator) return adopt(file, first);
   file->blamed = first.line;
   return error_invalid("it may be a title or the header; use .skip_lines, or give .names");
 }
