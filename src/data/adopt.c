@@ -5,6 +5,7 @@
 #include <tfops/data_steps.h>
 
 #include "data/private.h"
+#include "data/step_list.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "guard/dataset.h"
@@ -55,6 +56,16 @@ static bool has_dtypes(const TfoData *data, TfoDTypes dtypes) {
          memcmp(data->dtypes.data, dtypes.data, dtypes.count * sizeof *dtypes.data) == 0;
 }
 
+/* A position must also fit the sources that stand behind raw ops. */
+static TfoData *with_folded_steps(TfoScope *s, TfoData *data) {
+  StepList steps = steps_of(s, tfo_data_handle(data));
+  for (size_t i = 0; data && i < steps.ops.count; i++) {
+    const TfoData *step = component_of(s, op_output(steps.ops.data[i], 0)).form.elements;
+    if (step && step != data) data_join_folded(data, step);
+  }
+  return scope_ok(s) ? data : NULL;
+}
+
 TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs) {
   if (!scope_check_output(scope, handle, "adopt: the handle")) return NULL;
   if (tfo_output_dtype(handle) != TFO_VARIANT) {
@@ -80,7 +91,7 @@ TfoData *tfo_data_adopt(TfoScope *scope, TfoOutput handle, TfoSpecs specs) {
   const TfoData *labelled = labelled_elements(scope, handle);
   if (labelled && has_dtypes(labelled, like->dtypes))
     like = data_like(scope, labelled, like->shapes);
-  return data_finish(scope, NULL, like, handle);
+  return with_folded_steps(scope, data_finish(scope, NULL, like, handle));
 }
 
 static TfoData *dataset_in(TfoScope *s, TfoOutput value, size_t index) {

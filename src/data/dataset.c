@@ -97,8 +97,15 @@ TfoData *data_mark(TfoData *data, int64_t setting) {
   return data;
 }
 
+void data_join_folded(TfoData *data, const TfoData *other) {
+  if (other->folded)
+    data->folded = crc32c_extend(data->folded, (const void *)&other->folded, sizeof other->folded);
+}
+
 TfoData *data_join(TfoData *data, const TfoData *other) {
-  if (data) data->has_snapshot |= other->has_snapshot;
+  if (!data) return NULL;
+  data->has_snapshot |= other->has_snapshot;
+  data_join_folded(data, other);
   return data_mark(data, other->lineage);
 }
 
@@ -121,6 +128,7 @@ TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like,
   const char *type = tfo_op_type(handle.op);
   data->handle = handle;
   data->source = NULL;
+  data->folded = input ? input->folded : 0;
   data->has_snapshot |= (input && input->has_snapshot) || strcmp(type, "SnapshotDataset") == 0;
   data->lineage = crc32c_extend(input ? input->lineage : 0, (const void *)type, strlen(type));
   for (size_t i = 0; i < data->dtypes.count; i++) data_mark(data, data->dtypes.data[i]);

@@ -158,6 +158,8 @@ static TfoError *capture_facts(Job *job, Pb__Progress *progress) {
   unsigned condition = iterator_condition(job->iterator, job->session);
   *progress = (Pb__Progress)PB__PROGRESS__INIT;
   progress->layout = outline->layout;
+  progress->folded = job->iterator->data->folded;
+  progress->has_folded = progress->folded != 0;
   progress->has_is_unfinal = progress->is_unfinal = (condition & IS_UNFINAL) != 0;
   progress->has_is_unguarded = progress->is_unguarded = (condition & IS_UNGUARDED) != 0;
   if (!outline->seed_count && !outline->setting_names.count) return NULL;
@@ -225,6 +227,8 @@ static TfoError *check_fit(const Outline *outline, const Pb__Progress *saved,
   if (saved->layout != now->layout || saved->n_settings != now->n_settings ||
       (saved->is_unguarded && !outline->has_guards))
     return other_steps();
+  if (saved->folded != now->folded)
+    return error_invalid("saved from a dataset that takes or batches a file's records otherwise");
   if (saved->n_seeds != now->n_seeds)
     return error_invalid("saved from a dataset in which other steps have seeds");
   for (size_t i = 0; i < now->n_settings; i++)

@@ -17,12 +17,16 @@ struct TfoData {
   Form *forms;
   const FileSource *source; /* if it reads files, and its kernel can do a later batch too */
   uint32_t lineage;  /* a hash of the op types that lead here, which a saved position must match */
+  uint32_t folded;   /* a hash of the takes and batches that its sources' kernels do, likewise */
   bool has_snapshot; /* the plain op is among its steps, in which no position can be restored */
 };
 
 /* A copy that lasts as long as the scope, even if `data` is of an eager sub-scope. NULL after an
  * error. It does not hold the handle. */
 TfoData *data_copy(TfoScope *scope, const TfoData *data);
+
+/* The part of data_join that leaves the lineage as it is. */
+void data_join_folded(TfoData *data, const TfoData *other);
 
 static inline Component data_component(const TfoData *data, size_t index) {
   return (Component){data->names[index], data->forms[index]};

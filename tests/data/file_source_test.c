@@ -168,6 +168,55 @@ static void a_position_in_a_file_that_has_changed_is_an_error(void **state) {
   tfo_bytes_free(&position);
 }
 
+typedef struct Batching {
+  int format;
+  int64_t limit, size;
+} Batching;
+
+static void batches_of_file(TfoScope *s, TfoOutputs path, void *user) {
+  const Batching *b = user;
+  TfoData *d = b->format == 0   ? tfo_data_lines(s, path.data[0])
+               : b->format == 1 ? tfo_data_csv(s, path.data[0], ONE_INT)
+                                : tfo_data_records(s, path.data[0]);
+  tfo_data_return(s, tfo_data_batch(s, tfo_data_take(s, d, b->limit), b->size));
+}
+
+static Reader batch_reader(TfoScope *s, TfoOutput path, Batching batching) {
+  TfoData *paths = tfo_data_tensors(s, TFO_OUTPUTS(path));
+  return reader_start(s, tfo_data_flat_map(s, paths, batches_of_file, &batching));
+}
+
+static TfoData *behind_a_raw_op(TfoScope *s, const TfoData *d) {
+  TfoOutput raw = tfo_repeat_dataset(s, tfo_data_handle(d), tfo_i64(s, 1), tfo_data_dtypes(d),
+                                     tfo_data_shapes(d));
+  return tfo_data_adopt(s, raw, TFO_NO_SPECS);
+}
+
+static void assert_position_is_refused(Reader saver, Reader other) {
+  TfoBytes position;
+  assert_ok(tfo_data_save_bytes(saver.iterator, saver.session, &position));
+  assert_fails(tfo_data_restore_bytes(other.iterator, other.session, position),
+               TFO_INVALID_ARGUMENT, "takes or batches a file's records otherwise");
+  assert_ok(tfo_data_restore_bytes(saver.iterator, saver.session, position));
+  tfo_bytes_free(&position);
+}
+
+static void a_position_from_another_batch_or_take_is_refused(void **state) {
+  TfoScope *s = *state;
+  TfoOutput path = text_file(s, "empty", "");
+  for (int format = 0; format < 3; format++) {
+    Reader saver = batch_reader(s, path, (Batching){format, 9, 2});
+    assert_position_is_refused(saver, batch_reader(s, path, (Batching){format, 9, 3}));
+    assert_position_is_refused(saver, batch_reader(s, path, (Batching){format, 4, 2}));
+  }
+  TfoData *rows = tfo_data_csv(s, text_file(s, "rows", "1\n2\n3\n4\n"), ONE_INT);
+  Reader pairs = reader_start(s, behind_a_raw_op(s, tfo_data_batch(s, rows, 2)));
+  Reader triples = reader_start(s, behind_a_raw_op(s, tfo_data_batch(s, rows, 3)));
+  assert_next(pairs, 1, "[1, 2]");
+  assert_position_is_refused(pairs, triples);
+  assert_next(triples, EVERYTHING, "[1, 2, 3] [4]");
+}
+
 static void a_batch_may_outlive_the_eager_scope_of_its_source(void **state) {
   TfoScope *s = *state, *inner = tfo_scope_sub(s, "inner");
   TfoData *taken =
@@ -205,6 +254,7 @@ int main(void) {
       eager_test(compressed_records_come_through_a_pipe),
       eager_test(a_take_and_a_batch_give_what_the_engines_steps_give),
       eager_test(a_position_in_a_file_that_has_changed_is_an_error),
+      eager_test(a_position_from_another_batch_or_take_is_refused),
       eager_test(a_batch_may_outlive_the_eager_scope_of_its_source),
       graph_test(a_dropped_iterator_closes_its_file),
   };

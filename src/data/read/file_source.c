@@ -1,5 +1,6 @@
 #include "data/read/file_source.h"
 
+#include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/constant.h>
 #include <tfops/data_steps.h>
@@ -144,6 +145,8 @@ TfoData *source_fold_batch(TfoScope *s, const TfoData *input, TfoData *batches, 
   if (!batches || !can_fold(s, input)) return batches;
   FoldedSteps steps = {input->source->limit, size, drop_remainder};
   TfoData *folded = build_steps(s, input->source, steps, batches);
-  if (folded) folded->lineage = batches->lineage;
+  if (!folded) return NULL;
+  folded->lineage = batches->lineage;
+  folded->folded = crc32c_value((const void *)&steps, sizeof steps);
   return folded;
 }
