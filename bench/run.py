@@ -194,7 +194,7 @@ def main() -> None:
             rows.append(row)
     print(*inference.notes(), sep="\n")
     (build / "bench/results.json").write_text(json.dumps([asdict(row) for row in rows], indent=1))
-    (build / "bench/results.svg").write_text(chart(rows))
+    (build / "bench/results.svg").write_text(chart([row for row in rows if (row.target or 0) > 1]))
 
 
 if __name__ == "__main__":
