@@ -90,9 +90,11 @@ static TfoError *run_something(TfoScope *s) {
   const char *prefix = PICK(const char *, NULL, "", prefixes[0], prefixes[1], prefixes[2]);
   const char *keys[] = {any_name(), any_name()};
   TfoOutput room[2];
-  TfoCheckpointOptions options = {any_count(4), any_outputs(room),
-                                  PICK(TfoStrings, {NULL, 0}, {NULL, 1}, {keys, 1}, {keys, 2}),
-                                  next_random(&seed) & 1};
+  TfoCheckpointOptions options = {
+      .field_count = any_count(4),
+      .variables = any_outputs(room),
+      .keys = PICK(TfoStrings, {NULL, 0}, {NULL, 1}, {keys, 1}, {keys, 2}),
+      .allow_missing = next_random(&seed) & 1};
   bool has_result = next_random(&seed) % 4;
   TfoCheckpoint *checkpoint = NULL;
   TfoTensor *tensor = NULL;
