@@ -99,15 +99,6 @@ void draft_after(Draft *draft, TfoOp *check) {
   draft->checks = (TfoOps){checks, draft->checks.count + 1};
 }
 
-void draft_replace_input(Draft *draft, int position, TfoOutput value) {
-  if (!value.op) return;
-  const TfoOutput *kept = arena_copy(&draft->scratch, &value, 1, sizeof value);
-  if (kept)
-    draft->inputs[position].data = kept;
-  else
-    draft_check(draft, error_no_memory());
-}
-
 int64_t draft_output_length(const Draft *draft, const ArgDef *output) {
   if (output->count_attr != NO_ATTR) return attr_at(draft, output->count_attr)->i;
   if (output->type_list_attr == NO_ATTR) return 1;

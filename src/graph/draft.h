@@ -51,10 +51,6 @@ bool draft_check(Draft *draft, TfoError *error);
 /* Makes the op wait for `check`. */
 void draft_after(Draft *draft, TfoOp *check);
 
-/* Gives a single input another value of the same dtype, which the guard built in the draft's scope,
- * and on which the kernel gives what the op promises for the first. */
-void draft_replace_input(Draft *draft, int position, TfoOutput value);
-
 /* Builds an op of the same type and attrs on other inputs, laid end to end, without its guard. */
 TfoOp *op_clone(TfoScope *scope, const TfoOp *op, TfoOutputs inputs, TfoOps control_inputs);
 

@@ -13,7 +13,7 @@ typedef struct GuardRow {
 
 /* Each table ends with a NULL type. An op type has one row in all. */
 extern const GuardRow call_guards[];
-extern const GuardRow repair_guards[];
+extern const GuardRow tensor_list_guards[];
 extern const GuardRow snapshot_guards[];
 extern const GuardRow sparse_guards[];
 extern const GuardRow tensor_array_guards[];

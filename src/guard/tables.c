@@ -9,7 +9,7 @@ const RuleRow *const guard_rule_tables[] = {array_rule_rows,  dataset_rule_rows,
 
 static const GuardRow *const tables[] = {
     call_guards,    snapshot_guards, sparse_guards,    tensor_array_guards,
-    dataset_guards, variable_guards, embedding_guards, repair_guards,
+    dataset_guards, variable_guards, embedding_guards, tensor_list_guards,
 };
 
 Guard guard_find(const char *type) {

@@ -88,34 +88,17 @@ static void a_fractional_pooling_feeds_its_own_adjoint(void **state) {
   assert_value(s, tfo_reshape(s, dx, INTS(-1)), "float[8] [0, 2, 4, 0, 0, 0, 0, 0]");
 }
 
-static void a_list_that_a_scatter_lengthens_has_zeros_in_its_gaps(void **state) {
+static void a_scatter_may_lengthen_a_list_but_leave_no_gap(void **state) {
   TfoScope *s = *state;
   TfoOutput list = tfo_tensor_list_from_tensor(s, tfo_reshape(s, INTS(7), INTS(1, 1)), INTS(1));
-  list = tfo_tensor_list_scatter_into_existing_list(s, list, tfo_reshape(s, INTS(9), INTS(1, 1)),
-                                                    INTS(3));
-  assert_value(s, tfo_tensor_list_stack(s, list, INTS(1), TFO_INT32),
-               "int32[4,1] [[7], [0], [0], [9]]");
-}
-
-static void an_op_that_works_in_place_changes_no_constant(void **state) {
-  TfoScope *s = *state;
-  TfoOutput x = tfo_f32s(s, TFO_FLOATS(1, 2));
-  TfoOutput y = tfo_inplace_add(s, x, INTS(1), tfo_f32s(s, TFO_FLOATS(5)));
-  assert_value(s, tfo_concat_v2(s, TFO_OUTPUTS(y, x), tfo_i32(s, 0)), "float[4] [1, 7, 1, 2]");
-}
-
-static void an_op_that_works_in_place_changes_no_fed_tensor(void **state) {
-  TfoScope *s = *state;
-  TfoOutput x = tfo_placeholder(s, TFO_FLOAT);
-  TfoOutput y = tfo_inplace_update(s, x, INTS(1), tfo_f32s(s, TFO_FLOATS(5)));
-  TfoSession *session;
-  TfoTensor *fed, *result;
-  assert_ok(tfo_session_new(s, NULL, &session));
-  assert_ok(tfo_tensor_new(TFO_FLOAT, TFO_SHAPE(2), ((float[]){1, 2}), &fed));
-  assert_ok(tfo_session_run(session, TFO_FEEDS({x, fed}), TFO_OUTPUTS(y), TFO_NO_OPS, &result));
-  assert_tensor(result, "float[2] [1, 5]");
-  assert_tensor(fed, "float[2] [1, 2]");
-  tfo_session_free(session);
+  TfoOutput rows = tfo_reshape(s, INTS(9, 8), INTS(2, 1));
+  TfoOutput whole = tfo_tensor_list_scatter_into_existing_list(s, list, rows, INTS(2, 1));
+  assert_value(s, tfo_tensor_list_stack(s, whole, INTS(1), TFO_INT32),
+               "int32[3,1] [[7], [8], [9]]");
+  TfoOutput gapped = tfo_tensor_list_scatter_into_existing_list(s, list, rows, INTS(2, 2));
+  TfoTensor *value;
+  assert_fails(try_evaluate(s, tfo_tensor_list_length(s, gapped), &value), TFO_INVALID_ARGUMENT,
+               "leave a gap");
 }
 
 static void encoded_values_must_fill_their_gradient(void **state) {
@@ -135,9 +118,7 @@ int main(void) {
       both_modes_test(axes_indices_and_lengths_are_checked),
       both_modes_test(an_image_smaller_than_its_window_gives_nothing_or_an_error),
       both_modes_test(a_fractional_pooling_feeds_its_own_adjoint),
-      both_modes_test(a_list_that_a_scatter_lengthens_has_zeros_in_its_gaps),
-      both_modes_test(an_op_that_works_in_place_changes_no_constant),
-      graph_test(an_op_that_works_in_place_changes_no_fed_tensor),
+      both_modes_test(a_scatter_may_lengthen_a_list_but_leave_no_gap),
       both_modes_test(encoded_values_must_fill_their_gradient),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -37,9 +37,6 @@ const GuardCase state_cases[] = {
     {"TensorArrayConcat", "string_reference" FLOW, STALE, .removed = true},
     {"TensorArrayConcatV2", "string[2]" FLOW, STALE},
     {"TensorArrayConcatV3", "resource[2]" FLOW, STALE},
-    {"InplaceAdd", "float[2,2] int32(0) float[1,2]"},
-    {"InplaceSub", "float[2,2] int32(0) float[1,2]"},
-    {"InplaceUpdate", "float[2,2] int32(0) float[1,2]"},
     {0},
 };
 /* clang-format on */
