@@ -285,9 +285,16 @@ static bool is_state_to_come(const Registry *registry, const char *key) {
          !map_get(&registry->by_key, key);
 }
 
+static TfoError *note_unclaimed(TfoScope *root, Registry *registry, const char *key) {
+  if (map_get(&registry->by_key, key) || map_get(&registry->unclaimed, key)) return NULL;
+  const char *kept = scope_format(root, "%s", key);
+  if (!kept) return tfo_scope_take_error(root);
+  return map_put(&registry->unclaimed, kept, registry) ? NULL : error_no_memory();
+}
+
 /* An eager optimizer makes its state in its first step, and then finds what is made here. */
 static TfoError *restore_eagerly(Transfer *transfer, TfoCheckpoint *checkpoint) {
-  const Registry *registry = registry_of(transfer->scope);
+  Registry *registry = registry_of(transfer->scope);
   TfoStrings keys = transfer->is_whole ? tfo_checkpoint_keys(checkpoint) : TFO_NO_STRINGS;
   TfoTensor **early = arena_alloc(&transfer->arena, keys.count, sizeof *early);
   if (!early) return error_no_memory();
@@ -295,6 +302,8 @@ static TfoError *restore_eagerly(Transfer *transfer, TfoCheckpoint *checkpoint) 
   for (size_t i = 0; !error && i < keys.count; i++)
     if (is_state_to_come(registry, keys.data[i]))
       error = tfo_checkpoint_read(checkpoint, keys.data[i], &early[i]);
+    else
+      error = note_unclaimed(transfer->scope, registry, keys.data[i]);
   if (!error) error = assign_eagerly(transfer);
   for (size_t i = 0; i < keys.count; i++) {
     if (!error && early[i]) {

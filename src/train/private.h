@@ -46,6 +46,7 @@ typedef struct Registry {
   Map by_key;     /* of State */
   Map by_handle;  /* of Variable, by the handle's op */
   Map optimizers; /* by name */
+  Map unclaimed;  /* the keys that an eager restore of everything had no variable for */
 } Registry;
 
 /* NULL after an error on the scope. */

@@ -7,6 +7,7 @@ static void registry_free(void *state) {
   map_free(&registry->by_key);
   map_free(&registry->by_handle);
   map_free(&registry->optimizers);
+  map_free(&registry->unclaimed);
 }
 
 Registry *registry_of(TfoScope *scope) {
@@ -26,6 +27,13 @@ const char *state_key(TfoScope *scope, const char *name) {
     return NULL;
   }
   return scope_format(scope_root(scope), "%s%s", scope_path(scope), name);
+}
+
+bool state_missed_restore(TfoScope *scope, const char *name) {
+  const Registry *registry = registry_of(scope);
+  if (!registry || !registry->unclaimed.count) return false;
+  const char *key = scope_format(scope, "%s%s", scope_path(scope), name);
+  return key && map_get(&registry->unclaimed, key) && !map_get(&registry->by_key, key);
 }
 
 bool state_check_key(TfoScope *scope, const char *key) {

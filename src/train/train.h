@@ -34,6 +34,9 @@ State *state_add(TfoScope *scope, const StateSource *source);
 /* The key for `name` in a scope, as for variables; it lasts as long as the root. */
 const char *state_key(TfoScope *scope, const char *name);
 
+/* Whether an eager restore had a value for `name` in a scope, which still has no such state. */
+bool state_missed_restore(TfoScope *scope, const char *name);
+
 /* Checks that a key is free. */
 bool state_check_key(TfoScope *scope, const char *key);
 

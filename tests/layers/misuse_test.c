@@ -97,6 +97,33 @@ static TfoError *build_a_model(void) {
   return error;
 }
 
+static void a_restore_before_the_first_call_is_not_lost_silently(void **state) {
+  TfoScope *saving = tfo_eager_new(NULL), *s = tfo_scope_with_reuse(*state);
+  const char *prefix = scratch_path("early");
+  tfo_nn_dense(saving, "d", tfo_f32s(saving, TFO_FLOATS(1)), 1, .kernel_initializer = TFO_ONES);
+  tfo_nn_dense(saving, "late", tfo_f32s(saving, TFO_FLOATS(1)), 1);
+  assert_ok(tfo_checkpoint_save(saving, NULL, prefix, NULL));
+  tfo_scope_free(saving);
+  TfoOutput x = tfo_f32s(s, TFO_FLOATS(3));
+  tfo_nn_dense(s, "d", x, 1);
+  assert_ok(tfo_checkpoint_restore(s, NULL, prefix, NULL));
+  tfo_nn_dense(s, "new", x, 1);
+  assert_value(s, tfo_nn_dense(s, "d", x, 1), "float[1] [3]");
+  REFUSED(tfo_nn_dense(s, "late", x, 1), "'late': a checkpoint with its 'kernel' was restored");
+}
+
+static void logits_without_a_bias_are_no_probabilities(void **state) {
+  TfoScope *s = *state;
+  TfoOutput ids = tfo_i32s(s, TFO_INTS(0, 1));
+  TfoOutput x =
+      tfo_nn_embedding(s, "tokens", tfo_reshape(s, ids, tfo_i32s(s, TFO_INTS(2, 1))), 3, 4);
+  REFUSED(tfo_loss_sparse_categorical_crossentropy(
+              s, ids, tfo_nn_dense(s, "d", tfo_nn_flatten(s, x), 3, .use_bias = false)),
+          ".from_logits = true");
+  REFUSED(tfo_loss_sparse_categorical_crossentropy(s, ids, tfo_nn_embedding_logits(s, "tokens", x)),
+          ".from_logits = true");
+}
+
 static void each_failed_allocation_is_an_error(void **state) {
   (void)state;
   starve(build_a_model);
@@ -106,6 +133,8 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(errors_name_the_layer_and_the_cause),
       graph_test(any_input_gives_a_value_or_an_error),
+      eager_test(a_restore_before_the_first_call_is_not_lost_silently),
+      both_modes_test(logits_without_a_bias_are_no_probabilities),
       cmocka_unit_test(each_failed_allocation_is_an_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

@@ -131,6 +131,11 @@ Initial layer_initial(const Layer *layer, TfoInitializer initializer, double sca
 
 TfoOutput layer_variable(const Layer *layer, const char *name, TfoShape shape, Initial initial) {
   TfoDType dtype = layer->dtype == TFO_DOUBLE ? TFO_DOUBLE : TFO_FLOAT;
+  if (state_missed_restore(layer->s, name))
+    layer_refuse(layer,
+                 "a checkpoint with its '%s' was restored before the layer had that weight: call "
+                 "the model once and then restore, or list the restore's 'variables'",
+                 name);
   return variable_new(layer->s, name, (TfoSpec){dtype, shape}, initial);
 }
 

@@ -25,11 +25,16 @@ TfoOutput as_scores(TfoScope *s, const char *call, TfoOutput predictions) {
   return FAILED_OUTPUT;
 }
 
+static bool ends_linear_layer(const TfoOp *op) {
+  return op_is(op, "BiasAdd") ||
+         (op_is(op, "MatMul") && op_input_count(op) && op_is(op_input(op, 1).op, "ReadVariableOp"));
+}
+
 bool check_probabilities(TfoScope *s, const char *call, TfoOutput predictions) {
   const TfoOp *op = predictions.op;
   while ((op_is(op, "Reshape") || op_is(op, "Squeeze")) && op_input_count(op))
     op = op_input(op, 0).op;
-  if (!op_is(op, "BiasAdd")) return scope_ok(s);
+  if (!ends_linear_layer(op)) return scope_ok(s);
   return scope_invalid(s,
                        "%s: 'predictions' comes straight from a linear layer, so it holds no "
                        "probabilities: set .from_logits = true",
