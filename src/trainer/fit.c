@@ -75,10 +75,12 @@ static TfoError *begin_epoch(const Fit *fit) {
   return NULL;
 }
 
+/* An epoch of a set length may have left the pass at its very end, and that is no epoch. */
 static bool epoch_is_trained(const Fit *fit) {
   const Counts *counts = &fit->trainer->counts;
   int64_t length = fit->options.steps_per_epoch;
-  return length ? counts->epoch_steps >= length : counts->pass_state == PASS_ENDED;
+  if (length) return counts->epoch_steps >= length;
+  return counts->epoch_steps && counts->pass_state == PASS_ENDED;
 }
 
 static TfoError *take_step(Fit *fit) {
@@ -210,6 +212,9 @@ TfoError *fit_begin(Fit *fit) {
   if (is_resumed)
     fit_say(fit, "resumed from %s, after step %" PRId64 " and %" PRId64 " whole epoch%s", folder,
             counts->steps, counts->epochs, counts->epochs == 1 ? "" : "s");
+  else if (counts->epochs >= fit->options.epochs)
+    fit_say(fit, "nothing to train: 'epochs' is %" PRId64 ", and counts the %" PRId64 " so far",
+            fit->options.epochs, counts->epochs);
   TRY(fit_watch(fit, is_resumed));
   if (folder) TRY(trainer->options.cluster.count ? save(fit) : folder_make(folder));
   return fit_log_begin(fit);

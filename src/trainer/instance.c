@@ -164,8 +164,19 @@ static TfoError *check_specs(TfoSpecs given, TfoSpecs trained) {
   return NULL;
 }
 
+/* Scores and outputs would otherwise come from weights that keep their initial values. */
+static TfoError *check_no_new_weight(TfoScope *scope, size_t known_count) {
+  TfoOutputs weights = tfo_var_trainable(scope);
+  if (weights.count <= known_count) return tfo_scope_take_error(scope);
+  return error_invalid(
+      "the model makes '%s' only when it is not training, so nothing would train that: give each "
+      "layer the same name in every call of the model, or set .trainable = false",
+      tfo_var_name(weights.data[known_count]));
+}
+
 static TfoError *add_instance(TfoTrainer *trainer, TfoSpecs specs, Instance **instance) {
   size_t variable_count = tfo_var_all(trainer->scope).count;
+  size_t weight_count = tfo_var_trainable(trainer->scope).count;
   *instance = instance_build(trainer, specs, false);
   if (!*instance) {
     TfoError *error = tfo_scope_take_error(trainer->scope);
@@ -179,6 +190,7 @@ static TfoError *add_instance(TfoTrainer *trainer, TfoSpecs specs, Instance **in
   }
   if (trainer->session && tfo_var_all(trainer->scope).count > variable_count)
     TRY(tfo_var_initialize(trainer->session));
+  TRY(check_no_new_weight(trainer->scope, weight_count));
   (*instance)->next = trainer->others;
   trainer->others = *instance;
   return NULL;

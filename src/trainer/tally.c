@@ -54,12 +54,20 @@ static TfoError *run_prepared(Instance *instance, TfoSession *session, TfoTensor
   return tfo_call_run(instance->call, batch, fetched);
 }
 
+/* The shape of a ragged or sparse component, which is a variant, says nothing of its rows. */
+static double row_count(TfoTensors batch) {
+  for (size_t i = 0; i < batch.count; i++) {
+    TfoShape shape = tfo_tensor_shape(batch.data[i]);
+    if (shape.rank && tfo_tensor_dtype(batch.data[i]) != TFO_VARIANT) return (double)shape.dims[0];
+  }
+  return 1;
+}
+
 TfoError *tally_run(Tally *tally, Instance *instance, TfoSession *session, TfoProfile *profile,
                     TfoTensors batch, double *loss) {
   TRY(profile ? run_traced(instance, session, profile, batch, tally->fetched)
               : run_prepared(instance, session, batch, tally->fetched));
-  TfoShape first = tfo_tensor_shape(batch.data[0]);
-  double rows = first.rank ? (double)first.dims[0] : 1;
+  double rows = row_count(batch);
   TfoTensor **fetched = tally->fetched;
   *loss = instance->loss.op ? tfo_tensor_number(*fetched++, 0) : 0;
   tally->sums[ROWS] += rows;

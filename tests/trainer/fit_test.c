@@ -72,6 +72,62 @@ static void epochs_of_a_set_length_run_on_through_the_passes(void **state) {
   tfo_trainer_free(trainer);
 }
 
+static void no_epoch_is_empty_and_a_fit_with_none_says_so(void **state) {
+  TfoScope *s = *state;
+  TfoTrainer *trainer = centre_trainer(s, numbers(s, 3, 1), 1);
+  assert_ok(tfo_trainer_fit(trainer, .steps_per_epoch = 3, .quiet = true));
+  assert_ok(tfo_trainer_fit(trainer, .epochs = 2, .quiet = true));
+  assert_int_equal(tfo_trainer_steps(trainer), 6);
+  char text[256] = "";
+  FILE *file = fmemopen(text, sizeof text, "w");
+  assert_ok(tfo_trainer_fit(trainer, .progress = file));
+  fclose(file);
+  assert_has(text, "nothing to train: 'epochs' is 1, and counts the 2 so far");
+  tfo_trainer_free(trainer);
+}
+
+static void with_a_ragged_row(TfoScope *s, TfoOutputs element, void *user) {
+  (void)user;
+  TfoOutput x = element.data[0];
+  TfoOutput row = tfo_range(s, tfo_f32(s, 0), x, tfo_f32(s, 1));
+  tfo_function_return(s, TFO_OUTPUTS(row, x));
+}
+
+static void centre_of_second(TfoScope *s, TfoOutputs batch, void *user) {
+  centre_model(s, TFO_OUTPUTS(batch.data[1]), user);
+}
+
+static void a_short_batch_of_ragged_rows_weighs_less(void **state) {
+  TfoScope *s = *state;
+  TfoData *data = tfo_data_slices(s, TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(1, 1, 4))));
+  data = tfo_data_ragged_batch(s, tfo_data_map(s, data, with_a_ragged_row, NULL), 2);
+  TfoTrainer *trainer;
+  assert_ok(tfo_trainer_new(s, data, centre_of_second, NULL, &trainer));
+  double loss;
+  assert_ok(tfo_trainer_evaluate(trainer, data, TFO_STRINGS("loss"), &loss));
+  assert_near(loss, (1 + 1 + 16) / 2. / 3, EXACT);
+  tfo_trainer_free(trainer);
+}
+
+static void normalizing_model(TfoScope *s, TfoOutputs batch, void *user) {
+  (void)user;
+  TfoOutput x = batch.data[0], y = tfo_nn_batch_norm(s, "n", tfo_nn_flatten(s, x), .momentum = .5);
+  tfo_trainer_loss(s, tfo_loss_mean_squared_error(s, x, y));
+}
+
+/* The batches are {}, {0} and {0, 1}, whose means take the average to 0.25. */
+static void an_empty_batch_leaves_the_moving_averages_alone(void **state) {
+  TfoScope *s = *state;
+  TfoData *data = tfo_data_slices(s, TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(0, 1, 2))));
+  TfoTrainer *trainer;
+  assert_ok(tfo_trainer_new(s, tfo_data_map(s, data, with_a_ragged_row, NULL), normalizing_model,
+                            NULL, &trainer));
+  assert_ok(tfo_trainer_fit(trainer, .quiet = true));
+  assert_near(value_of(s, trainer, "n/moving_mean"), .25, EXACT);
+  assert_near(value_of(s, trainer, "n/moving_variance"), .375, EXACT);
+  tfo_trainer_free(trainer);
+}
+
 /* Training draws w to 8 by halves: 4, 6, 7, 7.5. Validation wants 6.25, so epoch 2 is the best. */
 static void check_early_stop(const char *folder) {
   TfoScope *s = tfo_scope_new();
@@ -319,6 +375,9 @@ int main(void) {
       graph_test(an_epoch_weighs_each_batch_by_its_rows),
       graph_test(a_loop_of_ones_own_takes_the_same_steps),
       graph_test(epochs_of_a_set_length_run_on_through_the_passes),
+      graph_test(no_epoch_is_empty_and_a_fit_with_none_says_so),
+      graph_test(a_short_batch_of_ragged_rows_weighs_less),
+      graph_test(an_empty_batch_leaves_the_moving_averages_alone),
       cmocka_unit_test(early_stopping_goes_back_to_the_best_epoch),
       graph_test(a_fit_ends_on_the_average_of_the_weights),
       graph_test(a_metric_says_which_way_is_better),

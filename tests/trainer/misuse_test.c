@@ -48,6 +48,19 @@ static void a_models_slips_are_named(void **state) {
   }
 }
 
+static void model_of_numbered_layers(TfoScope *s, TfoOutputs batch, void *count) {
+  char name[32];
+  snprintf(name, sizeof name, "dense_%d", ++*(int *)count);
+  tfo_trainer_loss(s, tfo_nn_dense(s, name, tfo_nn_flatten(s, batch.data[0]), 1));
+}
+
+static void a_layer_that_only_evaluation_has_is_refused(void **state) {
+  TfoScope *s = *state;
+  TfoTrainer *trainer;
+  assert_fails(tfo_trainer_new(s, numbers(s, 4, 2), model_of_numbered_layers, &(int){0}, &trainer),
+               INVALID, "makes 'dense_2/kernel' only when it is not training");
+}
+
 static void a_trainer_needs_a_graph_data_and_a_model(void **state) {
   TfoScope *s = *state, *eager = tfo_eager_new(NULL);
   TfoData *data = numbers(s, 4, 2);
@@ -251,6 +264,7 @@ static void extras_need_keys_of_their_own(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(a_models_slips_are_named),
+      graph_test(a_layer_that_only_evaluation_has_is_refused),
       graph_test(a_trainer_needs_a_graph_data_and_a_model),
       graph_test(a_fits_slips_are_named_before_its_first_step),
       graph_test(empty_data_and_wrong_names_are_errors),

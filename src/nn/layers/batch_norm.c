@@ -95,6 +95,15 @@ static TfoOutput moving_average(Layer layer, const char *name, int64_t channels,
   return layer_variable(&layer, name, TFO_SHAPE(channels), layer_initial(&layer, initializer, 0));
 }
 
+/* What an average moves towards. An empty batch's statistics are NaN, and would stay for good. */
+static TfoOutput statistic_or_average(const BatchNorm *norm, TfoOutput statistic,
+                                      TfoOutput average) {
+  TfoScope *s = norm->s;
+  if (shape_count(tfo_output_shape(norm->x)) > 0 || replica_rows(s)) return statistic;
+  return tfo_select_v2(s, is_zero(s, element_count(s, norm->x)), tfo_var_read(s, average),
+                       statistic);
+}
+
 OPTIONS_READER(read_options, TfoNnBatchNormOptions, TFO_NN_BATCH_NORM_DEFAULTS, 10, OPTION(mask));
 
 TfoOutput tfo_nn_batch_norm_with(TfoScope *scope, const char *name, TfoOutput x,
@@ -122,8 +131,9 @@ TfoOutput tfo_nn_batch_norm_with(TfoScope *scope, const char *name, TfoOutput x,
   }
   TfoOutput y = normalized(&norm);
   if (norm.training && tfo_replica_index(s) == 0) {
-    variable_move_average(s, mean, norm.mean, o.momentum, y);
-    variable_move_average(s, variance, norm.variance, o.momentum, y);
+    variable_move_average(s, mean, statistic_or_average(&norm, norm.mean, mean), o.momentum, y);
+    variable_move_average(s, variance, statistic_or_average(&norm, norm.variance, variance),
+                          o.momentum, y);
   }
   return layer_result(&layer, as_dtype_of(s, y, x));
 }
