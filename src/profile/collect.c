@@ -113,7 +113,7 @@ static TfoError *add_spans(Reading *reading, const Pb__RunMetadata__Device *devi
   return NULL;
 }
 
-int slowest_first(const void *a, const void *b) {
+int profile_slowest_first(const void *a, const void *b) {
   const TfoProfileOp *first = a, *second = b;
   if (first->seconds != second->seconds) return first->seconds < second->seconds ? 1 : -1;
   return strcmp(first->name, second->name);
@@ -135,7 +135,7 @@ static TfoError *count_run(TfoProfile *profile, size_t first) {
       profile->sorted.data[profile->sorted.count++] = node->op;
   }
   if (profile->sorted.count)
-    qsort(profile->sorted.data, profile->sorted.count, sizeof(TfoProfileOp), slowest_first);
+    qsort(profile->sorted.data, profile->sorted.count, sizeof(TfoProfileOp), profile_slowest_first);
   profile->run_count++;
   return NULL;
 }

@@ -33,6 +33,6 @@ struct TfoProfile {
 };
 
 /* For qsort. Ties go by name, so that the order is the same each time. */
-int slowest_first(const void *a, const void *b);
+int profile_slowest_first(const void *a, const void *b);
 
 #endif

@@ -31,7 +31,7 @@ static TfoError *sum_rows(TfoProfileOps ops, const Table *table, Rows *rows) {
     row->seconds += op->seconds;
   }
   map_free(&by_heading);
-  qsort(rows->data, rows->count, sizeof *rows->data, slowest_first);
+  qsort(rows->data, rows->count, sizeof *rows->data, profile_slowest_first);
   return NULL;
 }
 
