@@ -1,5 +1,5 @@
-/* Reading and changing what SerializeIterator gives. It has an entry for each step's iterator, under
- * a path such as "Iterator::Root::BatchV2::Range", and an entry has a tensor under each key. */
+/* Reading and changing what SerializeIterator gives. It has an entry for each step's iterator,
+ * under a path such as "Iterator::Root::BatchV2::Range". An entry has a tensor under each key. */
 #ifndef DATA_ITERATOR_STATE_H
 #define DATA_ITERATOR_STATE_H
 
