@@ -30,7 +30,7 @@ add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-Wall -Wextra -Wpedantic $<$<BOOL:${TFOPS_WERROR}>:-Werror>)
 if(TFOPS_SANITIZE)
   add_compile_options(-fsanitize=${TFOPS_SANITIZE} -fno-sanitize-recover=all
-                      -fno-omit-frame-pointer -g)
+                      -fno-omit-frame-pointer -g1) # reports need only the lines
   add_link_options(-fsanitize=${TFOPS_SANITIZE})
 endif()
 

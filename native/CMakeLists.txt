@@ -3,8 +3,5 @@
 add_library(tfops_native STATIC find.c program.c run.c scratch.c sets/avx2.c sets/avx512.c sets/neon.c
             sets/portable.c)
 target_compile_options(tfops_native PRIVATE $<IF:$<CONFIG:Debug>,-O1,-O2>)
-if(TFOPS_SANITIZE) # reports need only lines, and variables are slow to track in unrolled loops
-  target_compile_options(tfops_native PRIVATE -g1)
-endif()
 target_include_directories(tfops_native PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(tfops_native PUBLIC m)

@@ -4,7 +4,7 @@ endforeach()
 
 # The kernels alone, without TensorFlow. Their references are slow unless they are optimised.
 add_library(native_trial STATIC trial.c wide_set.c)
-target_compile_options(native_trial PUBLIC -O1 PRIVATE -g1 -Wno-psabi)
+target_compile_options(native_trial PUBLIC -O1 PRIVATE -Wno-psabi)
 target_link_libraries(native_trial PUBLIC tfops_native deps::cmocka)
 
 foreach(name convolution_test math_test matrix_test row_test run_test)
