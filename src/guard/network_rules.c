@@ -51,6 +51,7 @@ const RuleRow network_rule_rows[] = {
     ROW("@(Conv2D|DepthwiseConv2dNative)BackpropFilter", HOLDS_SIZES(filter_sizes, 4)),
     ROW("Conv3DBackpropFilterV2", HOLDS_SIZES(filter_sizes, 5)),
     ROW("Conv3DBackpropInputV2", HOLDS_SIZES(input_sizes, 5),
+        RULE(SHAPE(filter), ORDERED(N(1), PRODUCT(SPAN(SHAPE(filter), 0, 3))), "must have taps"),
         RULE(SHAPE(filter), EITHER(NOT(IS_EMPTY(filter)), EQUAL(PRODUCT(VALUES(input_sizes)), N(0))),
              "must not be empty")),
     ROW("@(Conv2D|DepthwiseConv2dNative)Backprop@(Input|Filter)", HAS_RANK(input, 4), HAS_RANK(out_backprop, 4), HAS_WINDOWS(dilations, 4)),

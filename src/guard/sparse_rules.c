@@ -22,7 +22,7 @@ const RuleRow sparse_rule_rows[] = {
              "must be the number of splits, plus the rank of 'indices', less 1")),
     ROW("RaggedTensorToVariantGradient", HAS_RANK(dense_values_shape, 1),
         IS_DECLARED(encoded_ragged_grad, Tvalues, Tvalues)),
-    ROW("RaggedCross",
+    ROW("RaggedCross", HAS_SIZE_OF(sparse_indices, 0, sparse_values, 0),
         RULE(VALUE(out_row_splits_type),
              BOTH(ORDERED(MOST(VALUES(ragged_splits_types)), VALUE(out_row_splits_type)),
                   ORDERED(VALUE(out_row_splits_type), LEAST(VALUES(ragged_splits_types)))),
