@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(tfops VERSION 1.0.0 DESCRIPTION "TensorFlow for C programmers" LANGUAGES C)
+project(tfops VERSION 1.1.0 DESCRIPTION "TensorFlow for C programmers" LANGUAGES C)
 
 option(TFOPS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(TFOPS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})

@@ -8,7 +8,9 @@ dependencies:
   - protobuf-c
   - jansson
   - zlib
-  - libcrc32c
+  - isa-l
+  - libzip
+  - libmicrohttpd
   - cmocka
   - cmake
   - ninja

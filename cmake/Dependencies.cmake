@@ -23,7 +23,8 @@ endfunction()
 tfops_dependency(protobuf-c protobuf-c/protobuf-c.h)
 tfops_dependency(jansson jansson.h)
 tfops_dependency(z zlib.h)
-tfops_dependency(crc32c crc32c/crc32c.h)
+tfops_dependency(isal isa-l/crc.h)
+tfops_dependency(zip zip.h)
 
 # Defines a static library of the C code for some .proto files, included as "<name>.pb-c.h".
 function(tfops_proto_library target)

@@ -1,6 +1,6 @@
 package:
   name: tfops
-  version: 1.0.0
+  version: 1.1.0
 
 source:
   path: ..
@@ -24,12 +24,14 @@ requirements:
     - protobuf-c
     - jansson
     - zlib
-    - libcrc32c
+    - isa-l
+    - libzip
   run:
     - libtensorflow 2.19.*
     - protobuf-c
     - jansson
-    - libcrc32c
+    - isa-l
+    - libzip
     - __glibc >=2.28
   run_exports:
     - ${{ pin_subpackage('tfops', upper_bound='x') }}

@@ -17,7 +17,8 @@ target_compile_definitions(tfops_objects PRIVATE TFO_NO_SOURCE_LINES)
 target_compile_options(tfops_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(tfops_objects PUBLIC tfops_headers tfops_proto TensorFlow::TensorFlow
                       tfops_embedding tfops_native tfops_pool
-                      deps::jansson deps::z deps::crc32c Threads::Threads m ${CMAKE_DL_LIBS})
+                      deps::jansson deps::z deps::isal deps::zip Threads::Threads
+                      m ${CMAKE_DL_LIBS})
 
 add_library(tfops SHARED)
 add_library(tfops::tfops ALIAS tfops)

@@ -1,9 +1,10 @@
 #include "base/map.h"
 
-#include <crc32c/crc32c.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "base/checksum.h"
 
 typedef struct MapSlot {
   const void *key;
@@ -12,9 +13,7 @@ typedef struct MapSlot {
   uint32_t tag; /* a text's hash, or the index that goes with an address */
 } MapSlot;
 
-static uint32_t hash_text(const char *key) {
-  return crc32c_value((const uint8_t *)key, strlen(key));
-}
+static uint32_t hash_text(const char *key) { return checksum_of(key, strlen(key)); }
 
 static size_t hash_address(const void *address, uint32_t index) {
   uint64_t hash = ((uintptr_t)address + ((uint64_t)index << 40)) * UINT64_C(0x9e3779b97f4a7c15);

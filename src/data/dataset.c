@@ -1,12 +1,12 @@
 #include "data/dataset.h"
 
-#include <crc32c/crc32c.h>
 #include <inttypes.h>
 #include <string.h>
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 #include <tfops/tensor.h>
 
+#include "base/checksum.h"
 #include "data/private.h"
 #include "graph/op.h"
 #include "guard/guard.h"
@@ -93,13 +93,13 @@ TfoData *data_describe(TfoScope *scope, TfoDTypes dtypes, TfoShapes shapes, cons
 }
 
 TfoData *data_mark(TfoData *data, int64_t setting) {
-  if (data) data->lineage = crc32c_extend(data->lineage, (const void *)&setting, sizeof setting);
+  if (data) data->lineage = checksum_extend(data->lineage, &setting, sizeof setting);
   return data;
 }
 
 void data_join_folded(TfoData *data, const TfoData *other) {
   if (other->folded)
-    data->folded = crc32c_extend(data->folded, (const void *)&other->folded, sizeof other->folded);
+    data->folded = checksum_extend(data->folded, &other->folded, sizeof other->folded);
 }
 
 TfoData *data_join(TfoData *data, const TfoData *other) {
@@ -130,7 +130,7 @@ TfoData *data_finish(TfoScope *scope, const TfoData *input, const TfoData *like,
   data->source = NULL;
   data->folded = input ? input->folded : 0;
   data->has_snapshot |= (input && input->has_snapshot) || strcmp(type, "SnapshotDataset") == 0;
-  data->lineage = crc32c_extend(input ? input->lineage : 0, (const void *)type, strlen(type));
+  data->lineage = checksum_extend(input ? input->lineage : 0, type, strlen(type));
   for (size_t i = 0; i < data->dtypes.count; i++) data_mark(data, data->dtypes.data[i]);
   component_label(scope, handle, (Component){.form = {KIND_DATASET, .elements = data}});
   return scope_ok(scope) ? data : NULL;

@@ -1,9 +1,9 @@
 /* What a position must know of an iterator's steps, beyond the engine's own state. */
-#include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/constant.h>
 #include <tfops/ops.h>
 
+#include "base/checksum.h"
 #include "data/chain.h"
 #include "data/iterator.h"
 
@@ -96,13 +96,12 @@ OutputVector steps_probes(TfoScope *s, const StepList *steps, Track track) {
 
 static uint32_t hash_step(uint32_t hash, const TfoOp *op) {
   const char *type = tfo_op_type(op);
-  hash = crc32c_extend(hash, (const void *)type, strlen(type));
+  hash = checksum_extend(hash, type, strlen(type));
   TfoAttr shapes = tfo_op_attr(op, "output_shapes");
   for (size_t i = 0; shapes.kind == TFO_ATTR_SHAPES && i < shapes.shapes.count; i++) {
     TfoShape shape = shapes.shapes.data[i];
-    hash = crc32c_extend(hash, (const void *)&shape.rank, sizeof shape.rank);
-    if (shape.rank > 0)
-      hash = crc32c_extend(hash, (const void *)shape.dims, shape.rank * sizeof *shape.dims);
+    hash = checksum_extend(hash, &shape.rank, sizeof shape.rank);
+    if (shape.rank > 0) hash = checksum_extend(hash, shape.dims, shape.rank * sizeof *shape.dims);
   }
   return hash;
 }

@@ -1,9 +1,9 @@
 /* Saving and restoring an iterator's position. The engine trusts the state that it is given, so the
  * file carries a checksum and a description of its dataset. */
-#include <crc32c/crc32c.h>
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "base/message.h"
 #include "data/iterator.h"
@@ -181,7 +181,7 @@ static TfoError *pack_position(const Job *job, const Pb__Progress *progress, Tfo
   position.version = VERSION;
   position.lineage = job->iterator->data->lineage;
   position.state = field_of(state);
-  position.checksum = crc32c_value(state.data, state.size);
+  position.checksum = checksum_of(state.data, state.size);
   TfoError *error = message_append((TfoBytes){0}, &position.base, contents);
   tfo_bytes_free(&state);
   return error;
@@ -293,7 +293,7 @@ static TfoError *restore(Job *job, const Pb__Position *position) {
     return error_new(TFO_DATA_LOSS, "not an iterator's position, or a damaged one");
   if (position->version < 1 || position->version > VERSION)
     return error_new(TFO_UNIMPLEMENTED, "format version %u is not known", position->version);
-  if (position->checksum != crc32c_value(position->state.data, position->state.len))
+  if (position->checksum != checksum_of(position->state.data, position->state.len))
     return error_new(TFO_DATA_LOSS, "damaged: the checksum does not match");
   if (position->lineage != job->iterator->data->lineage) return other_steps();
   Pb__Progress now;

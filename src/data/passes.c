@@ -1,11 +1,11 @@
 #include "data/passes.h"
 
-#include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/constant.h>
 #include <tfops/data_steps.h>
 #include <tfops/ops.h>
 
+#include "base/checksum.h"
 #include "base/message.h"
 #include "data/private.h"
 #include "data/step_list.h"
@@ -19,7 +19,7 @@ static const char seed_role[] = "_tfops_drawn_seed", latch_role[] = "_tfops_latc
 static TfoOutput derived_seed(TfoScope *s, int64_t seed) {
   uint64_t *steps = scope_extension(s, "data.seeded_steps", sizeof *steps, NULL);
   if (!steps) return FAILED_OUTPUT;
-  return tfo_i64(s, (int64_t)(++*steps << 32 | crc32c_value((const void *)&seed, sizeof seed)));
+  return tfo_i64(s, (int64_t)(++*steps << 32 | checksum_of(&seed, sizeof seed)));
 }
 
 TfoOutput data_drawn_seed(TfoScope *s) {

@@ -1,8 +1,8 @@
 /* Filling the tables, and moving them to and from checkpoints. */
-#include <crc32c/crc32c.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "embedding/private.h"
 #include "tensor/shape.h"
 #include "train/train.h"
@@ -70,7 +70,7 @@ TfoOutput embedding_retrieve(TfoScope *scope, const EmbeddingTable *table) {
 
 static TfoOutput random_rows(TfoScope *s, const EmbeddingTable *table, TfoOutput shape,
                              int64_t shard) {
-  int64_t stream = shard << 32 | crc32c_value((const uint8_t *)table->key, strlen(table->key));
+  int64_t stream = shard << 32 | checksum_of(table->key, strlen(table->key));
   TfoOutput unit =
       tfo_stateless_truncated_normal(s, shape, tfo_i64s(s, TFO_INTS(table->spec.seed, stream)));
   return tfo_mul(s, unit, tfo_f32(s, 1 / sqrtf((float)table->spec.width)));

@@ -1,10 +1,10 @@
 /* Defining and calling functions. */
 #include "graph/function.h"
 
-#include <crc32c/crc32c.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "engine/extra_api.h"
 #include "engine/status.h"
 #include "graph/draft.h"
@@ -280,16 +280,16 @@ static uint32_t hash_parameters(const TfoFunction *function) {
   uint32_t hash = 0;
   for (size_t i = 0; i < function->marks.count; i++) {
     const char *mark = function->marks.data[i];
-    hash = crc32c_extend(hash, (const void *)mark, strlen(mark));
+    hash = checksum_extend(hash, mark, strlen(mark));
   }
   for (size_t i = 0; i < function->parameters.count; i++) {
     TfoOutput parameter = function->parameters.data[i];
     TfoShape shape = tfo_output_shape(parameter);
-    hash = crc32c_extend(hash, (const void *)&shape.rank, sizeof shape.rank);
-    if (shape.rank > 0)
-      hash = crc32c_extend(hash, (const void *)shape.dims, shape.rank * sizeof *shape.dims);
+    hash = checksum_extend(hash, &shape.rank, sizeof shape.rank);
+    if (shape.rank > 0) hash = checksum_extend(hash, shape.dims, shape.rank * sizeof *shape.dims);
     TF_Buffer *contents = TF_GetHandleShapeAndType(function->body.engine, output_node(parameter));
-    if (contents && contents->length) hash = crc32c_extend(hash, contents->data, contents->length);
+    if (contents && contents->length)
+      hash = checksum_extend(hash, contents->data, contents->length);
     TF_DeleteBuffer(contents);
   }
   return hash;

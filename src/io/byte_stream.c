@@ -1,6 +1,5 @@
 #include "io/byte_stream.h"
 
-#include <crc32c/crc32c.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <iconv.h>
@@ -13,6 +12,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
 #include "base/vector.h"
 
@@ -266,7 +266,7 @@ int64_t stream_offset(const Stream *stream) { return stream->offset; }
 
 uint32_t stream_fingerprint(const Stream *stream) {
   size_t size = tail_size(stream);
-  return size ? crc32c_value((const uint8_t *)stream->buffer.data + stream->start - size, size) : 0;
+  return size ? checksum_of((const uint8_t *)stream->buffer.data + stream->start - size, size) : 0;
 }
 
 TfoError *stream_skip_to(Stream *stream, int64_t offset) {

@@ -3,17 +3,17 @@
 #ifndef IO_TFRECORD_FORMAT_H
 #define IO_TFRECORD_FORMAT_H
 
-#include <crc32c/crc32c.h>
 #include <endian.h>
 #include <tfops/record.h>
 
+#include "base/checksum.h"
 #include "io/byte_stream.h"
 
 enum { LENGTH_BYTES = 8, HEADER_BYTES = 12 };
 
 /* As it is stored: a CRC-32C, rotated and offset. */
 static inline uint32_t record_checksum(const void *data, size_t size) {
-  uint32_t crc = size ? crc32c_value(data, size) : 0;
+  uint32_t crc = checksum_of(data, size);
   return htole32(((crc >> 15) | (crc << 17)) + UINT32_C(0xa282ead8));
 }
 

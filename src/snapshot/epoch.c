@@ -1,6 +1,5 @@
 #include "snapshot/epoch.h"
 
-#include <crc32c/crc32c.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -8,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/checksum.h"
 #include "base/file.h"
 #include "snapshot/manifest.h"
 #include "snapshot/report.h"
@@ -121,7 +121,7 @@ static void adopt(Epoch *epoch, const char *root, const char *name) {
 
 static uint64_t hash_ints(uint32_t hash, TfoInts numbers) {
   if (numbers.count)
-    hash = crc32c_extend(hash, (const void *)numbers.data, numbers.count * sizeof *numbers.data);
+    hash = checksum_extend(hash, numbers.data, numbers.count * sizeof *numbers.data);
   return UINT64_C(1) << 32 | hash;
 }
 
@@ -134,8 +134,9 @@ static Mark mark_of_reading(const Epoch *epoch) {
 
 static Mark mark_of_making(const Epoch *epoch) {
   if (!epoch->is_replayable || epoch->origin.pipe) return (Mark){0};
-  uint32_t hash = crc32c_extend(inventory_digest(epoch->fingerprints, epoch->origin.sources.count),
-                                (const void *)epoch->folder_name, strlen(epoch->folder_name));
+  uint32_t hash =
+      checksum_extend(inventory_digest(epoch->fingerprints, epoch->origin.sources.count),
+                      (const void *)epoch->folder_name, strlen(epoch->folder_name));
   return (Mark){hash_ints(hash_ints(hash, epoch->origin.tables), epoch->origin.seeds), 0};
 }
 

@@ -1,6 +1,5 @@
 #include "snapshot/inventory.h"
 
-#include <crc32c/crc32c.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
@@ -8,6 +7,8 @@
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/checksum.h"
 
 /* File times are coarse, so a file this fresh could change again without a change of its stamp. */
 enum { SETTLE_SECONDS = 2 };
@@ -71,7 +72,7 @@ static TfoError *add_checksum(json_t *entry, int file, const char *path) {
   for (ssize_t got; (got = read(file, block, sizeof block)) != 0;) {
     if (got < 0 && errno == EINTR) continue;
     if (got < 0) return error_from_errno("cannot read %s", path);
-    checksum = crc32c_extend(checksum, block, got);
+    checksum = checksum_extend(checksum, block, got);
     size += got;
   }
   if (json_object_set_new(entry, "size", json_integer(size)) ||
@@ -165,7 +166,7 @@ uint32_t inventory_digest(const json_t *inventory, size_t count) {
   for (size_t i = 0; i < count; i++) {
     const json_t *entry = json_array_get(inventory, i);
     int64_t facts[] = {entry_size(entry), json_integer_value(json_object_get(entry, "crc32c"))};
-    digest = crc32c_extend(digest, (const void *)facts, sizeof facts);
+    digest = checksum_extend(digest, facts, sizeof facts);
   }
   return digest;
 }

@@ -1,9 +1,9 @@
 /* Gradient accumulation. Each variable or table has a sum of its own shape, so that a checkpoint
  * between two updates holds all. If its gradients are rows, it also has a mark for each row. */
-#include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/flow.h>
 
+#include "base/checksum.h"
 #include "expr/shapes.h"
 #include "train/optimizer.h"
 
@@ -46,8 +46,7 @@ static bool check_same_targets(TfoScope *s, TfoOptimizer *optimizer, Targets tar
   uint64_t hash = 0;
   for (size_t i = 0; i < targets.count; i++) {
     const char *key = target_key(&targets.data[i]);
-    hash += (uint64_t)crc32c_value((const uint8_t *)key, strlen(key))
-            << !targets.data[i].gradient.indices.op;
+    hash += (uint64_t)checksum_of(key, strlen(key)) << !targets.data[i].gradient.indices.op;
   }
   if (!optimizer->has_step) optimizer->accumulated = hash;
   if (hash == optimizer->accumulated) return scope_ok(s);

@@ -1,8 +1,8 @@
 /* The initial values of variables. */
-#include <crc32c/crc32c.h>
 #include <math.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "train/private.h"
 
 /* The deviation of a standard normal that is cut at 2: sqrt(1 - 4 pdf(2) / erf(sqrt 2)). */
@@ -93,8 +93,7 @@ static TfoOutput initial_value(TfoScope *scope, const char *key, TfoSpec spec,
   if (initializer == TFO_ONES) return initial_filled(scope, spec, options->scale);
 
   /* Seeding by name keeps values the same whatever else is built, and in whatever order. */
-  TfoOutput seed =
-      tfo_i64s(scope, TFO_INTS(options->seed, crc32c_value((const uint8_t *)key, strlen(key))));
+  TfoOutput seed = tfo_i64s(scope, TFO_INTS(options->seed, checksum_of(key, strlen(key))));
   TfoDType wide = spec.dtype == TFO_DOUBLE ? TFO_DOUBLE : TFO_FLOAT;
   TfoOutput value = draw(scope, recipes[initializer].draw, spec.shape, seed, wide);
   double factor = options->scale * fan_factor(initializer, spec.shape);

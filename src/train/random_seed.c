@@ -1,10 +1,10 @@
 /* Seeds for stateless ops: a hash that tells the calls apart, and a count that tells the runs. */
 #include "train/random_seed.h"
 
-#include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/random.h>
 
+#include "base/checksum.h"
 #include "cluster/replicas.h"
 #include "data/element_draws.h"
 #include "expr/shapes.h"
@@ -45,8 +45,8 @@ static int32_t call_hash(const TfoScope *scope, uint32_t number, int stream) {
   int64_t words[2] = {0, (int64_t)stream << 32 | number};
   scope_seed(scope, &words[0]);
   const char *path = scope_path(scope);
-  uint32_t hash = crc32c_value((const uint8_t *)words, sizeof words);
-  return (int32_t)crc32c_extend(hash, (const uint8_t *)path, strlen(path));
+  uint32_t hash = checksum_of(words, sizeof words);
+  return (int32_t)checksum_extend(hash, path, strlen(path));
 }
 
 static const Variable *counter_named(TfoScope *scope, const char *key) {

@@ -1,9 +1,9 @@
 #include "compile/term/store.h"
 
-#include <crc32c/crc32c.h>
 #include <stdlib.h>
 
 #include "base/arena.h"
+#include "base/checksum.h"
 #include "base/map.h"
 
 typedef struct Entry {
@@ -35,7 +35,7 @@ static void *aligned_block(WeightStore *store, size_t size) {
 
 static const Entry *find_or_add(WeightStore *store, TfoBytes key, size_t size, bool *is_new) {
   Entry fresh = {0};
-  snprintf(fresh.checksum, sizeof fresh.checksum, "%08x", crc32c_value(key.data, key.size));
+  snprintf(fresh.checksum, sizeof fresh.checksum, "%08x", checksum_of(key.data, key.size));
   fresh.next = map_get(&store->entries, fresh.checksum);
   *is_new = false;
   for (const Entry *entry = fresh.next; entry; entry = entry->next)

@@ -1,9 +1,9 @@
 #include "compile/write/weights.h"
 
-#include <crc32c/crc32c.h>
 #include <inttypes.h>
 #include <zlib.h>
 
+#include "base/checksum.h"
 #include "base/error.h"
 #include "base/map.h"
 #include "compile/write/halves.h"
@@ -44,7 +44,7 @@ static TfoError *append(Block *block, const Plan *plan, size_t index, bool as_ha
     return error_invalid("%s has the weight %g, which is too large for a half",
                          reader_of(plan, index), culprit);
 
-  int checksum = (int)crc32c_extend((uint32_t)bytes, start, bytes);
+  int checksum = (int)checksum_extend((uint32_t)bytes, start, bytes);
   uint8_t *earlier = map_get_at(&block->by_checksum, block, checksum).pointer;
   if (earlier && earlier + bytes <= start && memcmp(earlier, start, bytes) == 0) {
     memset(start, 0, bytes);
@@ -73,7 +73,7 @@ TfoError *weights_gather(Arena *arena, const Plan *plan, bool as_halves, Weights
   const uint8_t *body = block.data + WEIGHTS_HEAD_BYTES;
   size_t size = block.size - WEIGHTS_HEAD_BYTES;
   WeightsHead head = {.size = block.size,
-                      .checksums = {crc32c_value(body, size), (uint32_t)crc32_z(0, body, size)}};
+                      .checksums = {checksum_of(body, size), (uint32_t)crc32_z(0, body, size)}};
   memcpy(head.mark, "tfops weights 1\n", sizeof head.mark);
   memcpy(block.data, &head, sizeof head);
   weights->block = (TfoBytes){block.data, block.size};

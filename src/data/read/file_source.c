@@ -1,11 +1,11 @@
 #include "data/read/file_source.h"
 
-#include <crc32c/crc32c.h>
 #include <string.h>
 #include <tfops/constant.h>
 #include <tfops/data_steps.h>
 #include <tfops/ops.h>
 
+#include "base/checksum.h"
 #include "data/private.h"
 #include "data/read/block_ops.h"
 #include "data/released/position.h"
@@ -147,6 +147,6 @@ TfoData *source_fold_batch(TfoScope *s, const TfoData *input, TfoData *batches, 
   TfoData *folded = build_steps(s, input->source, steps, batches);
   if (!folded) return NULL;
   folded->lineage = batches->lineage;
-  folded->folded = crc32c_value((const void *)&steps, sizeof steps);
+  folded->folded = checksum_of(&steps, sizeof steps);
   return folded;
 }

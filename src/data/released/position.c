@@ -6,11 +6,11 @@
  *   CSV      Unbatch::Scan::Concatenate[0]::BatchV2:: and then as for lines */
 #include "data/released/position.h"
 
-#include <crc32c/crc32c.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/checksum.h"
 #include "base/path.h"
 #include "data/read/open_file.h"
 
@@ -23,11 +23,11 @@ enum { MOST_HELD = 1024 };
 enum { PROGRESS_LINE, PROGRESS_OPEN_LINE };
 
 static uint32_t with_number(uint32_t lineage, int64_t number) {
-  return crc32c_extend(lineage, (const void *)&number, sizeof number);
+  return checksum_extend(lineage, &number, sizeof number);
 }
 
 static uint32_t with_step(uint32_t lineage, const char *type, TfoDTypes dtypes) {
-  lineage = crc32c_extend(lineage, (const void *)type, strlen(type));
+  lineage = checksum_extend(lineage, type, strlen(type));
   for (size_t i = 0; i < dtypes.count; i++) lineage = with_number(lineage, dtypes.data[i]);
   return lineage;
 }
