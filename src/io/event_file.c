@@ -27,10 +27,7 @@ static TfoError *frame(const Pb__Event *event, TfoBytes *record) {
   uint32_t checksum;
   uint8_t *bytes = malloc(HEADER_BYTES + size + sizeof checksum);
   if (!bytes) return error_no_memory();
-  uint64_t length = htole64(size);
-  memcpy(bytes, &length, LENGTH_BYTES);
-  checksum = record_checksum(bytes, LENGTH_BYTES);
-  memcpy(bytes + LENGTH_BYTES, &checksum, sizeof checksum);
+  record_header(size, bytes);
   pb__event__pack(event, bytes + HEADER_BYTES);
   checksum = record_checksum(bytes + HEADER_BYTES, size);
   memcpy(bytes + HEADER_BYTES + size, &checksum, sizeof checksum);

@@ -4,6 +4,7 @@
 #define IO_TFRECORD_FORMAT_H
 
 #include <endian.h>
+#include <string.h>
 #include <tfops/record.h>
 
 #include "base/checksum.h"
@@ -15,6 +16,13 @@ enum { LENGTH_BYTES = 8, HEADER_BYTES = 12 };
 static inline uint32_t record_checksum(const void *data, size_t size) {
   uint32_t crc = checksum_of(data, size);
   return htole32(((crc >> 15) | (crc << 17)) + UINT32_C(0xa282ead8));
+}
+
+static inline void record_header(size_t size, uint8_t header[HEADER_BYTES]) {
+  uint64_t length = htole64(size);
+  uint32_t checksum = record_checksum(&length, LENGTH_BYTES);
+  memcpy(header, &length, LENGTH_BYTES);
+  memcpy(header + LENGTH_BYTES, &checksum, sizeof checksum);
 }
 
 /* Tells the compression from the start of a file, and adds its layer to the stream. */

@@ -81,12 +81,11 @@ static TfoError *put(TfoRecordWriter *writer, const void *bytes, size_t size, in
 }
 
 static TfoError *put_record(TfoRecordWriter *writer, TfoBytes record) {
-  uint64_t length = htole64(record.size);
-  uint32_t checksum = record_checksum(&length, sizeof length);
-  TRY(put(writer, &length, sizeof length, Z_NO_FLUSH));
-  TRY(put(writer, &checksum, sizeof checksum, Z_NO_FLUSH));
+  uint8_t header[HEADER_BYTES];
+  record_header(record.size, header);
+  TRY(put(writer, header, sizeof header, Z_NO_FLUSH));
   TRY(put(writer, record.data, record.size, Z_NO_FLUSH));
-  checksum = record_checksum(record.data, record.size);
+  uint32_t checksum = record_checksum(record.data, record.size);
   return put(writer, &checksum, sizeof checksum, Z_NO_FLUSH);
 }
 

@@ -27,7 +27,7 @@ TfoError *trainer_measure(TfoTrainer *trainer, Reader *reader, BatchDone go_on, 
   TRY(tally_new(arena, instance, tally));
   for (int64_t done = 1;; done++) {
     bool more;
-    TRY(reader_next(trainer, reader, &more));
+    TRY(reader_next_batch(trainer, reader, &more));
     if (!more) return done > 1 ? NULL : error_invalid("the data has no batches");
     double loss;
     TfoError *error = tally_run(tally, instance, trainer->session, NULL, reader->batch, &loss);

@@ -59,7 +59,7 @@ static TfoError *predict_batches(TfoTrainer *trainer, Reader *reader, const Quer
   for (bool is_first = true;; is_first = false) {
     if (!vector_reserve(pieces, query->fetches.count)) return error_no_memory();
     bool more;
-    TRY(reader_next(trainer, reader, &more));
+    TRY(reader_next_batch(trainer, reader, &more));
     if (!more) return is_first ? error_invalid("the data has no batches") : NULL;
     TfoError *error =
         query_run(query, trainer->session, reader->batch, pieces->data + pieces->count);

@@ -103,7 +103,7 @@ TFO_MUST_USE TfoError *reader_begin_other(TfoTrainer *trainer, const TfoData *da
 TFO_MUST_USE TfoError *reader_check_finite(const Reader *reader);
 
 /* Reads a batch, which is to be dropped. */
-TFO_MUST_USE TfoError *reader_next(TfoTrainer *trainer, Reader *reader, bool *more);
+TFO_MUST_USE TfoError *reader_next_batch(TfoTrainer *trainer, Reader *reader, bool *more);
 void reader_drop_batch(Reader *reader);
 
 typedef enum PassState {

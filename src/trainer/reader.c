@@ -98,7 +98,7 @@ TfoError *reader_begin(TfoTrainer *trainer, Reader *reader, bool anew) {
   return NULL;
 }
 
-TfoError *reader_next(TfoTrainer *trainer, Reader *reader, bool *more) {
+TfoError *reader_next_batch(TfoTrainer *trainer, Reader *reader, bool *more) {
   return tfo_data_next(reader->iterator, trainer->data_session, reader->values, more);
 }
 

@@ -69,7 +69,7 @@ TfoError *tfo_trainer_step(TfoTrainer *trainer, bool *more) {
   if (trainer->counts.pass_state == PASS_ENDED) return NULL;
   TRY(trainer_open_pass(trainer));
   bool has_batch;
-  TRY(reader_next(trainer, trainer->reader, &has_batch));
+  TRY(reader_next_batch(trainer, trainer->reader, &has_batch));
   TRY(has_batch ? train_on_batch(trainer) : end_pass(&trainer->counts));
   *more = has_batch;
   return NULL;

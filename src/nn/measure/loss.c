@@ -36,7 +36,7 @@ static TfoOutput mean_of(TfoScope *s, TfoOutput sum, TfoOutput divisor) {
 static TfoOutput reduce(TfoScope *s, TfoLossReduction reduction, Weighting weighting,
                         TfoOutput values) {
   if (!scope_ok(s)) return FAILED_OUTPUT;
-  values = weighted(s, weighting, values);
+  values = apply_weighting(s, weighting, values);
   if (reduction == TFO_LOSS_NONE) return values;
   TfoOutput sum = tfo_replica_sum(s, tfo_sum(s, flattened(s, values), tfo_i32(s, 0)));
   if (reduction == TFO_LOSS_SUM) return sum;
@@ -138,7 +138,7 @@ static TfoOutput compare(TfoScope *s, Loss loss, TfoOutput labels, TfoOutput pre
                          const TfoLossOptions *given) {
   TfoLossOptions options;
   if (!choose_options(s, loss.call, loss.options, given, &options) ||
-      !check_pair(s, loss.call, labels, predictions))
+      !check_labels_and_predictions(s, loss.call, labels, predictions))
     return FAILED_OUTPUT;
   if (loss.activation)
     predictions = logits_if_any(s, loss.call, predictions, loss.activation, &options);
@@ -205,7 +205,7 @@ TfoOutput tfo_loss_sparse_categorical_crossentropy_with(TfoScope *scope, TfoOutp
   const char *call = "tfo_loss_sparse_categorical_crossentropy";
   TfoLossOptions options;
   if (!choose_options(s, call, LOGITS | IGNORING, given, &options) ||
-      !check_pair(s, call, labels, predictions))
+      !check_labels_and_predictions(s, call, labels, predictions))
     return FAILED_OUTPUT;
   TfoOutput scores = as_scores(s, call, logits_if_any(s, call, predictions, "Softmax", &options));
   TfoOutput classes = classes_for(s, call, labels, scores);

@@ -51,7 +51,7 @@ static Weighting weighting_of(TfoScope *s, const Request *r, TfoOutput values) {
 
 static TfoOutput sum_and_weight(TfoScope *s, Weighting weighting, TfoOutput values) {
   values = as_dtype(s, values, TFO_DOUBLE);
-  return vector_of(s, sum_of_all(s, weighted(s, weighting, values)),
+  return vector_of(s, sum_of_all(s, apply_weighting(s, weighting, values)),
                    total_weight(s, weighting, values));
 }
 
@@ -98,7 +98,7 @@ TfoMetric *tfo_metric_binary_accuracy_with(TfoScope *scope, TfoOutput labels, Tf
                                            const TfoMetricOptions *options) {
   Request r = {.call = "tfo_metric_binary_accuracy"};
   if (!start(scope, &r, options, LOGITS | THRESHOLD) ||
-      !check_pair(scope, r.call, labels, predictions))
+      !check_labels_and_predictions(scope, r.call, labels, predictions))
     return NULL;
   return binary_accuracy(scope, &r, labels, predictions);
 }
@@ -125,7 +125,7 @@ TfoMetric *tfo_metric_accuracy_with(TfoScope *scope, TfoOutput labels, TfoOutput
   TfoScope *s = scope;
   Request r = {.call = "tfo_metric_accuracy"};
   if (!start(s, &r, options, IGNORING | LOGITS | THRESHOLD) ||
-      !check_pair(s, r.call, labels, predictions))
+      !check_labels_and_predictions(s, r.call, labels, predictions))
     return NULL;
   bool has_scores = dtype_is_floating(tfo_output_dtype(predictions));
   int rank = tfo_output_shape(predictions).rank;
@@ -153,7 +153,8 @@ TfoMetric *tfo_metric_top_k_accuracy_with(TfoScope *scope, TfoOutput labels, Tfo
                                           int k, const TfoMetricOptions *options) {
   TfoScope *s = scope;
   Request r = {.call = "tfo_metric_top_k_accuracy"};
-  if (!start(s, &r, options, IGNORING | LOGITS) || !check_pair(s, r.call, labels, predictions))
+  if (!start(s, &r, options, IGNORING | LOGITS) ||
+      !check_labels_and_predictions(s, r.call, labels, predictions))
     return NULL;
   if (k < 1) scope_invalid(s, "%s: k is %d, but must be at least 1", r.call, k);
   TfoOutput scores = as_dtype(s, as_scores(s, r.call, predictions), TFO_FLOAT);
@@ -203,7 +204,8 @@ static TfoOutput right_answers(TfoScope *s, const Request *r, TfoOutput labels, 
 static TfoMetric *agreement(TfoScope *s, Request r, bool among_answers, TfoOutput labels,
                             TfoOutput predictions, const TfoMetricOptions *options) {
   if (!start(s, &r, options, LOGITS | THRESHOLD | COLUMNS) ||
-      !check_pair(s, r.call, labels, predictions) || !check_columns(s, &r, predictions))
+      !check_labels_and_predictions(s, r.call, labels, predictions) ||
+      !check_columns(s, &r, predictions))
     return NULL;
   TfoOutput p = probabilities(s, &r, predictions);
   TfoOutput truth = right_answers(s, &r, labels, p);
@@ -239,7 +241,8 @@ TfoMetric *tfo_metric_auc_with(TfoScope *scope, TfoOutput labels, TfoOutput pred
                                const TfoMetricOptions *options) {
   TfoScope *s = scope;
   Request r = {.call = "tfo_metric_auc"};
-  if (!start(s, &r, options, LOGITS | CURVE) || !check_pair(s, r.call, labels, predictions))
+  if (!start(s, &r, options, LOGITS | CURVE) ||
+      !check_labels_and_predictions(s, r.call, labels, predictions))
     return NULL;
   int bin_count = r.options.num_thresholds - 1;
   TfoOutput p = probabilities(s, &r, predictions);
@@ -248,7 +251,7 @@ TfoMetric *tfo_metric_auc_with(TfoScope *scope, TfoOutput labels, TfoOutput pred
 
   /* A prediction that is NaN makes the result NaN. */
   TfoOutput ones = tfo_select_v2(s, tfo_is_nan(s, p), tfo_f64(s, NAN), tfo_f64(s, 1));
-  TfoOutput weights = weighted(s, weighting_of(s, &r, p), ones);
+  TfoOutput weights = apply_weighting(s, weighting_of(s, &r, p), ones);
   TfoOutput totals =
       sum_by_segment(s, flattened(s, weights), flattened(s, places), tfo_i32(s, 2 * bin_count));
   output_refine_shape(s, totals, TFO_SHAPE(2 * (int64_t)bin_count));

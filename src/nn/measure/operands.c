@@ -9,7 +9,8 @@ bool check_real(TfoScope *s, const char *call, TfoOutput value, const char *what
                        tfo_dtype_name(dtype));
 }
 
-bool check_pair(TfoScope *s, const char *call, TfoOutput labels, TfoOutput predictions) {
+bool check_labels_and_predictions(TfoScope *s, const char *call, TfoOutput labels,
+                                  TfoOutput predictions) {
   if (!check_real(s, call, labels, "labels") || !check_real(s, call, predictions, "predictions"))
     return false;
   return tfo_output_shape(predictions).rank >= 0 ||
@@ -128,7 +129,7 @@ void weighting_ignore(TfoScope *s, Weighting *weighting, TfoOutput classes, int6
   weighting->mask = weighting->mask.op ? tfo_logical_and(s, weighting->mask, counts) : counts;
 }
 
-TfoOutput weighted(TfoScope *s, Weighting weighting, TfoOutput values) {
+TfoOutput apply_weighting(TfoScope *s, Weighting weighting, TfoOutput values) {
   if (weighting.weights.op) values = times(s, values, as_dtype_of(s, weighting.weights, values));
   return weighting.mask.op ? only_where(s, weighting.mask, values) : values;
 }
@@ -138,7 +139,7 @@ TfoOutput total_weight(TfoScope *s, Weighting weighting, TfoOutput values) {
     return as_dtype_of(s, element_count(s, values), values);
   if (!weighting.weights.op) return sum_of_all(s, as_dtype_of(s, weighting.mask, values));
   TfoOutput weights = as_dtype_of(s, weighting.weights, values);
-  return sum_of_all(s, weighted(s, (Weighting){.mask = weighting.mask}, weights));
+  return sum_of_all(s, apply_weighting(s, (Weighting){.mask = weighting.mask}, weights));
 }
 
 bool check_taken(TfoScope *s, const char *call, const OptionUse *uses, size_t count,

@@ -10,7 +10,8 @@
 bool check_real(TfoScope *s, const char *call, TfoOutput value, const char *what);
 
 /* Checks both, and that the predictions have a known rank. */
-bool check_pair(TfoScope *s, const char *call, TfoOutput labels, TfoOutput predictions);
+bool check_labels_and_predictions(TfoScope *s, const char *call, TfoOutput labels,
+                                  TfoOutput predictions);
 
 /* Floating predictions as float or double. */
 TfoOutput as_scores(TfoScope *s, const char *call, TfoOutput predictions);
@@ -42,7 +43,7 @@ Weighting weighting_for(TfoScope *s, const char *call, TfoOutput sample_weight, 
 void weighting_ignore(TfoScope *s, Weighting *weighting, TfoOutput classes, int64_t ignored);
 
 /* Floating values times their weights, and zero where they are masked, even if they are NaN. */
-TfoOutput weighted(TfoScope *s, Weighting weighting, TfoOutput values);
+TfoOutput apply_weighting(TfoScope *s, Weighting weighting, TfoOutput values);
 
 /* The sum of the weights that are not masked, as a scalar in the dtype of the floating values. */
 TfoOutput total_weight(TfoScope *s, Weighting weighting, TfoOutput values);
