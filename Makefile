@@ -11,7 +11,7 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-faults test-gradients test-package test-sweep bench install package manifest clean
+  test-engines test-faults test-gradients test-package test-sweep bench figures install package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -62,8 +62,7 @@ test-models: product
 # Seeded slips in a valid call of each op, with the engine's two sets of kernels. It takes minutes.
 SEED ?= $(shell date +%j)
 test-sweep: configure
-	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target sweep_sweep sweep_cost
-	"$(BUILD)/tests/sweep/cost"
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target sweep_sweep
 	set -f; for onednn in 0 1; do \
 	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -k $(ONLY) || failed=1; \
 	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -s $(SEED) $(ONLY) || failed=1; \
@@ -92,6 +91,9 @@ BENCH = "$$oracle/bin/python" bench/run.py --build "$(BUILD)" --models "$(MODELS
 bench: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target benchmarks
 	@$(WITH_ORACLE) $(BENCH) --set-up && unshare --map-root-user --net $(BENCH)
+
+figures:
+	@$(WITH_ORACLE) "$$oracle/bin/python" bench/manual.py "$(BUILD)/bench/results.json"
 
 install: product
 	@$(WITH_TOOLS) cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"

@@ -7,7 +7,7 @@ endforeach()
 add_executable(ops_raw ops_raw.c)
 target_link_libraries(ops_raw PRIVATE TensorFlow::TensorFlow)
 
-add_custom_target(benchmarks DEPENDS ops_tfops models_tfops ops_raw)
+add_custom_target(benchmarks DEPENDS ops_tfops models_tfops ops_raw sweep_cost)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

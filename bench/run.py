@@ -15,8 +15,8 @@ from embedding.contests import embedding_contests
 from inference.contests import WORDS, Inference
 from inference.store import environment
 from pipeline.contests import pipeline_contests
-from pipeline.memory import print_memory
-from report import HEADER, chart, table_line
+from pipeline.memory import memory_table
+from report import HEADER, table_line
 from training.contests import training_contests
 
 HERE = Path(__file__).parent
@@ -147,7 +147,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
 def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
     """All but those of inference. It installs and builds only the peers that they need."""
     folder = build / "bench/peers"
-    keys = set(only) - WORDS - {"growth", "pipeline_memory"}
+    keys = set(only) - WORDS - {"growth", "guards", "pipeline_memory"}
     chosen = [each for each in contests(build, folder) if not only or each.key in keys]
     if chosen:
         set_up(folder)
@@ -159,6 +159,20 @@ def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
     if unknown := keys - {each.key for each in chosen}:
         raise SystemExit(f"no contest is named {', '.join(sorted(unknown))}")
     return chosen
+
+
+def other_tables(build: Path, only: list[str], inference: Inference) -> dict[str, list[str]]:
+    """What is measured without a peer, as lines of Markdown."""
+    tables = {}
+    for key, program in [("growth", "bench/growth/growth"), ("guards", "tests/sweep/cost")]:
+        if not only or key in only:
+            output = subprocess.check_output([build / program], cwd=build / "bench", text=True)
+            tables[key] = output.splitlines()
+    if not only or "pipeline_memory" in only:
+        tables["memory"] = memory_table(build, build / "bench/peers", KERNEL_HEADERS)
+    if inference.sized_models():
+        tables["sizes"] = inference.size_table()
+    return tables
 
 
 def main() -> None:
@@ -180,21 +194,18 @@ def main() -> None:
     if arguments.set_up:
         return
 
-    if not arguments.only or "growth" in arguments.only:
-        subprocess.run([build / "bench/growth/growth"], check=True, cwd=build / "bench")
-    if not arguments.only or "pipeline_memory" in arguments.only:
-        print_memory(build, build / "bench/peers", KERNEL_HEADERS)
-    if not chosen:
-        return
     rows: list[Row] = []
-    print(HEADER)
+    if chosen:
+        print(HEADER)
     for contest in chosen:
         for row in hold(contest):
             print(table_line(row), flush=True)
             rows.append(row)
-    print(*inference.notes(), sep="\n")
-    (build / "bench/results.json").write_text(json.dumps([asdict(row) for row in rows], indent=1))
-    (build / "bench/results.svg").write_text(chart([row for row in rows if (row.target or 0) > 1]))
+    tables = other_tables(build, arguments.only, inference)
+    for lines in tables.values():
+        print("", *lines, sep="\n")
+    results = {"is_full": not arguments.only, "rows": [*map(asdict, rows)], "tables": tables}
+    (build / "bench/results.json").write_text(json.dumps(results, indent=1))
 
 
 if __name__ == "__main__":

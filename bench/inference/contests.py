@@ -161,17 +161,9 @@ class Inference:
         self.convert()
         return contests
 
-    def notes(self) -> list[str]:
-        """The lines that follow the table of speeds."""
-        lines = []
-        if self.timed_models() and not is_wider_than_avx2():
-            lines += ["", "This CPU has nothing wider than AVX2, so no rows are held to AVX2."]
-        if self.sized_models():
-            lines += [
-                "",
-                "| compiled model | weights | stripped program | more by | net.c compiles in |",
-            ]
-            lines += ["|---|--:|--:|--:|--:|"]
+    def size_table(self) -> list[str]:
+        lines = ["| compiled model | weights | stripped program | more by | net.c compiles in |"]
+        lines += ["|---|--:|--:|--:|--:|"]
         for name in self.sized_models():
             weights, program, seconds = self.programs.costs(name)
             sizes = [f"{size / 1000:,.0f} KB" for size in [weights, program, program - weights]]

@@ -21,13 +21,13 @@ def peak_mebibytes(command: list[str]) -> float:
     return int(status.split("VmHWM:")[1].split()[0]) / 1024
 
 
-def print_memory(build: Path, folder: Path, headers: Path) -> None:
+def memory_table(build: Path, folder: Path, headers: Path) -> list[str]:
     folders = {1: folder, 10: folder / "tenfold"}
     for copies, each in folders.items():
         write_inputs(each, headers, copies)
-    print("| peak memory | a pass | ten times the data |\n|---|---|---|")
+    lines = ["| peak memory | a pass | ten times the data |", "|---|--:|--:|"]
     for title, (program, work) in PIPELINES.items():
         command = [str(build / "bench/pipeline" / program), work]
         peaks = [f"{peak_mebibytes([*command, str(each)]):.0f} MiB" for each in folders.values()]
-        print(f"| {title} | {' | '.join(peaks)} |")
-    print(flush=True)
+        lines += [f"| {title} | {' | '.join(peaks)} |"]
+    return lines

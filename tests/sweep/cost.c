@@ -79,13 +79,14 @@ static void measure(const char *name, TfoShape shape, const TfoTensor *images) {
     tfo_scope_free(pair[i].root);
   }
   double bare = pair[0].seconds[STEPS / 2], guarded = pair[1].seconds[STEPS / 2];
-  printf("%s: %d guard ops (%d without), %.3f ms a step, %+.1f%%\n", name, pair[1].guard_ops,
-         pair[0].guard_ops, bare * 1e3, (guarded / bare - 1) * 100);
+  printf("| %s | %d | %.1f ms | %+.1f%% |\n", name, pair[1].guard_ops - pair[0].guard_ops,
+         bare * 1e3, (guarded / bare - 1) * 100);
 }
 
 int main(void) {
   TfoTensor *images;
   check(tfo_tensor_zeros(TFO_FLOAT, TFO_SHAPE(BATCH, SIDE, SIDE, 1), &images));
+  puts("| the input has | ops added | a step | time added |\n|---|--:|--:|--:|");
   measure("a fixed shape", TFO_SHAPE(BATCH, SIDE, SIDE, 1), images);
   measure("an open batch size", TFO_SHAPE(-1, SIDE, SIDE, 1), images);
   measure("no shape", TFO_UNKNOWN_SHAPE, images);
