@@ -1,4 +1,4 @@
-/* What a release stored of its sources of files, which it read by other steps and ops. */
+/* What releases stored of their sources of files. 1.0 read them by other steps and ops. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -6,9 +6,13 @@
 #include "data/reader.h"
 #include "stored/file_subjects.h"
 
-#ifndef FOLDER
-#define FOLDER SOURCE_DIR "/tests/stored/file-sources-v1/"
-#endif
+static int version;
+
+static const char *stored(const char *name) {
+  static char path[4096];
+  snprintf(path, sizeof path, SOURCE_DIR "/tests/stored/file-sources-v%d/%s", version, name);
+  return path;
+}
 
 /* Checks that the tensor's numbers, or texts of numbers, count up from `*next`, and frees it. */
 static void assert_counts_on(TfoTensor *numbers, int *next) {
@@ -27,9 +31,7 @@ static void positions_go_on_with_the_next_number(void **state) {
        subject++) {
     Reader r = reader_start(s, subject->build(s));
     for (int stop = 0; stop < STOP_COUNT; stop++) {
-      char path[4096];
-      snprintf(path, sizeof path, FOLDER "%s", stop_file(subject, stop));
-      assert_ok(tfo_data_restore(r.iterator, r.session, path));
+      assert_ok(tfo_data_restore(r.iterator, r.session, stored(stop_file(subject, stop))));
       int next = elements_before(subject, stop, STOP_COUNT) * subject->batch;
       if (next > 2 * NUMBERS_PER_FILE) next = 2 * NUMBERS_PER_FILE;
       for (bool more = true; more;) {
@@ -47,7 +49,7 @@ static void positions_go_on_with_the_next_number(void **state) {
 static void a_graph_still_reads_its_files(void **state) {
   TfoScope *s = *state;
   TfoSession *session;
-  assert_ok(tfo_graph_load(s, FOLDER "graph.pb"));
+  assert_ok(tfo_graph_load(s, stored("graph.pb")));
   assert_ok(tfo_session_new(s, NULL, &session));
   TfoOutput outputs[FILE_SUBJECT_COUNT];
   TfoTensor *numbers[FILE_SUBJECT_COUNT];
@@ -75,5 +77,7 @@ int main(void) {
       graph_test(positions_go_on_with_the_next_number),
       graph_test(a_graph_still_reads_its_files),
   };
-  return cmocka_run_group_tests(tests, write_files, NULL);
+  for (version = 1; version <= 2; version++)
+    if (cmocka_run_group_tests(tests, write_files, NULL)) return 1;
+  return 0;
 }

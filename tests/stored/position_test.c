@@ -1,4 +1,4 @@
-/* Iterator positions that a release saved, after three elements. */
+/* Iterator positions that releases saved, after three elements. */
 #include <stdbool.h>
 #include <unistd.h>
 
@@ -53,11 +53,6 @@ static void records_go_on_inside_a_file(void **state) {
   assert_rest(resume(*state, words_in_records(*state), "records"), "\"four\" \"five\"");
 }
 
-static int enter_folder(void **state) {
-  (void)state;
-  return chdir(SOURCE_DIR "/tests/stored/position-v1");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       both_modes_test(a_shuffle_goes_on_in_its_order_and_gives_each_element_once),
@@ -65,5 +60,9 @@ int main(void) {
       both_modes_test(csv_goes_on_inside_a_file),
       both_modes_test(records_go_on_inside_a_file),
   };
-  return cmocka_run_group_tests(tests, enter_folder, NULL);
+  const char *const folders[] = {SOURCE_DIR "/tests/stored/position-v1",
+                                 SOURCE_DIR "/tests/stored/position-v2"};
+  for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
+    if (chdir(folders[i]) || cmocka_run_group_tests_name(folders[i], tests, NULL, NULL)) return 1;
+  return 0;
 }

@@ -7,6 +7,7 @@
 #include "data/reader.h"
 #include "stored/file_subjects.h"
 #include "stored/subjects.h"
+#include "stored/training_subjects.h"
 
 static void write_text(const char *path, const char *text) { write_file(path, text, strlen(text)); }
 
@@ -95,9 +96,37 @@ static void write_tables(void **state) {
   tfo_session_free(tables.session);
 }
 
+static void write_trainer(void **state) {
+  assert_int_equal(chdir("position"), 0);
+  TfoTrainer *trainer = words_trainer(*state);
+  bool more;
+  for (int i = 0; i < ELEMENTS_BEFORE; i++) assert_ok(tfo_trainer_step(trainer, &more));
+  assert_ok(tfo_trainer_save(trainer, "../training/trainer", 1));
+  tfo_trainer_free(trainer);
+  assert_int_equal(chdir(".."), 0);
+}
+
+static void write_optimizers(void **state) {
+  Optimizers optimizers = optimizers_new(*state);
+  for (int i = 0; i < STEPS_BEFORE; i++) optimizers_step(*state, &optimizers);
+  assert_ok(tfo_checkpoint_save(*state, NULL, "training/optimizers", NULL));
+}
+
+static void write_features(void **state) {
+  TfoScope *s = *state;
+  TfoData *tokens = tfo_data_slices(s, TFO_OUTPUTS(tfo_strs(s, TFO_STRINGS("b", "a", "b"))));
+  TfoData *sizes = tfo_data_slices(s, TFO_OUTPUTS(tfo_f32s(s, TFO_FLOATS(1, 5))));
+  tfo_vocabulary_fit(s, "tokens", tokens, NULL, .mask_token = "");
+  tfo_normalizer_fit(s, "sizes", sizes, NULL);
+  assert_ok(tfo_checkpoint_save(s, NULL, "training/features", NULL));
+}
+
 int main(void) {
-  const struct CMUnitTest steps[] = {both_modes_test(write_positions),
-                                     graph_test(write_file_sources),
-                                     both_modes_test(write_snapshot), graph_test(write_tables)};
+  const struct CMUnitTest steps[] = {
+      both_modes_test(write_positions), graph_test(write_file_sources),
+      both_modes_test(write_snapshot),  graph_test(write_tables),
+      graph_test(write_trainer),        eager_test(write_optimizers),
+      eager_test(write_features),
+  };
   return cmocka_run_group_tests(steps, NULL, NULL);
 }
