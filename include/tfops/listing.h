@@ -1,4 +1,4 @@
-/* What a SavedModel offers, read without loading or running any of it. */
+/* What a model offers, read without loading or running any of it. */
 #ifndef TFOPS_LISTING_H
 #define TFOPS_LISTING_H
 
@@ -31,7 +31,8 @@ typedef struct TfoListedSignatures {
   size_t count;
 } TfoListedSignatures;
 
-/* A model holds one graph or several, each under its own set of tags. */
+/* A SavedModel holds one graph or several, each under its own set of tags. Any other form holds
+ * one, which seldom has tags or signatures. */
 typedef struct TfoListedGraph {
   TfoStrings tags;
   TfoListedSignatures signatures;
@@ -45,6 +46,9 @@ typedef struct TfoListing TfoListing;
 /* `path` is as for tfo_model_load. */
 TFO_API TFO_MUST_USE TfoError *tfo_listing_read(const char *path, TfoListing **listing);
 TFO_API void tfo_listing_free(TfoListing *listing);
+
+/* The absolute path of the file that was read, such as a version's saved_model.pb. */
+TFO_API const char *tfo_listing_file(const TfoListing *listing);
 
 /* A graph by its position, or NULL past the last. It belongs to the listing. */
 TFO_API const TfoListedGraph *tfo_listing_graph(const TfoListing *listing, size_t index);

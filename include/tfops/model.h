@@ -1,7 +1,7 @@
-/* SavedModels: loading one, calling its signatures, and writing one.
+/* Models: loading one, calling its signatures, and writing one as a SavedModel.
  *
- * A model is a local folder. It is a program, which can read and write files: load only what you
- * trust. Files that are cut short or damaged give TFO_DATA_LOSS, where that can be told. */
+ * A model is a program, which can read and write files: load only what you trust. Files that are
+ * cut short or damaged give TFO_DATA_LOSS, where that can be told. */
 #ifndef TFOPS_MODEL_H
 #define TFOPS_MODEL_H
 
@@ -56,7 +56,7 @@ typedef struct TfoModel TfoModel;
 
 /* Start from TFO_MODEL_DEFAULTS. */
 typedef struct TfoModelOptions {
-  int field_count TFO_INIT_(4);
+  int field_count TFO_INIT_(9);
   TfoStrings tags TFO_INIT_(); /* all of one graph's; by default the only graph, or else "serve" */
   const TfoSessionOptions *session TFO_INIT_();
 
@@ -64,21 +64,70 @@ typedef struct TfoModelOptions {
    * steps for runs on its own kernels, on the session's intra_op_threads. The first call at each
    * size makes a plan. The model can be called, but not built on or saved. */
   bool frozen TFO_INIT_();
+
+  /* With `inputs` or `outputs`, the model has one signature, whose keys are these texts. Each is a
+   * key of `signature`, or the name of any tensor: "y", "y:1", or one inside a called function,
+   * such as "dense/Relu". The other inputs are those of `signature`, and any placeholder that the
+   * outputs need. Without `outputs`, they are the signature's, or else the graph's likely ones. */
+  TfoStrings inputs TFO_INIT_();
+  TfoStrings outputs TFO_INIT_();
+  const char *signature TFO_INIT_(); /* chosen as by tfo_model_call; it gives the new one its key */
+
+  /* Restores the variables from this prefix or folder, and not from the model's own checkpoint. */
+  const char *checkpoint TFO_INIT_();
+
+  /* Puts the ops of the functions that the signatures call in the model's scope, at any depth, as
+   * "CALL/OP". tfo_scope_find and tfo_scope_next_op then reach every inner tensor. */
+  bool inline_calls TFO_INIT_();
 } TfoModelOptions;
 
-#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 4))
+#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 9))
 
-/* Loads the graph, restores its variables and fills its tables. NULL options are the defaults. If
+/* Loads the graph, restores its variables and fills its tables. `path` is local, and is one of:
+ * - a SavedModel's folder, or the saved_model.pb in it;
+ * - a GraphDef, such as a frozen one;
+ * - a .meta file, the prefix of its checkpoint, or the folder that records that checkpoint;
+ * - a folder of numbered versions, of which the highest is taken.
+ * Each file may be binary or text. A GraphDef or .meta file without signatures gets the signature
+ * "serving_default", of its likely inputs and outputs (graph.h). NULL options are the defaults. If
  * the folder is being replaced, this gives one version whole, or an error. */
 TFO_API TFO_MUST_USE TfoError *tfo_model_load(const char *path, const TfoModelOptions *options,
                                               TfoModel **model);
 
+/* A file of a model in memory, named by its path from the model's folder. */
+typedef struct TfoModelFile {
+  const char *name; /* such as "variables/variables.index" or "assets/words.txt" */
+  TfoBytes contents;
+} TfoModelFile; /* frozen */
+
+typedef struct TfoModelFiles {
+  const TfoModelFile *data;
+  size_t count;
+} TfoModelFiles;
+
+#define TFO_MODEL_FILES(...) TFO_LIST_(TfoModelFiles, TfoModelFile, __VA_ARGS__)
+#define TFO_NO_MODEL_FILES TFO_EMPTY_(TfoModelFiles, TfoModelFile)
+
+/* The same from memory, with no use of a disk. `graph` is what saved_model.pb, the GraphDef or the
+ * .meta file holds. `files` are the checkpoint's and the assets. None is needed after the call. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_load_bytes(TfoBytes graph, TfoModelFiles files,
+                                                    const TfoModelOptions *options,
+                                                    TfoModel **model);
+
+/* The version that a load of `path` would take now, or -1 if `path` is itself a model. Folders that
+ * are not named by a number, or hold no model yet, do not count. It reads no model. */
+TFO_API TFO_MUST_USE TfoError *tfo_model_latest(const char *path, int64_t *version);
+
+/* The version that was loaded, or -1 if the path was no folder of versions. */
+TFO_API int64_t tfo_model_version(const TfoModel *model);
+
 /* Frees the scope and the session too. */
 TFO_API void tfo_model_free(TfoModel *model);
 
-/* Runs a signature; NULL stands for "serving_default", or else the only one. An input that has a
- * default may be left out. `results` gets a tensor for each key of `outputs`, the caller's to free,
- * or NULLs after an error. Any number of threads may call one model at once.
+/* Runs a signature; NULL stands for "serving_default", or else the only one. An input may be left
+ * out if it has a default, or if `outputs` do not need it. `results` gets a tensor for each key of
+ * `outputs`, the caller's to free, or NULLs after an error. With no `outputs`, the whole signature
+ * runs for its effects. Any number of threads may call one model at once.
  *
  *   tfo_model_call(model, NULL, TFO_ARGUMENTS({"x", x}), TFO_STRINGS("y"), &y); */
 TFO_API TFO_MUST_USE TfoError *tfo_model_call(TfoModel *model, const char *signature,

@@ -232,7 +232,8 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
 }
 
 OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session),
-               OPTION(frozen));
+               OPTION(frozen), OPTION(inputs), OPTION(outputs), OPTION(signature),
+               OPTION(checkpoint), OPTION(inline_calls));
 
 /* Gives neither a model nor an error if the folder was replaced meanwhile. Any error may then be
  * due to the mixture. */
