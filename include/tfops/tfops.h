@@ -71,6 +71,7 @@
 #include <tfops/value.h>
 #include <tfops/var.h>
 #include <tfops/vocabulary.h>
+#include <tfops/weights.h>
 #include <tfops/xla.h>
 
 #endif
