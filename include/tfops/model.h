@@ -56,7 +56,7 @@ typedef struct TfoModel TfoModel;
 
 /* Start from TFO_MODEL_DEFAULTS. */
 typedef struct TfoModelOptions {
-  int field_count TFO_INIT_(9);
+  int field_count TFO_INIT_(10);
   TfoStrings tags TFO_INIT_(); /* all of one graph's; by default the only graph, or else "serve" */
   const TfoSessionOptions *session TFO_INIT_();
 
@@ -79,9 +79,14 @@ typedef struct TfoModelOptions {
   /* Puts the ops of the functions that the signatures call in the model's scope, at any depth, as
    * "CALL/OP". tfo_scope_find and tfo_scope_next_op then reach every inner tensor. */
   bool inline_calls TFO_INIT_();
+
+  /* Does the work of the first calls during the load. It makes the requests that are in
+   * assets.extra/tf_serving_warmup_requests, and one that fails then fails the load. Without that
+   * file it calls each signature on zeros, but only prepares those that would change the model. */
+  bool warm_up TFO_INIT_();
 } TfoModelOptions;
 
-#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 9))
+#define TFO_MODEL_DEFAULTS TFO_DEFAULTS_((.field_count = 10))
 
 /* Loads the graph, restores its variables and fills its tables. `path` is local, and is one of:
  * - a SavedModel's folder, or the saved_model.pb in it;
@@ -121,7 +126,8 @@ TFO_API TFO_MUST_USE TfoError *tfo_model_latest(const char *path, int64_t *versi
 /* The version that was loaded, or -1 if the path was no folder of versions. */
 TFO_API int64_t tfo_model_version(const TfoModel *model);
 
-/* Frees the scope and the session too. */
+/* Frees the scope and the session too. A model that a handle has shared (serving.h) is freed when
+ * the last of its users calls this. */
 TFO_API void tfo_model_free(TfoModel *model);
 
 /* Runs a signature; NULL stands for "serving_default", or else the only one. An input may be left

@@ -1,4 +1,4 @@
-/* Profiles: where the time of a session's runs goes.
+/* Profiles: where the time of a session's runs, or of a model's calls, goes.
  *
  * A profile adds up any number of runs, and depends on no scope or session. One thread at a time
  * uses it, and none builds in the graph while a run is added. The ops are those that the engine
@@ -7,7 +7,7 @@
 #define TFOPS_PROFILE_H
 
 #include <stdio.h>
-#include <tfops/session.h>
+#include <tfops/model.h>
 
 TFO_BEGIN_
 
@@ -21,6 +21,12 @@ TFO_API void tfo_profile_free(TfoProfile *profile);
 TFO_API TFO_MUST_USE TfoError *tfo_profile_run(TfoProfile *profile, TfoSession *session,
                                                TfoFeeds feeds, TfoOutputs fetches, TfoOps targets,
                                                TfoTensor **results);
+
+/* The same for tfo_model_call. Each step of a frozen model counts as an op, whose type is its kind,
+ * such as "dense". */
+TFO_API TFO_MUST_USE TfoError *tfo_profile_call(TfoProfile *profile, TfoModel *model,
+                                                const char *signature, TfoArguments inputs,
+                                                TfoStrings outputs, TfoTensor **results);
 
 /* Adds a run of the scope's graph from what TfoRunOptions.trace and .metadata gave. */
 TFO_API TFO_MUST_USE TfoError *tfo_profile_add(TfoProfile *profile, const TfoScope *scope,

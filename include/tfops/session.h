@@ -20,7 +20,7 @@ typedef struct TfoSession TfoSession;
 
 /* Start from TFO_SESSION_DEFAULTS. A field that is set overrides `config`. */
 typedef struct TfoSessionOptions {
-  int field_count TFO_INIT_(9);
+  int field_count TFO_INIT_(11);
   int inter_op_threads TFO_INIT_();   /* ops that run at once; 0 is one for each core */
   int intra_op_threads TFO_INIT_();   /* threads within an op; 0 is one for each core */
   int64_t timeout_ms TFO_INIT_();     /* the deadline of each run; 0 is none, but see above */
@@ -29,9 +29,13 @@ typedef struct TfoSessionOptions {
   bool gpu_memory_growth TFO_INIT_(); /* take GPU memory as it is needed */
   const char *target TFO_INIT_();     /* "grpc://host:port"; NULL is this process */
   TfoBytes config TFO_INIT_();        /* a serialized ConfigProto, for everything else */
+
+  /* The engine sets a GPU up once for the process, so give every session the same two values. */
+  double gpu_memory_fraction TFO_INIT_(); /* the most of each GPU's memory, up to 1; 0 is no cap */
+  const char *visible_gpus TFO_INIT_();   /* "2,0" makes those GPU:0 and GPU:1; "" none, NULL all */
 } TfoSessionOptions;
 
-#define TFO_SESSION_DEFAULTS TFO_DEFAULTS_((.field_count = 9))
+#define TFO_SESSION_DEFAULTS TFO_DEFAULTS_((.field_count = 11))
 
 /* Reports the scope's error, if it has one. NULL options are the defaults. */
 TFO_API TFO_MUST_USE TfoError *tfo_session_new(TfoScope *scope, const TfoSessionOptions *options,

@@ -46,7 +46,8 @@ static TfoError *check_raw_config(TfoBytes raw) {
   return error;
 }
 
-OPTIONS_READER(read_options, TfoSessionOptions, TFO_SESSION_DEFAULTS, 9, OPTION(config));
+OPTIONS_READER(read_options, TfoSessionOptions, TFO_SESSION_DEFAULTS, 9, OPTION(config),
+               OPTION(gpu_memory_fraction), OPTION(visible_gpus));
 
 TfoError *config_check(const TfoSessionOptions *options) {
   TRY(check_threads("inter_op_threads", options->inter_op_threads, 0));

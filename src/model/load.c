@@ -233,7 +233,7 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
 
 OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session),
                OPTION(frozen), OPTION(inputs), OPTION(outputs), OPTION(signature),
-               OPTION(checkpoint), OPTION(inline_calls));
+               OPTION(checkpoint), OPTION(inline_calls), OPTION(warm_up));
 
 /* Gives neither a model nor an error if the folder was replaced meanwhile. Any error may then be
  * due to the mixture. */
@@ -266,7 +266,7 @@ TfoError *tfo_model_load(const char *path, const TfoModelOptions *given, TfoMode
 }
 
 void tfo_model_free(TfoModel *model) {
-  if (!model) return;
+  if (!model || model->other_users-- > 0) return;
   model_free_calls(model);
   frozen_free(model->frozen);
   freezer_free(model->freezer);

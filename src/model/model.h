@@ -45,6 +45,8 @@ struct TfoModel {
 
   Freezer *freezer; /* NULL until something is frozen */
   Frozen *frozen;   /* NULL unless it was loaded so */
+
+  _Atomic long other_users; /* how many calls of tfo_model_free come before the last */
 };
 
 /* The model that was loaded into a scope's root, or NULL. */
@@ -70,6 +72,9 @@ TFO_MUST_USE TfoError *model_freeze(TfoModel *model, TfoPorts inputs, TfoPorts o
                                     FlatGraph **frozen);
 
 void model_free_calls(TfoModel *model);
+
+/* TfoModelOptions.warm_up, for a model that is otherwise loaded. */
+TFO_MUST_USE TfoError *model_warm_up(TfoModel *model);
 
 /* The outputs of some ports, in the arena. .data is NULL when memory runs out. */
 TfoOutputs ports_outputs(Arena *arena, TfoPorts ports);
