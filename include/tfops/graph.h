@@ -21,6 +21,35 @@ TFO_API TFO_MUST_USE TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes gr
 TFO_API TfoOutputs tfo_graph_likely_inputs(TfoScope *scope);
 TFO_API TfoOutputs tfo_graph_likely_outputs(TfoScope *scope);
 
+/* What an import reads in the place of one of its own values, which is named "x" or "x:1". With the
+ * name "^x", what waited for the op x waits for the op of `output` instead. */
+typedef struct TfoMapping {
+  const char *name;
+  TfoOutput output;
+} TfoMapping; /* frozen */
+
+typedef struct TfoMappings {
+  const TfoMapping *data;
+  size_t count;
+} TfoMappings;
+
+#define TFO_MAPPINGS(...) TFO_LIST_(TfoMappings, TfoMapping, __VA_ARGS__)
+#define TFO_NO_MAPPINGS TFO_EMPTY_(TfoMappings, TfoMapping)
+
+/* Loads a graph onto values of the scope's. A name that it lacks is an error, and so is a value
+ * whose dtype or shape does not fit. `results` gets what each of `outputs` names, as by
+ * tfo_scope_find, or what that is mapped to; after an error, failed values.
+ *
+ *   tfo_graph_import(tfo_scope_sub(s, "net"), bytes, TFO_MAPPINGS({"x", x}), TFO_STRINGS("y"), &y);
+ */
+TFO_API TFO_MUST_USE TfoError *tfo_graph_import(TfoScope *scope, TfoBytes graph_def,
+                                                TfoMappings inputs, TfoStrings outputs,
+                                                TfoOutput *results);
+
+/* The functions that were defined in the scope's graph or loaded into it, sorted by name. The list
+ * belongs to the scope. */
+TFO_API TfoFunctions tfo_graph_functions(TfoScope *scope);
+
 /* Replaces the file whole, or leaves it as it was. */
 TFO_API TFO_MUST_USE TfoError *tfo_graph_save(const TfoScope *scope, const char *path);
 

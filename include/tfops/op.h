@@ -23,6 +23,10 @@ TFO_API TfoOutputs tfo_op_inputs(const TfoOp *op);
 TFO_API TfoOutputs tfo_op_outputs(const TfoOp *op);
 TFO_API TfoOps tfo_op_control_inputs(const TfoOp *op);
 
+/* Returns how many ops have this one as a control input, and stores the first `capacity` of them in
+ * the order they were built. An eager op has none. Not to be called while another thread builds. */
+TFO_API size_t tfo_op_control_outputs(const TfoOp *op, TfoOp **outputs, size_t capacity);
+
 /* The attr's value, set or default. The kind is TFO_ATTR_NONE if the op has no such attr. */
 TFO_API TfoAttr tfo_op_attr(const TfoOp *op, const char *name);
 

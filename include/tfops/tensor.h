@@ -54,6 +54,16 @@ TFO_API const void *tfo_tensor_data(const TfoTensor *tensor);
  * memory runs out. */
 TFO_API void *tfo_tensor_mutable_data(TfoTensor *tensor);
 
+/* The position of the element at an index for each axis, such as TFO_INTS(row, column), for the
+ * calls that take one; a negative index counts from the end. SIZE_MAX if there is no such element.
+ */
+TFO_API size_t tfo_tensor_index(const TfoTensor *tensor, TfoInts indices);
+
+/* That element within tfo_tensor_data, or within tfo_tensor_mutable_data. NULL where those are, and
+ * if there is no such element. */
+TFO_API const void *tfo_tensor_element(const TfoTensor *tensor, TfoInts indices);
+TFO_API void *tfo_tensor_mutable_element(TfoTensor *tensor, TfoInts indices);
+
 /* One element of a string tensor, not NUL-terminated; {NULL, 0} for another dtype or a bad index.
  * It lasts until the tensor is written to or freed. */
 TFO_API TfoBytes tfo_tensor_string(const TfoTensor *tensor, size_t index);

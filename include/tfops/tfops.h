@@ -39,6 +39,7 @@
 #include <tfops/loss.h>
 #include <tfops/metric.h>
 #include <tfops/model.h>
+#include <tfops/model_functions.h>
 #include <tfops/nn.h>
 #include <tfops/nn_activation.h>
 #include <tfops/nn_attention.h>
@@ -56,6 +57,7 @@
 #include <tfops/ragged.h>
 #include <tfops/random.h>
 #include <tfops/record.h>
+#include <tfops/registry.h>
 #include <tfops/replicas.h>
 #include <tfops/schedule.h>
 #include <tfops/scope.h>

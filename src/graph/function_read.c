@@ -43,3 +43,7 @@ TfoShapes tfo_function_result_shapes(const TfoFunction *function) {
 TfoFunction *function_parent(const TfoFunction *function) {
   return function->body.parent ? function->body.parent->function : NULL;
 }
+
+TfoDTypes tfo_function_parameter_dtypes(const TfoFunction *function) {
+  return function ? function->parameter_dtypes : failed_dtypes();
+}

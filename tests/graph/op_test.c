@@ -1,4 +1,5 @@
 #include <stdlib.h>
+#include <string.h>
 
 #include "support/support.h"
 
@@ -95,12 +96,77 @@ static void constants_are_evaluated_without_a_session(void **state) {
   assert_null(value);
 }
 
+static void control_outputs_are_the_ops_that_wait(void **state) {
+  TfoScope *s = *state;
+  TfoOp *many[300], *found[3] = {NULL};
+  for (size_t i = 0; i < 300; i++) many[i] = tfo_no_op(s);
+  TfoOp *first = tfo_no_op(s, .control_inputs = TFO_OPS(many[7]));
+  TfoOp *second = tfo_no_op(s, .control_inputs = ((TfoOps){many, 300}));
+  TfoOp *third = tfo_no_op(s, .name = "a/controls", .control_inputs = TFO_OPS(many[7], first));
+  tfo_no_op(s, .control_inputs = TFO_OPS(third));
+  assert_int_equal(tfo_op_control_outputs(many[7], found, 2), 3);
+  assert_true(found[0] == first && found[1] == second && !found[2]);
+  assert_int_equal(tfo_op_control_outputs(many[299], found, 3), 1);
+  assert_ptr_equal(found[0], second);
+  assert_int_equal(tfo_op_control_outputs(first, NULL, 9), 1);
+  assert_int_equal(tfo_op_control_outputs(second, found, 3), 0);
+  assert_int_equal(tfo_op_control_outputs(NULL, found, 3), 0);
+}
+
+static bool has_cpu_kernel(const TfoRegisteredOp *op, TfoDType dtype) {
+  for (size_t i = 0; i < op->kernels.count; i++) {
+    const TfoRegisteredKernel *kernel = &op->kernels.data[i];
+    if (strcmp(kernel->device, "CPU") == 0 && kernel->constraints.count == 1 &&
+        strcmp(kernel->constraints.data[0].name, "T") == 0 &&
+        kernel->constraints.data[0].dtypes.data[0] == dtype)
+      return true;
+  }
+  return false;
+}
+
+static void the_registry_gives_definitions_and_kernels(void **state) {
+  (void)state;
+  assert_memory_equal(tfo_engine_version(), "2.", 2);
+  TfoRegistry *registry;
+  assert_ok(tfo_registry_read(&registry));
+  const TfoRegisteredOp *concat = tfo_registry_find(registry, "ConcatV2");
+  TfoRegisteredArg values = concat->inputs.data[0];
+  assert_string_equal(values.name, "values");
+  assert_string_equal(values.type_attr, "T");
+  assert_string_equal(values.count_attr, "N");
+  assert_true(values.is_list && !values.is_ref && !concat->inputs.data[1].is_list);
+  TfoRegisteredAttr count = concat->attrs.data[0], index_type = concat->attrs.data[2];
+  assert_true(count.kind == TFO_ATTR_INT && count.minimum == 2 && !count.fallback.kind);
+  assert_true(index_type.fallback.dtype == TFO_INT32 && index_type.allowed.dtypes.count == 2);
+  assert_true(index_type.minimum == INT64_MIN && !concat->is_stateful && !concat->deprecation);
+  assert_memory_equal(concat->op_def.data, "\n\bConcatV2", 10);
+  assert_true(has_cpu_kernel(tfo_registry_find(registry, "Sin"), TFO_FLOAT));
+  assert_false(has_cpu_kernel(tfo_registry_find(registry, "Sin"), TFO_INT32));
+  assert_true(tfo_registry_find(registry, "Assign")->inputs.data[0].is_ref);
+  assert_true(tfo_registry_find(registry, "RandomUniform")->is_stateful);
+  assert_non_null(strstr(tfo_registry_find(registry, "TopK")->deprecation, "TopKV2"));
+
+  size_t total = 1;
+  for (const TfoRegisteredOp *op; (op = tfo_registry_op(registry, total)); total++)
+    assert_true(strcmp(tfo_registry_op(registry, total - 1)->type, op->type) < 0);
+  assert_true(total > 1400);
+  assert_null(tfo_registry_find(registry, "NoSuchOp"));
+  assert_null(tfo_registry_find(registry, NULL));
+  assert_null(tfo_registry_find(NULL, "Sin"));
+  assert_null(tfo_registry_op(NULL, 0));
+  assert_fails(tfo_registry_read(NULL), TFO_INVALID_ARGUMENT, "NULL");
+  tfo_registry_free(registry);
+  tfo_registry_free(NULL);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(an_op_prints_as_one_line),
       both_modes_test(attrs_of_every_kind_read_back),
       both_modes_test(a_graph_is_walked_both_ways),
       graph_test(constants_are_evaluated_without_a_session),
+      graph_test(control_outputs_are_the_ops_that_wait),
+      cmocka_unit_test(the_registry_gives_definitions_and_kernels),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -177,6 +177,38 @@ static void a_size_of_zero_does_not_excuse_an_overflow(void **state) {
   tfo_tensor_free(tensor);
 }
 
+static void an_element_is_found_by_its_indices(void **state) {
+  (void)state;
+  TfoTensor *numbers, *copy, *words, *scalar, *empty;
+  assert_ok(tfo_tensor_new(TFO_INT32, TFO_SHAPE(2, 3), (int32_t[]){0, 1, 2, 3, 4, 5}, &numbers));
+  assert_ok(tfo_tensor_copy(numbers, &copy));
+  assert_int_equal(tfo_tensor_index(numbers, TFO_INTS(1, 0)), 3);
+  assert_int_equal(*(const int32_t *)tfo_tensor_element(numbers, TFO_INTS(-2, -1)), 2);
+  *(int32_t *)tfo_tensor_mutable_element(numbers, TFO_INTS(1, 1)) = 9;
+  const TfoInts bad[] = {TFO_INTS(2, 0),    TFO_INTS(0, 3),         TFO_INTS(0, -4), TFO_INTS(0),
+                         TFO_INTS(0, 0, 0), TFO_INTS(INT64_MIN, 0), TFO_NO_INTS,     {NULL, 2}};
+  for (size_t i = 0; i < sizeof bad / sizeof *bad; i++) {
+    assert_true(tfo_tensor_index(numbers, bad[i]) == SIZE_MAX);
+    assert_null(tfo_tensor_element(numbers, bad[i]));
+    assert_null(tfo_tensor_mutable_element(numbers, bad[i]));
+  }
+  assert_tensor(numbers, "int32[2,3] [[0, 1, 2], [3, 9, 5]]");
+  assert_tensor(copy, "int32[2,3] [[0, 1, 2], [3, 4, 5]]");
+
+  assert_ok(tfo_tensor_new(TFO_STRING, TFO_SHAPE(2, 1), (const char *[]){"a", "b"}, &words));
+  assert_memory_equal(tfo_tensor_string(words, tfo_tensor_index(words, TFO_INTS(1, 0))).data, "b",
+                      1);
+  assert_null(tfo_tensor_element(words, TFO_INTS(1, 0)));
+  assert_ok(tfo_tensor_zeros(TFO_HALF, TFO_SCALAR, &scalar));
+  assert_ptr_equal(tfo_tensor_element(scalar, TFO_NO_INTS), tfo_tensor_data(scalar));
+  assert_ok(tfo_tensor_zeros(TFO_FLOAT, TFO_SHAPE(2, 0), &empty));
+  assert_null(tfo_tensor_element(empty, TFO_INTS(0, 0)));
+  assert_null(tfo_tensor_mutable_element(NULL, TFO_NO_INTS));
+  tfo_tensor_free(words);
+  tfo_tensor_free(scalar);
+  tfo_tensor_free(empty);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(every_dtype_prints_its_values),
@@ -187,6 +219,7 @@ int main(void) {
       cmocka_unit_test(a_copy_shares_memory_until_it_is_written),
       cmocka_unit_test(wrapped_memory_is_not_copied),
       cmocka_unit_test(a_size_of_zero_does_not_excuse_an_overflow),
+      cmocka_unit_test(an_element_is_found_by_its_indices),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
