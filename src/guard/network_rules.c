@@ -17,7 +17,7 @@
 #define FITS(i, pads) \
   BELOW(MINUS(TIMES(MINUS(SIZE(filter, i), N(1)), AT(PLACES(VALUES(dilations)), i)), pads), AT(PLACES(SHAPE(input)), i))
 #define HOLDS_A_WINDOW(fits) \
-  RULE(SHAPE(input), EITHER(EITHER(NOT(REACHES_ONEDNN), STARTS(padding, "SAME")), EITHER(fits, IS_EMPTY(input))), \
+  RULE(SHAPE(input), EITHER(EITHER(EITHER(NOT(REACHES_ONEDNN), STARTS(padding, "SAME")), IS_EMPTY(input)), fits), \
        "with oneDNN it must be at least as large as the window")
 
 /* The forward op's static shape is one short of the sequence that it gives. */
@@ -36,9 +36,9 @@ const RuleRow network_rule_rows[] = {
     ROW("Conv2D|DepthwiseConv2dNative", IS_AT_LEAST(explicit_paddings, 0),
         RULE(ITEMS(explicit_paddings), EITHER(EQUAL(ITEMS(explicit_paddings), N(0)), EQUAL(ITEMS(explicit_paddings), N(8))),
              "must have 8, or none")),
-    ROW("Conv2D|DepthwiseConv2dNative", HOLDS_A_WINDOW(BOTH(FITS(0, PADS(0)), FITS(1, PADS(1))))),
+    ROW("Conv2D|DepthwiseConv2dNative", HOLDS_A_WINDOW(FITS(0, PADS(0))), HOLDS_A_WINDOW(FITS(1, PADS(1)))),
     ROW("Conv3D", HAS_RANK_FROM(input, 5), HAS_WINDOWS(dilations, 5),
-        HOLDS_A_WINDOW(BOTH(FITS(0, N(0)), BOTH(FITS(1, N(0)), FITS(2, N(0)))))),
+        HOLDS_A_WINDOW(FITS(0, N(0))), HOLDS_A_WINDOW(FITS(1, N(0))), HOLDS_A_WINDOW(FITS(2, N(0)))),
     ROW("Conv", IS_AT_LEAST(strides, 1), IS_AT_LEAST(dilations, 1),
         RULE(SHAPE(filter), EQUAL(PLUS(RANK(filter), VALUE(batch_dims)), PLUS(RANK(input), N(1))),
              "must have one axis more than an example of 'input'")),
