@@ -9,6 +9,7 @@
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "graph/walk.h"
+#include "snapshot/table_digest.h"
 #include "tensor/tensor.h"
 
 typedef struct Search {
@@ -63,7 +64,7 @@ static bool is_unordered(const TfoOp *op) {
 
 static void note_table(Search *search, TfoOutput handle) {
   TfoOutput origin = function_origin(handle);
-  if (!strstr(tfo_op_type(origin.op), "HashTable")) return;
+  if (!op_makes_table(origin.op)) return;
   /* A callback's own handle reaches the table by its name. */
   bool is_named = tfo_op_attr(origin.op, "shared_name").bytes.size && !op_input_count(origin.op);
   if (is_named || !output_fault(search->scope, origin))

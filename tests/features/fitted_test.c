@@ -351,6 +351,33 @@ static void a_snapshot_notices_another_vocabulary(void **state) {
   assert_false(snapshot_of_id(TFO_STRINGS("b", "a"), "int64[1] [2]"));
 }
 
+static void map_rows(TfoScope *s, TfoOutputs element, void *table) {
+  tfo_function_return(s, TFO_OUTPUTS(tfo_table_lookup(s, table, element.data[0])));
+}
+
+/* The same for a snapshot with a name, of a table's rows for "a" and for an absent key. */
+static bool named_snapshot_of_rows(bool is_eager, float row, float absent, const char *expected) {
+  TfoScope *s = is_eager ? tfo_eager_new(NULL) : tfo_scope_new();
+  TfoTable *table = tfo_table_new(s, "t", WORDS("a"), NUMBERS(row), tfo_f32(s, absent));
+  TfoData *rows = tfo_data_map(s, slices_of(s, WORDS("a", "b")), map_rows, table);
+  TfoData *kept =
+      tfo_data_snapshot(s, rows, scratch_path("rows%d", is_eager), .snapshot_name = "n");
+  TfoSession *session = session_for(s);
+  assert_tensor(first_of(s, session, tfo_data_batch(s, kept, 3)), expected);
+  bool was_read = tfo_data_snapshot_count(kept, TFO_SNAPSHOT_READ) > 0;
+  tfo_session_free(session);
+  tfo_scope_free(s);
+  return was_read;
+}
+
+static void a_named_snapshot_notices_other_values_in_a_table(void **state) {
+  bool is_eager = tfo_eager_is_on(*state);
+  assert_false(named_snapshot_of_rows(is_eager, 1, 0, "float[2] [1, 0]"));
+  assert_true(named_snapshot_of_rows(is_eager, 1, 0, "float[2] [1, 0]"));
+  assert_false(named_snapshot_of_rows(is_eager, 2, 0, "float[2] [2, 0]"));
+  assert_false(named_snapshot_of_rows(is_eager, 2, 5, "float[2] [2, 5]"));
+}
+
 static void a_fit_takes_feeds_and_a_session(void **state) {
   TfoScope *s = *state;
   TfoOutput fed = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1));
@@ -443,6 +470,7 @@ int main(void) {
       eager_test(a_checkpoint_with_other_ids_is_refused),
       graph_test(an_exported_model_holds_what_was_fitted),
       cmocka_unit_test(a_snapshot_notices_another_vocabulary),
+      both_modes_test(a_named_snapshot_notices_other_values_in_a_table),
       graph_test(a_fit_takes_feeds_and_a_session),
       graph_test(a_lookup_or_an_export_before_initialising_is_an_error),
       both_modes_test(bad_contents_are_refused_by_name),

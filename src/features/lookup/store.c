@@ -3,6 +3,7 @@
 #include <tfops/eager.h>
 
 #include "features/operand.h"
+#include "snapshot/table_digest.h"
 #include "tensor/tensor.h"
 #include "train/train.h"
 
@@ -107,8 +108,7 @@ static bool build_store(TfoScope *home, Store *store, const TfoSpec *specs) {
   for (int i = 0; i < STORE_PARTS; i++) {
     keys[i] = part_key(home, store->key, store->kind->part_names[i]);
     store->dtypes[i] = specs[i].dtype;
-    store->variables[i] =
-        tfo_var_handle_op(home, specs[i].dtype, specs[i].shape, .shared_name = keys[i]);
+    store->variables[i] = table_variable(home, specs[i], keys[i]);
   }
   store->index = tfo_mutable_hash_table_v2(home, specs[0].dtype, TFO_INT64,
                                            .shared_name = part_key(home, keys[0], "index"));
