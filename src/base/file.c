@@ -73,10 +73,14 @@ bool file_is_at(int file, const char *path) {
          held.st_ino == named.st_ino;
 }
 
-TfoError *file_replace(const char *path, TfoBytes contents) {
+static TfoError *check_replaceable(const char *path) {
   TRY(path_check(path));
-  if (atomic_file_is_blocked(path))
-    return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
+  if (!atomic_file_is_blocked(path)) return NULL;
+  return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
+}
+
+TfoError *file_replace(const char *path, TfoBytes contents) {
+  TRY(check_replaceable(path));
   if (atomic_file_write(path, contents.data, contents.size)) return NULL;
   return error_from_errno("cannot write %s", path);
 }
@@ -176,6 +180,23 @@ TfoError *folder_swap(const char *draft, const char *path) {
   return failed ? error_from_errno("cannot move it into place at %s", path) : NULL;
 }
 
+static TfoError *copy_contents(int source, const char *from, const char *to) {
+  TRY(check_replaceable(to));
+  AtomicFile copy = {0};
+  if (!atomic_file_open(&copy, to)) return error_from_errno("cannot write %s", to);
+  char block[1 << 16];
+  TfoError *error = NULL;
+  for (ssize_t got; !error && (got = TEMP_FAILURE_RETRY(read(source, block, sizeof block)));) {
+    if (got < 0)
+      error = error_from_errno("cannot read %s", from);
+    else if (fwrite(block, 1, (size_t)got, copy.stream) != (size_t)got)
+      error = error_from_errno("cannot write %s", to);
+  }
+  if (!error && !atomic_file_commit(&copy)) error = error_from_errno("cannot write %s", to);
+  atomic_file_discard(&copy);
+  return error;
+}
+
 /* A cycle of links ends when the system refuses the path. */
 TfoError *path_copy(const char *from, const char *to) {
   struct stat info;
@@ -184,10 +205,12 @@ TfoError *path_copy(const char *from, const char *to) {
     TRY(folder_make(to));
     return folder_each(from, visit_pair, &(Pairing){path_copy, to});
   }
-  TfoBytes contents;
-  TRY(file_read(from, SIZE_MAX / 2, &contents));
-  TfoError *error = file_replace(to, contents);
-  tfo_bytes_free(&contents);
+  if (!S_ISREG(info.st_mode))
+    return error_new(TFO_FAILED_PRECONDITION, "%s is not a regular file", from);
+  int source = open(from, O_RDONLY | O_CLOEXEC);
+  if (source < 0) return error_from_errno("cannot open %s", from);
+  TfoError *error = copy_contents(source, from, to);
+  close(source);
   return error;
 }
 

@@ -34,3 +34,10 @@ TfoError *message_unpack_in(Arena *arena, const ProtobufCMessageDescriptor *type
   memcpy(message, &parsed, sizeof(void *));
   return supply.has_failed ? error_no_memory() : NULL;
 }
+
+TfoError *message_pack_in(Arena *arena, const ProtobufCMessage *message, TfoBytes *bytes) {
+  uint8_t *data = arena_alloc(arena, protobuf_c_message_get_packed_size(message), 1);
+  if (!data) return error_no_memory();
+  *bytes = (TfoBytes){data, protobuf_c_message_pack(message, data)};
+  return NULL;
+}

@@ -12,8 +12,17 @@
 
 static const char guard_role[] = "_tfops_whole_cache";
 
-/* From the step's last op down to its input: which input each op reads. */
-static const int way_down[] = {0, 0, 0, 0, 0, 0, 0, 1, 0, 0};
+/* From the step's last op down to its input: each op, and which of its inputs leads on. */
+static const struct {
+  const char *type;
+  int input;
+} way_down[] = {
+    {"SkipDataset", 0},      {"ScanDataset", 0},                            /* chain_unflag */
+    {"TakeWhileDataset", 0}, {"CacheDatasetV2", 0},     {"ScanDataset", 0}, /* chain_unflag */
+    {"TakeWhileDataset", 0}, {"ScanDataset", 0},                            /* the count */
+    {"ZipDataset", 1},       {"ConcatenateDataset", 0},                     /* chain_flag */
+    {"ZipDataset", 0},
+};
 
 TfoOutput cache_bare(TfoScope *s, Chain input) {
   return tfo_cache_dataset_v2(s, input.handle, tfo_str(s, ""), tfo_dummy_memory_cache(s),
@@ -21,11 +30,11 @@ TfoOutput cache_bare(TfoScope *s, Chain input) {
 }
 
 TfoOutput cache_input(const TfoOp *op) {
-  if (!op_is(op, "SkipDataset") || !op_has_role(op, guard_role)) return FAILED_OUTPUT;
+  if (!op_has_role(op, guard_role)) return FAILED_OUTPUT;
   TfoOutput input = op_output(op, 0);
   for (size_t i = 0; i < COUNT_OF(way_down); i++) {
-    if (op_input_count(input.op) <= way_down[i]) return FAILED_OUTPUT;
-    input = op_input(input.op, way_down[i]);
+    if (!op_is(input.op, way_down[i].type)) return FAILED_OUTPUT;
+    input = op_input(input.op, way_down[i].input);
   }
   return input;
 }

@@ -13,9 +13,6 @@
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 
-TfoDTypes data_dtypes(const TfoData *data) { return data->dtypes; }
-TfoShapes data_shapes(const TfoData *data) { return data->shapes; }
-
 bool data_check(TfoScope *scope, const TfoData *data, const char *step) {
   if (!scope_ok(scope)) return false;
   if (!data) return scope_invalid(scope, "%s: the dataset is NULL", step);

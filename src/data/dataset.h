@@ -7,9 +7,6 @@
 
 #include "graph/scope.h"
 
-TfoDTypes data_dtypes(const TfoData *data);
-TfoShapes data_shapes(const TfoData *data);
-
 /* Whether the scope is sound and `data` can be used in it. `step` names the caller in the error. */
 bool data_check(TfoScope *scope, const TfoData *data, const char *step);
 

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "data/error_log.h"
+#include "data/holder.h"
 #include "data/iterator.h"
-#include "data/token.h"
 #include "engine/element_retry.h"
 #include "tensor/tensor.h"
 
@@ -45,8 +45,8 @@ static TfoError *begin(const KernelCall *call) {
   Labels *labels = calloc(1, sizeof *labels);
   if (!labels) return error_no_memory();
   pthread_mutex_init(&labels->lock, NULL);
-  return token_new((TfoInts){tensor_contents(call->inputs[0]), TOKEN_NUMBERS}, labels, free_labels,
-                   &call->outputs[0]);
+  return holder_new((TfoInts){tensor_contents(call->inputs[0]), TOKEN_NUMBERS}, labels, free_labels,
+                    &call->outputs[0]);
 }
 
 /* The caller frees the text. */
@@ -85,7 +85,7 @@ static TfoError *label(const KernelCall *call) {
       continue;
     end = mempcpy(stpcpy(end, end > joined ? ", " : ""), text.data, text.size);
   }
-  Labels *labels = token_object(call->inputs[0], free_labels);
+  Labels *labels = holder_object(call->inputs[0], free_labels);
   char *text = labels ? strndup(joined, end - joined) : NULL;
   if (text) put_label(labels, tensor_int(call->inputs[1], 0), text);
   return tfo_tensor_zeros(TFO_BOOL, TFO_SCALAR, &call->outputs[0]);
@@ -115,7 +115,7 @@ static TfoError *watch(const KernelCall *call) {
   TRY(check_inputs(call));
   const TfoTensor *token = call->inputs[0];
   int64_t element = tensor_int(call->inputs[1], 0);
-  Retry retry = {judge, token_object(token, free_labels),
+  Retry retry = {judge, holder_object(token, free_labels),
                  .numbers = {[NUMBER_LOG] = tensor_int(token, NUMBER_LOG),
                              [NUMBER_MOST_IN_A_ROW] = tensor_int(token, NUMBER_MOST_IN_A_ROW),
                              [NUMBER_ELEMENT] = element}};

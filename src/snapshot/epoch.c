@@ -10,6 +10,7 @@
 #include "base/checksum.h"
 #include "base/file.h"
 #include "snapshot/manifest.h"
+#include "snapshot/metadata.h"
 #include "snapshot/report.h"
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the list, and `references` */

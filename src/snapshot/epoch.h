@@ -6,9 +6,9 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "snapshot/folder.h"
 #include "snapshot/shard_reader.h"
 #include "snapshot/verify.h"
+#include "snapshot/workshop.h"
 
 typedef enum Action { ACTION_READ, ACTION_WRITE, ACTION_PASS } Action;
 

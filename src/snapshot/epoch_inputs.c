@@ -5,7 +5,7 @@
 #include <string.h>
 #include <tfops/constant.h>
 
-#include "data/token.h"
+#include "data/holder.h"
 #include "graph/scope.h"
 #include "snapshot/filesystem.h"
 #include "snapshot/source_files.h"
@@ -63,7 +63,7 @@ static void release_epoch(void *epoch) { epoch_release(epoch); }
 TfoError *epoch_from_inputs(const KernelCall *call, Epoch **epoch) {
   filesystem_register();
   if (!(*epoch = epoch_new())) return error_no_memory();
-  TRY(token_new(TFO_INTS((*epoch)->id), *epoch, release_epoch, &call->outputs[OUT_EPOCH]));
+  TRY(holder_new(TFO_INTS((*epoch)->id), *epoch, release_epoch, &call->outputs[OUT_EPOCH]));
   TRY(read_texts(*epoch, call->inputs[IN_TEXTS]));
   TRY(read_numbers(*epoch, call->inputs[IN_NUMBERS]));
   TRY(name_folder(*epoch, call->inputs[IN_HASH]));

@@ -1,13 +1,17 @@
-/* A snapshot's folder, and how it is replaced while others use it.
- *
- * A writer locks the workshop, a hidden folder beside the snapshot's, builds a draft in there and
- * swaps it with the snapshot. A reader holds the folder open under a shared lock, which keeps a
- * replaced one from being removed. The locks are flock's, so they end with their process. */
+/* A snapshot's folder. A reader holds it open under a shared lock, which keeps one that has been
+ * replaced from being removed. The locks are flock's, so they end with their process. */
 #ifndef SNAPSHOT_FOLDER_H
 #define SNAPSHOT_FOLDER_H
 
+#include <fcntl.h>
+
 #include "snapshot/inventory.h"
 #include "snapshot/request.h"
+
+enum { OPEN_FOLDER = O_RDONLY | O_DIRECTORY | O_CLOEXEC, HOLD_ATTEMPTS = 100 };
+
+/* The sorted names in a folder under `parent`; none if it is not there. */
+TFO_MUST_USE TfoError *folder_names(Arena *arena, int parent, const char *name, Paths *names);
 
 /* Opens the folder and takes the readers' lock. */
 TFO_MUST_USE TfoError *folder_hold(const char *path, int *folder);
@@ -25,28 +29,5 @@ const char *folder_with_recipe(Arena *arena, const char *root, uint64_t recipe);
 /* TFO_ABORTED if a writer other than tfops may be at work at `path`, and
  * TFO_FAILED_PRECONDITION if anything there is no part of a snapshot. */
 TFO_MUST_USE TfoError *folder_check_replaceable(const char *path, const Request *request);
-
-typedef struct Workshop {
-  const char *path;
-  int lock; /* -1 when closed */
-  const char *draft;
-} Workshop;
-
-/* Takes the writers' lock for the folder `name` under `root`; TFO_ABORTED if it is taken. */
-TFO_MUST_USE TfoError *workshop_open(Arena *arena, const char *root, const char *name,
-                                     Workshop *workshop);
-
-/* Makes the draft, with a folder for shards, and opens it. */
-TFO_MUST_USE TfoError *workshop_draft(Arena *arena, Workshop *workshop, uint64_t id, int *folder);
-
-/* Puts the draft at `path`, in one step. */
-TFO_MUST_USE TfoError *workshop_publish(Workshop *workshop, const char *root, const char *path);
-
-/* Removes drafts and replaced snapshots that nobody reads, then the workshop if it is empty, and
- * lets the lock go. */
-void workshop_close(Workshop *workshop);
-
-/* Does so for each workshop under `root` whose writer has gone, whatever its snapshot's name. */
-void workshops_clear(const char *root);
 
 #endif

@@ -6,20 +6,15 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "snapshot.pb-c.h"
 #include "snapshot/inventory.h"
 #include "tensor/shape.h"
 
-enum { MANIFEST_VERSION = 1, SHARD_VERSION = 1, METADATA_LIMIT = 1 << 16, MICROSECONDS = 1000000 };
+enum { MANIFEST_VERSION = 1 };
 
 static const char format_name[] = "tfops-snapshot";
-
-/* In place of the engine's hash of the graph, which no reader looks at. */
-static const char our_mark[] = "tfops";
 
 static TfoError *check_manifest(json_t *manifest) {
   const char *format = NULL;
@@ -45,18 +40,17 @@ TfoError *manifest_read(int folder, json_t **manifest) {
   int descriptor = openat(folder, MANIFEST_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0)
     return errno == ENOENT ? NULL : error_from_errno("cannot open " MANIFEST_FILE);
-  FILE *file = fdopen(descriptor, "r");
-  if (!file) {
-    close(descriptor);
-    return error_no_memory();
-  }
+  TfoBytes text;
+  TfoError *error = file_read_open(descriptor, MANIFEST_FILE, MESSAGE_LIMIT, &text);
+  close(descriptor);
+  if (error) return error;
   json_error_t fault;
-  json_t *parsed = json_loadf(file, 0, &fault);
-  fclose(file);
+  json_t *parsed = json_loadb(text.data, text.size, 0, &fault);
+  tfo_bytes_free(&text);
   if (!parsed && json_error_code(&fault) == json_error_out_of_memory) return error_no_memory();
   if (!parsed)
     return error_new(TFO_DATA_LOSS, MANIFEST_FILE " is not JSON, at line %d", fault.line);
-  TfoError *error = check_manifest(parsed);
+  error = check_manifest(parsed);
   if (error)
     json_decref(parsed);
   else
@@ -191,51 +185,4 @@ TfoError *manifest_write(const char *folder, const Request *request, const Conte
   free(text);
   json_decref(manifest);
   return error;
-}
-
-static bool metadata_fits(const Pb__SnapshotMetadata *message, TfoSpecs specs) {
-  if (message->version != SHARD_VERSION || message->n_dtype != specs.count) return false;
-  for (size_t i = 0; i < specs.count; i++)
-    if (message->dtype[i] != (int32_t)specs.data[i].dtype) return false;
-  return true;
-}
-
-TfoError *metadata_read(int folder, const Request *request, Metadata *metadata) {
-  int file = openat(folder, METADATA_FILE, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0 && errno == ENOENT) return error_new(TFO_DATA_LOSS, METADATA_FILE " is missing");
-  if (file < 0) return error_from_errno("cannot open " METADATA_FILE);
-  uint8_t bytes[METADATA_LIMIT];
-  errno = 0;
-  ssize_t size = read(file, bytes, sizeof bytes);
-  close(file);
-  Pb__SnapshotMetadata *message =
-      size > 0 ? pb__snapshot_metadata__unpack(NULL, size, bytes) : NULL;
-  if (!message && errno) return error_from_errno("cannot read " METADATA_FILE);
-  if (!message) return error_new(TFO_DATA_LOSS, METADATA_FILE " cannot be parsed");
-  *metadata = (Metadata){
-      .is_ours = message->graph_hash && strcmp(message->graph_hash, our_mark) == 0,
-      .is_finished = message->finalized,
-      .fits = metadata_fits(message, request->specs),
-      .created_seconds = message->creation_timestamp / MICROSECONDS,
-  };
-  pb__snapshot_metadata__free_unpacked(message, NULL);
-  return NULL;
-}
-
-TfoError *metadata_pack(Arena *arena, const Request *request, TfoBytes *bytes) {
-  Pb__SnapshotMetadata message = PB__SNAPSHOT_METADATA__INIT;
-  message.graph_hash = (char *)our_mark;
-  message.run_id = (char *)RUN_FOLDER;
-  message.has_creation_timestamp = message.has_version = message.has_finalized = true;
-  message.creation_timestamp = (int64_t)time(NULL) * MICROSECONDS;
-  message.version = SHARD_VERSION;
-  message.finalized = true;
-  message.n_dtype = request->specs.count;
-  message.dtype = arena_alloc(arena, message.n_dtype, sizeof *message.dtype);
-  if (!message.dtype) return error_no_memory();
-  for (size_t i = 0; i < message.n_dtype; i++) message.dtype[i] = request->specs.data[i].dtype;
-  uint8_t *data = arena_alloc(arena, pb__snapshot_metadata__get_packed_size(&message), 1);
-  if (!data) return error_no_memory();
-  *bytes = (TfoBytes){data, pb__snapshot_metadata__pack(&message, data)};
-  return NULL;
 }

@@ -1,5 +1,5 @@
-/* The two small files that describe a snapshot: our manifest and the engine's metadata. Errors name
- * files relative to the snapshot's folder. docs/snapshots.md has the formats. */
+/* Our own description of a snapshot, and the names of its files. Errors name files relative to the
+ * snapshot's folder. docs/snapshots.md has the formats. */
 #ifndef SNAPSHOT_MANIFEST_H
 #define SNAPSHOT_MANIFEST_H
 
@@ -41,17 +41,5 @@ typedef struct Contents {
 
 TFO_MUST_USE TfoError *manifest_write(const char *folder, const Request *request,
                                       const Contents *contents);
-
-typedef struct Metadata {
-  bool is_ours; /* so it must have a manifest */
-  bool is_finished;
-  bool fits; /* the request's dtypes, in the one version of the format */
-  int64_t created_seconds;
-} Metadata;
-
-TFO_MUST_USE TfoError *metadata_read(int folder, const Request *request, Metadata *metadata);
-
-/* The metadata of a finished snapshot of ours, in the arena. */
-TFO_MUST_USE TfoError *metadata_pack(Arena *arena, const Request *request, TfoBytes *bytes);
 
 #endif

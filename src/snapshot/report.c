@@ -2,11 +2,11 @@
 
 #include <pthread.h>
 
+#include "base/numbered.h"
 #include "graph/scope.h"
 
 typedef struct Report {
-  struct Report *next;
-  int64_t number;
+  Numbered listed;
   const TfoData *data;
   int64_t counts[TFO_SNAPSHOT_DROPPED + 1];
   TfoError *miss;
@@ -14,37 +14,34 @@ typedef struct Report {
 } Report;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static Report *reports; /* by number */
+static Numbered *reports;
 
 static void withdraw(void *object) {
-  Report *report = object, **link = &reports;
+  Report *report = object;
   pthread_mutex_lock(&lock);
-  while (*link != report) link = &(*link)->next;
-  *link = report->next;
+  numbered_remove(&reports, &report->listed);
   pthread_mutex_unlock(&lock);
   tfo_error_free(report->miss);
   json_decref(report->files);
 }
 
-/* The number is part of the graph, and so of the hash of any later snapshot in the pipeline. The
- * lowest free one is the same in each run of a program. */
+/* The number is part of the graph, and so of the hash of any later snapshot in the pipeline. */
 int64_t report_new(TfoScope *scope) {
-  Report *report = scope_alloc(scope, 1, sizeof *report), **link = &reports;
+  Report *report = scope_alloc(scope, 1, sizeof *report);
   if (!report) return -1;
   pthread_mutex_lock(&lock);
-  for (; *link && (*link)->number == report->number; link = &(*link)->next) report->number++;
-  report->next = *link;
-  *link = report;
+  numbered_add(&reports, &report->listed);
   pthread_mutex_unlock(&lock);
-  return scope_defer(scope, withdraw, report) ? report->number : -1;
+  return scope_defer(scope, withdraw, report) ? report->listed.number : -1;
 }
 
 /* By either key. Takes the lock, which the caller lets go. */
 static Report *lock_report(int64_t number, const TfoData *data) {
   pthread_mutex_lock(&lock);
-  Report *report = reports;
-  while (report && (data ? report->data != data : report->number != number)) report = report->next;
-  return report;
+  if (!data) return numbered_find(reports, number);
+  Numbered *item = reports;
+  while (item && ((Report *)item)->data != data) item = item->next;
+  return (Report *)item;
 }
 
 void report_attach(int64_t number, const TfoData *data) {

@@ -7,6 +7,7 @@
 
 #include "snapshot/folder.h"
 #include "snapshot/manifest.h"
+#include "snapshot/metadata.h"
 #include "snapshot/shard_reader.h"
 
 static TfoError *damaged(TfoError *error) {

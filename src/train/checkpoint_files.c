@@ -1,6 +1,6 @@
 #include "train/checkpoint_files.h"
+#include "base/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -27,19 +27,24 @@ TfoError *place_of(const char *prefix, Place *place) {
   return NULL;
 }
 
+typedef struct Removal {
+  const Place *place;
+  const char *spared;
+} Removal;
+
+static TfoError *remove_if_data(const char *folder, const char *name, void *user) {
+  const Removal *removal = user;
+  const char *base = removal->place->base.text;
+  if (strncmp(name, base, strlen(base)) != 0) return NULL;
+  const char *ending = name + strlen(base);
+  if (fnmatch(".data-" SHARD_DIGITS "-of-" SHARD_DIGITS, ending, 0) != 0) return NULL;
+  if (removal->spared && strcmp(ending, removal->spared) == 0) return NULL;
+  Path path;
+  TRY(path_join(folder, name, &path));
+  if (unlink(path.text) == 0 || errno == ENOENT) return NULL;
+  return error_from_errno("cannot remove '%s%s'", removal->place->prefix.text, ending);
+}
+
 TfoError *data_files_remove(const Place *place, const char *spared) {
-  DIR *folder = opendir(place->folder.text);
-  if (!folder) return error_from_errno("cannot list '%s'", place->folder.text);
-  size_t length = strlen(place->base.text);
-  TfoError *error = NULL;
-  for (const struct dirent *entry; !error && (entry = readdir(folder));) {
-    if (strncmp(entry->d_name, place->base.text, length) != 0) continue;
-    const char *ending = entry->d_name + length;
-    if (fnmatch(".data-" SHARD_DIGITS "-of-" SHARD_DIGITS, ending, 0) != 0) continue;
-    if (spared && strcmp(ending, spared) == 0) continue;
-    if (unlinkat(dirfd(folder), entry->d_name, 0) != 0 && errno != ENOENT)
-      error = error_from_errno("cannot remove '%s%s'", place->prefix.text, ending);
-  }
-  closedir(folder);
-  return error;
+  return folder_each(place->folder.text, remove_if_data, &(Removal){place, spared});
 }

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <tfops/constant.h>
 
+#include "data/holder.h"
 #include "data/read/block_reader.h"
 #include "data/released/position.h"
-#include "data/token.h"
 #include "graph/scope.h"
 #include "tensor/tensor.h"
 
@@ -121,7 +121,7 @@ static TfoError *give_status(const Block *block, TfoTensor **outputs) {
 }
 
 static TfoError *read_block(const KernelCall *call) {
-  BlockReader *reader = token_take(call->inputs[IN_CURSOR], block_reader_free);
+  BlockReader *reader = holder_take(call->inputs[IN_CURSOR], block_reader_free);
   if (!reader) TRY(new_reader(call, &reader));
   Block block;
   TfoError *error =
@@ -129,8 +129,8 @@ static TfoError *read_block(const KernelCall *call) {
   if (!error) error = give_status(&block, call->outputs);
   tfo_error_free(block.fault);
   if (!error)
-    return token_new(AS_NUMBERS(block.after), reader, block_reader_free,
-                     &call->outputs[OUT_CURSOR]);
+    return holder_new(AS_NUMBERS(block.after), reader, block_reader_free,
+                      &call->outputs[OUT_CURSOR]);
   block_reader_free(reader);
   return error;
 }

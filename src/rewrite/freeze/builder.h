@@ -10,15 +10,15 @@
 /* What flat_free frees. */
 typedef struct OwnedGraph {
   FlatGraph graph;
-  Arena arena;   /* of its nodes and bodies */
-  Folder folder; /* of a specialized graph; a frozen one uses its freezer's */
+  Arena arena;     /* of its nodes and bodies */
+  FoldCache folds; /* of a specialized graph; a frozen one uses its freezer's */
 } OwnedGraph;
 
-/* Start from {graph, arena, folder}, and end with builder_end. */
+/* Start from {graph, arena, folds}, and end with builder_end. */
 typedef struct Builder {
   FlatGraph *graph;
   Arena *arena;
-  Folder *folder;
+  FoldCache *folds;
   VECTOR(FlatNode *) nodes;
   Map constants; /* by tensor */
 } Builder;

@@ -80,7 +80,7 @@ TfoError *flat_mark_batch(FlatGraph *const *copies, size_t count) {
 void flat_free(FlatGraph *graph) {
   OwnedGraph *owned = (OwnedGraph *)graph;
   if (!owned) return;
-  folder_free(&owned->folder);
+  fold_cache_free(&owned->folds);
   arena_free(&owned->arena);
   free(owned);
 }

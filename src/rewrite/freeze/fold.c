@@ -27,22 +27,22 @@ typedef struct Answer {
 
 typedef enum Question { ASK_SHAPES, ASK_SHAPES_WITH_ALL, ASK_VALUES } Question;
 
-void folder_rest(Folder *folder) {
-  tfo_scope_free(folder->scratch);
-  folder->scratch = NULL;
-  map_free(&folder->placeholders);
+void fold_cache_rest(FoldCache *folds) {
+  tfo_scope_free(folds->scratch);
+  folds->scratch = NULL;
+  map_free(&folds->placeholders);
 }
 
-void folder_free(Folder *folder) {
-  folder_rest(folder);
-  map_free(&folder->kinds);
-  map_free(&folder->answers);
-  vector_free(&folder->key);
-  arena_free(&folder->arena);
+void fold_cache_free(FoldCache *folds) {
+  fold_cache_rest(folds);
+  map_free(&folds->kinds);
+  map_free(&folds->answers);
+  vector_free(&folds->key);
+  arena_free(&folds->arena);
 }
 
-TfoError *folder_keep(Folder *folder, TfoTensor *tensor) {
-  return arena_defer(&folder->arena, tensor_release, tensor) ? NULL : error_no_memory();
+TfoError *fold_cache_keep(FoldCache *folds, TfoTensor *tensor) {
+  return arena_defer(&folds->arena, tensor_release, tensor) ? NULL : error_no_memory();
 }
 
 static bool attrs_are_equal(TfoAttrs a, TfoAttrs b) {
@@ -51,16 +51,16 @@ static bool attrs_are_equal(TfoAttrs a, TfoAttrs b) {
   return a.count == b.count;
 }
 
-/* The list of attrs is copied, since the folder may outlive the node. */
-TfoError *fold_classify(Folder *folder, FlatNode *node) {
+/* The list of attrs is copied, since the cache may outlive the node. */
+TfoError *fold_classify(FoldCache *folds, FlatNode *node) {
   if (node->kind) return NULL;
-  Kind *first = map_get(&folder->kinds, node->type);
+  Kind *first = map_get(&folds->kinds, node->type);
   Kind *kind = first;
   while (kind && !attrs_are_equal(kind->attrs, node->attrs)) kind = kind->next;
   if (!kind) {
-    kind = arena_alloc(&folder->arena, 1, sizeof *kind);
-    TfoAttr *attrs = arena_copy(&folder->arena, node->attrs.data, node->attrs.count, sizeof *attrs);
-    if (!kind || !attrs || !map_put(&folder->kinds, node->type, kind)) return error_no_memory();
+    kind = arena_alloc(&folds->arena, 1, sizeof *kind);
+    TfoAttr *attrs = arena_copy(&folds->arena, node->attrs.data, node->attrs.count, sizeof *attrs);
+    if (!kind || !attrs || !map_put(&folds->kinds, node->type, kind)) return error_no_memory();
     *kind = (Kind){first, {attrs, node->attrs.count}};
   }
   node->kind = kind;
@@ -68,22 +68,22 @@ TfoError *fold_classify(Folder *folder, FlatNode *node) {
 }
 
 /* Two letters a byte, which makes any bytes the text of a key. */
-static bool key_add(Folder *folder, const void *bytes, size_t size) {
-  if (!vector_reserve(&folder->key, 2 * size + 1)) return false;
+static bool key_add(FoldCache *folds, const void *bytes, size_t size) {
+  if (!vector_reserve(&folds->key, 2 * size + 1)) return false;
   for (size_t i = 0; i < size; i++) {
     unsigned byte = ((const unsigned char *)bytes)[i];
-    folder->key.data[folder->key.count++] = (char)('a' + (byte >> 4));
-    folder->key.data[folder->key.count++] = (char)('a' + (byte & 15));
+    folds->key.data[folds->key.count++] = (char)('a' + (byte >> 4));
+    folds->key.data[folds->key.count++] = (char)('a' + (byte & 15));
   }
-  folder->key.data[folder->key.count] = '\0';
+  folds->key.data[folds->key.count] = '\0';
   return true;
 }
 
-static bool key_add_spec(Folder *folder, const FlatValue *value) {
+static bool key_add_spec(FoldCache *folds, const FlatValue *value) {
   const uint8_t head[] = {(uint8_t)value->dtype, (uint8_t)value->shape.rank};
   size_t rank = value->shape.rank > 0 ? value->shape.rank : 0;
-  return key_add(folder, head, sizeof head) &&
-         key_add(folder, value->shape.dims, rank * sizeof(int64_t));
+  return key_add(folds, head, sizeof head) &&
+         key_add(folds, value->shape.dims, rank * sizeof(int64_t));
 }
 
 static bool is_short(const FlatValue *value) {
@@ -95,52 +95,52 @@ static bool is_shown(const FlatValue *value, Question question) {
   return dtype_is_integer(value->dtype) && (question == ASK_SHAPES_WITH_ALL || is_short(value));
 }
 
-static bool key_add_input(Folder *folder, const FlatValue *value, Question question) {
+static bool key_add_input(FoldCache *folds, const FlatValue *value, Question question) {
   bool shows = is_shown(value, question);
-  if (!key_add_spec(folder, value) || !key_add(folder, &shows, sizeof shows)) return false;
+  if (!key_add_spec(folds, value) || !key_add(folds, &shows, sizeof shows)) return false;
   if (!shows) return true;
-  if (!is_short(value)) return key_add(folder, (const void *)&value->known, sizeof(TfoTensor *));
-  return key_add(folder, tfo_tensor_data(value->known),
+  if (!is_short(value)) return key_add(folds, (const void *)&value->known, sizeof(TfoTensor *));
+  return key_add(folds, tfo_tensor_data(value->known),
                  tfo_tensor_count(value->known) * tfo_dtype_size(value->dtype));
 }
 
-static TfoOutput placeholder_for(Folder *folder, const FlatValue *value) {
-  TfoScope *scope = folder->scratch;
-  folder->key.count = 0;
-  if (!key_add_spec(folder, value)) scope_check(scope, error_no_memory());
+static TfoOutput placeholder_for(FoldCache *folds, const FlatValue *value) {
+  TfoScope *scope = folds->scratch;
+  folds->key.count = 0;
+  if (!key_add_spec(folds, value)) scope_check(scope, error_no_memory());
   if (!scope_ok(scope)) return FAILED_OUTPUT;
-  TfoOutput found = {map_get(&folder->placeholders, folder->key.data), 0};
+  TfoOutput found = {map_get(&folds->placeholders, folds->key.data), 0};
   if (found.op) return found;
   found = tfo_placeholder(scope, value->dtype, .shape = value->shape);
-  const char *key = scope_copy(scope, folder->key.data, folder->key.count + 1, 1);
-  if (key && !map_put(&folder->placeholders, key, found.op)) scope_check(scope, error_no_memory());
+  const char *key = scope_copy(scope, folds->key.data, folds->key.count + 1, 1);
+  if (key && !map_put(&folds->placeholders, key, found.op)) scope_check(scope, error_no_memory());
   return found;
 }
 
-static TfoError *ask_shapes(Folder *folder, const FlatNode *node, Question question,
+static TfoError *ask_shapes(FoldCache *folds, const FlatNode *node, Question question,
                             Answer *answers) {
-  if (!folder->scratch) folder->scratch = tfo_scope_new();
-  TfoScope *scope = folder->scratch;
+  if (!folds->scratch) folds->scratch = tfo_scope_new();
+  TfoScope *scope = folds->scratch;
   TfoOutput *inputs = scope_alloc(scope, node->input_count, sizeof *inputs);
   for (int i = 0; inputs && i < node->input_count; i++)
     inputs[i] = is_shown(node->inputs[i], question)
                     ? constant_from_tensor(scope, node->inputs[i]->known)
-                    : placeholder_for(folder, node->inputs[i]);
+                    : placeholder_for(folds, node->inputs[i]);
   TfoOp *op = flat_build(scope_unguarded(scope), node->type, node->attrs,
                          (TfoOutputs){inputs, node->input_count}, TFO_NO_OPS);
   for (int i = 0; op && i < node->output_count; i++) {
     TfoShape shape = tfo_output_shape((TfoOutput){op, i});
     shape.dims =
-        arena_copy(&folder->arena, shape.dims, shape.rank > 0 ? shape.rank : 0, sizeof(int64_t));
+        arena_copy(&folds->arena, shape.dims, shape.rank > 0 ? shape.rank : 0, sizeof(int64_t));
     scope_check(scope, shape.dims ? shape_check(shape) : error_no_memory());
     answers[i].spec = (TfoSpec){tfo_output_dtype((TfoOutput){op, i}), shape};
   }
   TfoError *error = scope_status(scope);
-  if (error) folder_rest(folder);
+  if (error) fold_cache_rest(folds);
   return error;
 }
 
-static TfoError *ask_values(Folder *folder, const FlatNode *node, Answer *answers) {
+static TfoError *ask_values(FoldCache *folds, const FlatNode *node, Answer *answers) {
   TfoTensor **tensors = calloc(node->input_count + node->output_count + 1, sizeof(TfoTensor *));
   if (!tensors) return error_no_memory();
   const TfoTensor **inputs = (const TfoTensor **)tensors + node->output_count;
@@ -152,29 +152,29 @@ static TfoError *ask_values(Folder *folder, const FlatNode *node, Answer *answer
     if (error)
       tfo_tensor_free(tensors[i]);
     else
-      error = folder_keep(folder, tensors[i]);
+      error = fold_cache_keep(folds, tensors[i]);
   }
   free((void *)tensors);
   return error;
 }
 
-static TfoError *ask(Folder *folder, FlatNode *node, Question question) {
-  TRY(fold_classify(folder, node));
-  folder->key.count = 0;
-  bool is_whole = key_add(folder, &(uint8_t){question}, 1) &&
-                  key_add(folder, (const void *)&node->kind, sizeof node->kind);
+static TfoError *ask(FoldCache *folds, FlatNode *node, Question question) {
+  TRY(fold_classify(folds, node));
+  folds->key.count = 0;
+  bool is_whole = key_add(folds, &(uint8_t){question}, 1) &&
+                  key_add(folds, (const void *)&node->kind, sizeof node->kind);
   for (int i = 0; is_whole && i < node->input_count; i++)
-    is_whole = key_add_input(folder, node->inputs[i], question);
+    is_whole = key_add_input(folds, node->inputs[i], question);
   if (!is_whole) return error_no_memory();
-  Answer *answers = map_get(&folder->answers, folder->key.data);
+  Answer *answers = map_get(&folds->answers, folds->key.data);
   if (!answers) {
-    const char *key = arena_text(&folder->arena, folder->key.data, folder->key.count);
-    answers = arena_alloc(&folder->arena, node->output_count, sizeof *answers);
+    const char *key = arena_text(&folds->arena, folds->key.data, folds->key.count);
+    answers = arena_alloc(&folds->arena, node->output_count, sizeof *answers);
     if (!key || !answers) return error_no_memory();
-    TRY(error_prefix(question == ASK_VALUES ? ask_values(folder, node, answers)
-                                            : ask_shapes(folder, node, question, answers),
+    TRY(error_prefix(question == ASK_VALUES ? ask_values(folds, node, answers)
+                                            : ask_shapes(folds, node, question, answers),
                      "%s", node->name));
-    if (!map_put(&folder->answers, key, answers)) return error_no_memory();
+    if (!map_put(&folds->answers, key, answers)) return error_no_memory();
   }
   for (int i = 0; i < node->output_count; i++) {
     node->outputs[i].dtype = answers[i].spec.dtype;
@@ -184,11 +184,11 @@ static TfoError *ask(Folder *folder, FlatNode *node, Question question) {
   return NULL;
 }
 
-TfoError *fold_infer(Folder *folder, FlatNode *node, bool uses_all) {
-  return ask(folder, node, uses_all ? ASK_SHAPES_WITH_ALL : ASK_SHAPES);
+TfoError *fold_infer(FoldCache *folds, FlatNode *node, bool uses_all) {
+  return ask(folds, node, uses_all ? ASK_SHAPES_WITH_ALL : ASK_SHAPES);
 }
 
-TfoError *fold_evaluate(Folder *folder, FlatNode *node) { return ask(folder, node, ASK_VALUES); }
+TfoError *fold_evaluate(FoldCache *folds, FlatNode *node) { return ask(folds, node, ASK_VALUES); }
 
 /* Arithmetic on shapes and counters is most of what is folded, and is too small to measure first.
  */
@@ -203,15 +203,15 @@ static bool stays_small(const FlatNode *node) {
   return false;
 }
 
-TfoError *fold(Folder *folder, FlatNode *node, int64_t limit) {
+TfoError *fold(FoldCache *folds, FlatNode *node, int64_t limit) {
   bool can_run = node->is_pure;
   int64_t room = 0;
   for (int i = 0; i < node->input_count; i++) {
     can_run &= node->inputs[i]->known != NULL;
     room += (int64_t)tfo_tensor_count(node->inputs[i]->known);
   }
-  if (can_run && stays_small(node)) return fold_evaluate(folder, node);
-  TRY(fold_infer(folder, node, false));
+  if (can_run && stays_small(node)) return fold_evaluate(folds, node);
+  TRY(fold_infer(folds, node, false));
   if (room > limit) room = limit;
   if (room < SMALL) room = SMALL;
   for (int i = 0; can_run && i < node->output_count; i++) {
@@ -219,5 +219,5 @@ TfoError *fold(Folder *folder, FlatNode *node, int64_t limit) {
     if (count > 0) room -= count;
     can_run = room >= 0;
   }
-  return can_run ? fold_evaluate(folder, node) : NULL;
+  return can_run ? fold_evaluate(folds, node) : NULL;
 }

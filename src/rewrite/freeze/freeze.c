@@ -11,7 +11,7 @@ TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served, F
   if (!made) return error_no_memory();
   made->scope = scope;
   TfoError *error =
-      variables_find_constant(scope, session, served, &made->folder.arena, &made->variables);
+      variables_find_constant(scope, session, served, &made->folds.arena, &made->variables);
   if (!error) return NULL;
   tfo_error_free(tfo_scope_take_error(scope));
   freezer_free(made);
@@ -21,7 +21,7 @@ TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served, F
 
 void freezer_free(Freezer *freezer) {
   if (!freezer) return;
-  folder_free(&freezer->folder);
+  fold_cache_free(&freezer->folds);
   map_free(&freezer->variables);
   free(freezer);
 }
@@ -79,7 +79,7 @@ static TfoError *attempt(Import *import, TfoOutputs inputs, TfoOutputs outputs,
   OwnedGraph *owned = calloc(1, sizeof *owned);
   if (!owned) return error_no_memory();
   Builder builder = {
-      .graph = &owned->graph, .arena = &owned->arena, .folder = &import->freezer->folder};
+      .graph = &owned->graph, .arena = &owned->arena, .folds = &import->freezer->folds};
   Map bound = {0};
   import->builder = &builder;
   import->visited = 0;
@@ -105,7 +105,7 @@ TfoError *freeze(Freezer *freezer, TfoOutputs inputs, TfoOutputs outputs, FlatGr
     if (!error) error = attempt(&import, inputs, outputs, frozen);
   }
   map_free(&import.outside);
-  folder_rest(&freezer->folder);
+  fold_cache_rest(&freezer->folds);
   tfo_error_free(tfo_scope_take_error(freezer->scope));
   return error;
 }

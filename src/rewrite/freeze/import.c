@@ -57,10 +57,10 @@ static TfoError *portable_attrs(Arena *arena, const TfoOp *op, TfoAttrs *attrs) 
 static TfoError *try_fold(Import *import, FlatNode *node, FlatValue **results) {
   Builder *builder = import->builder;
   if (!node->is_pure) return NULL;
-  TRY(fold_classify(builder->folder, node));
+  TRY(fold_classify(builder->folds, node));
   for (int i = 0; i < node->input_count; i++)
     if (!node->inputs[i]->known) return NULL;
-  TfoError *error = fold(builder->folder, node, INT64_MAX);
+  TfoError *error = fold(builder->folds, node, INT64_MAX);
   if (tfo_error_code(error) == TFO_RESOURCE_EXHAUSTED) return error;
   tfo_error_free(error);
   for (int i = 0; i < node->output_count && node->outputs[i].known; i++)
@@ -107,7 +107,7 @@ static TfoError *add_scalar(Import *import, const TfoOp *op, int32_t number, Fla
   TfoTensor *tensor = map_get_at(&freezer->variables, freezer, number).pointer;
   if (!tensor) {
     TRY(tfo_tensor_new(TFO_INT32, TFO_SCALAR, &number, &tensor));
-    TRY(folder_keep(&freezer->folder, tensor));
+    TRY(fold_cache_keep(&freezer->folds, tensor));
     if (!map_put_at(&freezer->variables, freezer, number, (MapValue){.pointer = tensor}))
       return error_no_memory();
   }

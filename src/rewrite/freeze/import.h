@@ -7,7 +7,7 @@
 
 struct Freezer {
   TfoScope *scope;
-  Folder folder;
+  FoldCache folds;
   Map variables; /* see variables_find_constant */
 };
 

@@ -66,7 +66,7 @@ static TfoError *freeze_body(Import *import, const TfoFunction *records, const T
   Builder *outer = import->builder;
   *body = arena_alloc(outer->arena, 1, sizeof **body);
   if (!*body) return error_no_memory();
-  Builder inner = {.graph = *body, .arena = outer->arena, .folder = outer->folder};
+  Builder inner = {.graph = *body, .arena = outer->arena, .folds = outer->folds};
   import->builder = &inner;
   TfoError *error = fill_body(import, records, loop, arguments);
   import->builder = outer;

@@ -26,12 +26,12 @@ typedef struct Frame {
 static TfoError *copy_graph(Specializer *specializer, const FlatGraph *graph,
                             FlatValue *const *arguments, FlatValue **results);
 
-static TfoError *compute_node(Folder *folder, FlatNode *node) {
+static TfoError *compute_node(FoldCache *folds, FlatNode *node) {
   for (int i = 0; i < node->output_count; i++)
     if (shape_count(node->outputs[i].shape) > COMPUTE_LIMIT)
       return error_new(TFO_UNIMPLEMENTED, "%s: a constant of the shape %s is too large to keep",
                        node->name, shape_text(node->outputs[i].shape).text);
-  return fold_evaluate(folder, node);
+  return fold_evaluate(folds, node);
 }
 
 TfoError *flat_compute(FlatGraph *specialized, FlatValue *value) {
@@ -46,7 +46,7 @@ TfoError *flat_compute(FlatGraph *specialized, FlatValue *value) {
       if (!vector_push(&waiting, node->inputs[i]->node)) error = error_no_memory();
       continue;
     }
-    error = compute_node(&((OwnedGraph *)specialized)->folder, node);
+    error = compute_node(&((OwnedGraph *)specialized)->folds, node);
     waiting.count--;
   }
   vector_free(&waiting);
@@ -65,7 +65,7 @@ static TfoError *insist_on_shapes(Builder *builder, FlatNode *node) {
   for (int i = 0; i < node->input_count; i++)
     if (dtype_is_integer(node->inputs[i]->dtype))
       TRY(flat_compute(builder->graph, node->inputs[i]));
-  return fold_infer(builder->folder, node, true);
+  return fold_infer(builder->folds, node, true);
 }
 
 static TfoError *refuse_list(const char *name) {
@@ -81,7 +81,7 @@ TfoError *specialize_add(Builder *builder, const FlatNode *like, FlatValue *cons
   }
   TRY(builder_add(builder, like, inputs, node));
   for (int i = 0; i < like->output_count; i++) (*node)->outputs[i].is_computable = is_computable;
-  TRY(fold(builder->folder, *node, FOLD_LIMIT));
+  TRY(fold(builder->folds, *node, FOLD_LIMIT));
   return has_shapes(*node) ? NULL : insist_on_shapes(builder, *node);
 }
 
@@ -97,7 +97,7 @@ TfoError *specialize_integers(Builder *builder, TfoDType dtype, TfoShape shape,
   const void *values = dtype == TFO_INT32 ? (const void *)narrow : numbers;
   TRY(tfo_tensor_new(dtype, shape, values, &made));
   *tensor = made;
-  return folder_keep(builder->folder, made);
+  return fold_cache_keep(builder->folds, made);
 }
 
 TfoError *specialize_number(Builder *builder, const FlatNode *node, const char *what,
@@ -274,10 +274,10 @@ TfoError *flat_specialize_with(const FlatGraph *frozen, const TfoShape *shapes,
   OwnedGraph *owned = calloc(1, sizeof *owned);
   if (!owned) return error_no_memory();
   Specializer specializer = {
-      .builder = {.graph = &owned->graph, .arena = &owned->arena, .folder = &owned->folder}};
+      .builder = {.graph = &owned->graph, .arena = &owned->arena, .folds = &owned->folds}};
   TfoError *error = specialize(&specializer, frozen, shapes, values);
   builder_end(&specializer.builder);
-  folder_rest(&owned->folder);
+  fold_cache_rest(&owned->folds);
   if (error)
     flat_free(&owned->graph);
   else

@@ -106,7 +106,7 @@ static TfoError *add_zeros(const ListOp *op, const FlatList *list, TfoShape aske
   TRY(add_integers(op, TFO_INT64, TFO_SHAPE(shape.rank), shape.dims, &inputs[0]));
   TfoTensor *zero;
   TRY(tensor_allocate(list->dtype, TFO_SCALAR, &zero));
-  TRY(folder_keep(op->builder->folder, zero));
+  TRY(fold_cache_keep(op->builder->folds, zero));
   TRY(builder_constant(op->builder, op->node->name, zero, false, &inputs[1]));
   FlatNode *fill;
   TRY(add_op(op, (FlatNode){.type = "Fill", .input_count = 2, .output_count = 1},
