@@ -7,6 +7,7 @@
 #include "base/map.h"
 #include "config.pb-c.h"
 #include "engine/status.h"
+#include "engine/threads.h"
 #include "graph.pb-c.h"
 
 /* The engine passes nothing of ours to a new instance, which finds its kernel here by type. */
@@ -52,7 +53,7 @@ int kernel_thread_limit(const KernelCall *call) {
   int limit = config ? config->intra_op_parallelism_threads : 0;
   pb__config__free_unpacked(config, NULL);
   TF_DeleteBuffer(bytes);
-  return limit;
+  return limit ? limit : threads_from_environment();
 }
 
 /* Takes the error over. */

@@ -5,8 +5,10 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
+#include <tfops/session.h>
 #include <unistd.h>
 
 #include "base/macros.h"
@@ -93,4 +95,10 @@ void threads_await_idle(void) {
 void threads_forget(void) {
   for (int i = 0; i < WATCHED_THREADS; i++) watched[i] = 0;
   for (size_t i = 0; i < COUNT_OF(starts); i++) starts[i].is_taken = false;
+}
+
+int threads_from_environment(void) {
+  const char *text = getenv("TF_NUM_INTRAOP_THREADS");
+  long count = text ? strtol(text, NULL, 10) : 0;
+  return count > 0 && count <= TFO_MAX_THREADS ? (int)count : 0;
 }

@@ -14,4 +14,7 @@ void threads_await_idle(void);
 /* For the child of a fork, which has none of them. */
 void threads_forget(void);
 
+/* The threads for one op where no option sets them: TF_NUM_INTRAOP_THREADS, or 0 for all cores. */
+int threads_from_environment(void);
+
 #endif

@@ -4,11 +4,11 @@
 
 #include "base/error.h"
 #include "config.pb-c.h"
+#include "engine/threads.h"
 #include "model/frozen/runner.h"
 
 static TfoError *choose_kernels(const KernelSet **kernels) {
-  /* From the best down. NEON and AVX2 count as equals, so that either name means 256 bits at most.
-   */
+  /* From the best down. Neither of NEON and AVX2 is below the other. */
   static const struct {
     const char *name;
     int rank;
@@ -26,12 +26,6 @@ static TfoError *choose_kernels(const KernelSet **kernels) {
 
 static void share_work(void *pool, void (*task)(void *job, int part), void *job, int parts) {
   pool_run(pool, task, job, parts);
-}
-
-static int threads_from_environment(void) {
-  const char *text = getenv("TF_NUM_INTRAOP_THREADS");
-  long count = text ? strtol(text, NULL, 10) : 0;
-  return count > 0 && count <= TFO_MAX_THREADS ? (int)count : 0;
 }
 
 TfoError *machine_open(Machine *machine, const TfoSessionOptions *options) {
