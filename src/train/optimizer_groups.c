@@ -36,8 +36,7 @@ TfoStrings names_kept(TfoScope *scope, TfoStrings names, const char *what) {
 static bool matches_something(const Registry *registry, const char *pattern) {
   for (const State *state = registry->first; state; state = state->next) {
     const char *key = state->source.keys.data[0];
-    if (strncmp(key, OPTIMIZER_STATE, strlen(OPTIMIZER_STATE)) != 0 && name_matches(pattern, key))
-      return true;
+    if (!is_optimizer_state(key) && name_matches(pattern, key)) return true;
   }
   return false;
 }

@@ -2,6 +2,7 @@
 #ifndef TRAIN_PRIVATE_H
 #define TRAIN_PRIVATE_H
 
+#include <string.h>
 #include <tfops/constant.h>
 #include <tfops/eager.h>
 #include <tfops/ops.h>
@@ -11,6 +12,10 @@
 #include "train/train.h"
 
 #define OPTIMIZER_STATE "optimizer_state/"
+
+static inline bool is_optimizer_state(const char *key) {
+  return strncmp(key, OPTIMIZER_STATE, strlen(OPTIMIZER_STATE)) == 0;
+}
 
 struct State {
   StateSource source;

@@ -17,8 +17,7 @@ typedef struct Table {
 
 /* The tensors of an embedding table are its rows, and then its optimizer's. */
 static Role role_of(const State *state, size_t index) {
-  if (strncmp(state->source.keys.data[index], OPTIMIZER_STATE, strlen(OPTIMIZER_STATE)) == 0)
-    return OPTIMIZING;
+  if (is_optimizer_state(state->source.keys.data[index])) return OPTIMIZING;
   if (state->variable) return state->variable->trainable ? TRAINED : NOT_TRAINED;
   if (state->source.is_named_by) return index ? OPTIMIZING : TRAINED;
   return NOT_TRAINED;
