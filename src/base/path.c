@@ -39,3 +39,8 @@ bool path_has(const char *folder, const char *name) {
   tfo_error_free(error);
   return !error && access(path.text, F_OK) == 0;
 }
+
+bool path_ends_with(const char *path, const char *ending) {
+  size_t size = strlen(path), ending_size = strlen(ending);
+  return size >= ending_size && strcmp(path + size - ending_size, ending) == 0;
+}

@@ -25,5 +25,6 @@ char *path_join_in(Arena *arena, const char *folder, const char *name);
 Path path_parent(const char *path);
 
 bool path_has(const char *folder, const char *name);
+bool path_ends_with(const char *path, const char *ending);
 
 #endif

@@ -1,11 +1,14 @@
 /* Graphs to and from GraphDef messages. */
 #include <stdlib.h>
 #include <string.h>
+#include <tensorflow/c/c_api_experimental.h>
 #include <tfops/graph.h>
 
 #include "base/file.h"
+#include "base/file_kind.h"
 #include "engine/status.h"
 #include "graph/call_depth.h"
+#include "graph/graph_file.h"
 #include "graph/op.h"
 #include "graph/private.h"
 #include "graph/scope.h"
@@ -20,6 +23,8 @@ static TfoError *check_scope(const TfoScope *scope) {
 static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
   TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
   TF_ImportGraphDefOptionsSetPrefix(options, scope->prefix);
+  /* Tools that prune a graph leave ops colocated with those that they removed. */
+  TF_ImportGraphDefOptionsSetValidateColocationConstraints(options, false);
   if (scope->device) TF_ImportGraphDefOptionsSetDefaultDevice(options, scope->device);
   for (size_t i = 0; i < scope->control_inputs.count; i++)
     TF_ImportGraphDefOptionsAddControlDependency(options, scope->control_inputs.data[i]->node);
@@ -31,25 +36,51 @@ static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
 }
 
 /* Protobuf skips what it does not know, so the engine takes many other files for an empty graph. */
-static TfoError *check_message(TfoScope *scope, TfoBytes graph_def) {
-  if (graph_def.size > MESSAGE_LIMIT) return error_invalid("a GraphDef holds less than 2 GiB");
-  if (!graph_def.data || !graph_def.size) return error_invalid("the GraphDef is empty");
-  Pb__GraphDef *graph = pb__graph_def__unpack(NULL, graph_def.size, graph_def.data);
-  TfoError *error = graph && (graph->n_node || graph->has_versions)
-                        ? guards_registered()->check_graph_def(graph)
-                        : error_invalid(
-                              "this is not a binary GraphDef: it is cut short or damaged, or is "
-                              "text, a SavedModel or another format");
-  if (!error) error = call_depth_check_import(scope, graph);
+static TfoError *check_graph(TfoScope *scope, const Pb__GraphDef *graph) {
+  if (!graph || (!graph->n_node && !graph->has_versions))
+    return error_invalid(
+        "this is not a binary GraphDef, a .meta file or the text of either: it is cut short, or is "
+        "another format");
+  TRY(guards_registered()->check_graph_def(graph));
+  return call_depth_check_import(scope, graph);
+}
+
+/* Leaves `contents` alone unless it is a .meta file or text. */
+static TfoError *unwrap(Arena *arena, TfoBytes *contents) {
+  TRY(file_kind_error(file_kind(*contents), "this"));
+  GraphFile file;
+  TRY(graph_file_parse(arena, *contents, &file));
+  if (!file.message) return NULL;
+  if (file.form == FORM_SAVED_MODEL)
+    return error_invalid("this is not a binary GraphDef but a SavedModel: use tfo_model_load");
+  ProtobufCBinaryData inner = file.message->graphs[0]->graph_def;
+  *contents = (TfoBytes){inner.data, inner.len};
+  return NULL;
+}
+
+/* Makes `contents` a binary GraphDef that is safe to import. */
+static TfoError *check_message(TfoScope *scope, Arena *arena, TfoBytes *contents) {
+  if (contents->size > MESSAGE_LIMIT) return error_invalid("a GraphDef holds less than 2 GiB");
+  if (!contents->data || !contents->size) return error_invalid("the GraphDef is empty");
+  Pb__GraphDef *graph = pb__graph_def__unpack(NULL, contents->size, contents->data);
+  if (!graph_def_has_ops(graph)) {
+    pb__graph_def__free_unpacked(graph, NULL);
+    TRY(unwrap(arena, contents));
+    graph = pb__graph_def__unpack(NULL, contents->size, contents->data);
+  }
+  TfoError *error = check_graph(scope, graph);
   pb__graph_def__free_unpacked(graph, NULL);
   return error;
 }
 
 TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
   TRY(check_scope(scope));
-  TRY(check_message(scope, graph_def));
   const TfoOp *last = scope->graph->last;
-  TRY(import(scope, graph_def));
+  Arena arena = {0};
+  TfoError *error = check_message(scope, &arena, &graph_def);
+  if (!error) error = import(scope, graph_def);
+  arena_free(&arena);
+  if (error) return error;
   TRY(graph_adopt(scope->graph));
   for (const TfoOp *op = last ? last->next : scope->graph->first; op; op = op->next)
     if (op->def->rules) TRY(guards_registered()->check_imported(op));
@@ -59,6 +90,7 @@ TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
 TfoError *tfo_graph_load(TfoScope *scope, const char *path) {
   TRY(check_scope(scope));
   TfoBytes contents;
+  if (path) TRY(file_kind_error(file_kind_at(path), path));
   TRY(file_read(path, MESSAGE_LIMIT, &contents));
   TfoError *error = error_prefix(tfo_graph_load_bytes(scope, contents), "%s", path);
   tfo_bytes_free(&contents);

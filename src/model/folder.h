@@ -5,6 +5,7 @@
 #include <tfops/error.h>
 #include <tfops/types.h>
 
+#include "base/file_kind.h"
 #include "base/path.h"
 
 #define MODEL_FILE "saved_model.pb"
@@ -12,9 +13,6 @@
 #define ASSETS_FOLDER "assets"
 #define VARIABLES_FOLDER "variables"
 #define VARIABLES_PREFIX VARIABLES_FOLDER "/variables"
-
-/* What a message says to someone who saved a Keras model any other way. */
-#define EXPORT_ADVICE "in Python, write a SavedModel with model.export(\"folder\")"
 
 /* The absolute path of the model that `path` names, or an error that says what is there instead. */
 TFO_MUST_USE TfoError *folder_locate(const char *path, Path *folder);

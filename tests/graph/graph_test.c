@@ -59,7 +59,7 @@ static void other_files_are_refused_by_name(void **state) {
   assert_fails(tfo_graph_load(s, path), TFO_NOT_FOUND, "wrong.pb: No such file");
   write_file(path, "", 0);
   assert_fails(tfo_graph_load(s, path), TFO_INVALID_ARGUMENT, "wrong.pb: the GraphDef is empty");
-  const char *texts[] = {"node {\n  name: \"x\"\n}\n", "\x08\x01\x12\x01", "hi"};
+  const char *texts[] = {"name: \"x\"\n", "\x08\x01\x12\x01", "hi"};
   for (int i = 0; i < 3; i++) {
     write_file(path, texts[i], strlen(texts[i]));
     assert_fails(tfo_graph_load(s, path), TFO_INVALID_ARGUMENT, "not a binary GraphDef");
