@@ -162,6 +162,10 @@ static TfoError *inflate_some(Stream *stream) {
   if (!input.size) return stream->has_ended ? NULL : damage("the compressed data is cut short");
   if (stream->is_between_members && stream->window != WINDOW_GZIP)
     return damage("bytes follow the end of the compressed data");
+  if (stream->is_between_members && !*(const char *)input.data) {
+    stream_consume(stream->source, 1); /* some writers pad a file with zeros */
+    return NULL;
+  }
   if (stream->is_between_members) inflateReset(&stream->zlib);
   return inflate_held(stream, input);
 }
@@ -171,14 +175,15 @@ static TfoError *recode_some(Stream *stream) {
   for (size_t wanted = 1;;) {
     TfoBytes input;
     TRY(stream_peek(stream->source, wanted, &input));
-    if ((stream->has_ended = !input.size)) return NULL;
-    char *in = (char *)input.data, *out = room(stream);
+    /* At the end, a NULL input gives a letter that was held back in case an accent followed. */
+    stream->has_ended = !input.size;
+    char *in = input.size ? (char *)input.data : NULL, *out = room(stream);
     size_t in_left = input.size, out_left = room_size(stream);
     iconv(stream->converter, &in, &in_left, &out, &out_left);
     bool is_invalid = errno == EILSEQ || input.size < wanted;
     stream_consume(stream->source, input.size - in_left);
     stream->buffer.count = out - stream->buffer.data;
-    if (in_left < input.size) return NULL;
+    if (in_left < input.size || stream->has_ended) return NULL;
     if (is_invalid) return error_invalid("the text is not %s; see .encoding", stream->encoding);
     wanted = input.size + 1;
   }

@@ -49,6 +49,7 @@ static void bytes_stay_as_they_are_unless_an_encoding_is_given(void **state) {
   assert_line(s, short_one, NULL, "\xFC\x80");
   assert_line(s, short_one, "CP1252", "\u00FC\u20AC");
   assert_line(s, text_file(s, "marked", "\xEF\xBB\xBF\u00FC"), "CP1252", "\u00FC");
+  assert_line(s, text_file(s, "unended", "xin chao"), "CP1258", "xin chao");
   assert_pass_fails(s, tfo_data_lines(s, western, .encoding = "UTF-8"), "\"ok\"",
                     TFO_INVALID_ARGUMENT, "western, line 2: the text is not UTF-8; see .encoding");
 }
@@ -87,6 +88,9 @@ static void every_member_of_a_gzip_file_is_read(void **state) {
   unlink(path);
   const char *members[] = {"", "\uFEFFfirst\r\n", "", "", "sec", "ond\n", ""};
   for (size_t i = 0; i < sizeof members / sizeof *members; i++) add_member(path, members[i]);
+  struct stat status;
+  assert_int_equal(stat(path, &status), 0);
+  assert_int_equal(truncate(path, status.st_size + 512), 0); /* padded with zeros, as on a tape */
   assert_elements(s, tfo_data_lines(s, tfo_str(s, path)), "\"first\" \"second\"");
   assert_elements(s, tfo_data_csv(s, tfo_str(s, path), TFO_DTYPES(TFO_STRING)),
                   "\"first\" \"second\"");
