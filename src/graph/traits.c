@@ -90,6 +90,7 @@ const TraitRow trait_rows[] = {
     {"*MatchingFiles*", .traits = TRAIT_MATCHES_FILES},
     {"*ReadFile*", .traits = TRAIT_READS_FILES},
     {"*RecordDataset*", .traits = TRAIT_READS_FILES},
+    {"*SqlDataset", .traits = TRAIT_READS_FILES},
     {"*TextLineDataset*", .traits = TRAIT_READS_FILES},
     {"_TfopsReadBlock", .traits = TRAIT_READS_FILES},
     {"FixedLengthRecordDataset", .traits = TRAIT_YIELDS_STRINGS},

@@ -49,6 +49,9 @@ const RuleRow array_rule_rows[] = {
 
     ROW("?(Ref)Enter", IS_AT_LEAST(parallel_iterations, 1)),
     ROW("BatchFunction", IS_AT_LEAST(max_batch_size, 1)),
+    /* The kernel gives zeros. Python never hands it integers. */
+    ROW("Round", RULE(SHAPE(x), NOT(EITHER(EQUAL(VALUE(T), N(TFO_INT32)), EQUAL(VALUE(T), N(TFO_INT64)))),
+                      "must be floating, since integers need no rounding")),
     ROW("RemoteCall", HAS_ONE_VALUE(target)),
     {0},
 };

@@ -24,6 +24,7 @@ static void a_type_has_the_traits_of_all_its_rows_less_those_denied(void **state
   (void)state;
   assert_int_equal(traits_of_type("TextLineDataset"),
                    TRAIT_MAKES_DATASET | TRAIT_READS_FILES | TRAIT_YIELDS_STRINGS);
+  assert_true(traits_of_type("SqlDataset") & TRAIT_READS_FILES);
   assert_int_equal(traits_of_type("ReduceDataset"), TRAIT_WAITS);
   assert_int_equal(traits_of_type("AddV2"), 0);
 }
