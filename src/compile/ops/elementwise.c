@@ -125,6 +125,9 @@ static Term *select_rows(const Lowering *op) {
 }
 
 static Term *clip(const Lowering *op) {
+  for (int i = 1; i <= 2; i++)
+    if (op->x[i]->sizes.rank && !sizes_equal(op->x[i]->sizes, op->x[0]->sizes))
+      terms_refuse(op->terms, "a bound is neither a scalar nor of its input's shape");
   Term *capped = term_binary(op->terms, MAP_MINIMUM, op->x[0], op->x[2]);
   return term_binary(op->terms, MAP_MAXIMUM, capped, op->x[1]);
 }

@@ -8,8 +8,9 @@ static Term *index_number(const Lowering *op, int64_t number) {
 static Term *gather_along(const Lowering *op, Term *x, Term *indices, int axis, int batch_rank) {
   Sizes from = x->sizes;
   int64_t batches = sizes_product(from, 0, batch_rank);
-  if (batch_rank > axis || sizes_product(indices->sizes, 0, batch_rank) != batches)
-    terms_refuse(op->terms, "its sizes do not agree");
+  bool agree = batch_rank <= axis && batch_rank <= indices->sizes.rank;
+  for (int i = 0; agree && i < batch_rank; i++) agree = from.at[i] == indices->sizes.at[i];
+  if (!agree) terms_refuse(op->terms, "its sizes do not agree");
   if (indices->type != ELEMENT_INT32) indices = term_cast(op->terms, indices, ELEMENT_INT64);
   GatherStep gather = {.batches = batches,
                        .outer = sizes_product(from, batch_rank, axis),
@@ -99,6 +100,8 @@ static Term *one_hot(const Lowering *op) {
   int axis = terms_axis(terms, op_attr(op, "axis").i, sizes.rank);
   Term *indices = term_cast(terms, op->x[0], ELEMENT_INT64);
   indices = term_reshape(terms, indices, sizes_with(terms, indices->sizes, axis, 1));
+  if (op->x[2]->sizes.rank || op->x[3]->sizes.rank)
+    terms_refuse(terms, "its on and off values are no scalars");
   Term *is_on = term_binary(terms, MAP_EQUAL, indices, term_position(terms, sizes, axis));
   return term_select(terms, is_on, op->x[2], op->x[3]);
 }

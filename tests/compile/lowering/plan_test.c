@@ -155,6 +155,32 @@ static void what_the_engine_would_refuse_gets_no_plan(void **state) {
   lowered_end(&lowered);
 }
 
+static void assert_planned_only_for(TfoScope *s, TfoOutput x, TfoOutput y, TfoShape good,
+                                    TfoShape bad, const char *text) {
+  Lowered lowered = lowered_begin(s, x, y);
+  assert_ok(lowered_plan(&lowered, good));
+  assert_fails(lowered_plan(&lowered, bad), TFO_UNIMPLEMENTED, text);
+  lowered_end(&lowered);
+}
+
+/* The engine's shape functions pass these, and only its kernels refuse them. */
+static void operands_that_would_merely_broadcast_get_no_plan(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = input(s, TFO_FLOAT, TFO_SHAPE(-1, -1));
+  TfoOutput row = tfo_constant(s, TFO_FLOAT, TFO_SHAPE(1, 2), (float[]){1, 2});
+  assert_planned_only_for(s, x, tfo_clip_by_value(s, x, tfo_f32(s, 0), row), TFO_SHAPE(1, 2),
+                          TFO_SHAPE(3, 2), "neither a scalar");
+
+  x = input(s, TFO_FLOAT, TFO_SHAPE(-1, -1, 4));
+  TfoOutput ids = tfo_constant(s, TFO_INT32, TFO_SHAPE(3, 2, 1), (int32_t[6]){0});
+  assert_planned_only_for(s, x, tfo_gather_v2(s, x, ids, tfo_i32(s, 2), .batch_dims = 2),
+                          TFO_SHAPE(3, 2, 4), TFO_SHAPE(2, 3, 4), "do not agree");
+
+  x = input(s, TFO_FLOAT, TFO_UNKNOWN_SHAPE);
+  assert_planned_only_for(s, x, tfo_one_hot(s, tfo_i32(s, 1), tfo_i32(s, 3), x, tfo_f32(s, 0)),
+                          TFO_SCALAR, TFO_SHAPE(3), "no scalars");
+}
+
 static void assert_run_fails(TfoScope *s, TfoOutput x, TfoOutput y, const int32_t ids[2],
                              const char *text) {
   Lowered lowered = lowered_begin(s, x, y);
@@ -193,6 +219,7 @@ int main(void) {
       graph_test(a_chain_needs_two_buffers_however_long_it_is),
       graph_test(every_op_without_a_step_is_named),
       graph_test(what_the_engine_would_refuse_gets_no_plan),
+      graph_test(operands_that_would_merely_broadcast_get_no_plan),
       graph_test(a_bad_index_or_divisor_is_an_error),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

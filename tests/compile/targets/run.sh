@@ -46,6 +46,10 @@ for target; do
   printf '%s: ' "$target"
   case $target in
     native)
+      ! "${CC:-cc}" -Ofast -E net.c >/dev/null 2>&1 || fail "net.c takes -Ofast"
+      if command -v gcc >/dev/null && gcc -funsafe-math-optimizations -E net.c >/dev/null 2>&1; then
+        fail "net.c lets gcc reorder its sums"
+      fi
       build "${CC:-cc}"
       check_symbols
       if command -v c++ >/dev/null; then
@@ -64,6 +68,9 @@ int main() { return !step_workspace_bytes(1) || !net_workspace_bytes(1); }' >mai
       echo none ;;
     clang)
       need clang clang
+      # gcc refuses these flags. clang does not tell of them, so the file must undo them.
+      build clang -fassociative-math -fno-signed-zeros -fno-trapping-math
+      ./main >/dev/null
       build clang
       check_symbols
       ./main ;;
