@@ -163,10 +163,10 @@ ApiOp api_op(json_t *entry, const char *prefix) {
   int stateful = 0;
   int custom = 0;
   json_error_t error;
-  if (json_unpack_ex(entry, &error, JSON_STRICT, "{ss ss s?s so so so s?b s?i s?s s?b}", "op",
+  if (json_unpack_ex(entry, &error, JSON_STRICT, "{ss ss s?s so so so s?b s?i s?s s?s s?b}", "op",
                      &op.type, "c_name", &c_name, "c_type", &c_type, "inputs", &inputs, "outputs",
                      &outputs, "attrs", &attrs, "stateful", &stateful, "deprecated", &op.deprecated,
-                     "successor", &op.successor, "custom", &custom)) {
+                     "successor", &op.successor, "since", &op.since, "custom", &custom)) {
     tool_fail("%s: %s", op.type, error.text);
   }
   if (!json_is_array(inputs) || !json_is_array(outputs) || !json_is_array(attrs)) {
@@ -174,6 +174,8 @@ ApiOp api_op(json_t *entry, const char *prefix) {
   }
   checked_name(&op, name_camel(op.type));
   if (op.successor) checked_name(&op, name_camel(op.successor));
+  if (op.since && op.since[strspn(op.since, "0123456789.")])
+    tool_fail("%s: '%s' is no version", op.type, op.since);
   op.function = tool_text("%s_%s", prefix, checked_name(&op, c_name));
   op.c_type = tool_text("%c%s%s", toupper(prefix[0]), prefix + 1, checked_name(&op, c_type));
   op.macro = name_upper(op.function);

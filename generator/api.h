@@ -51,6 +51,7 @@ typedef struct ApiOp {
   size_t before_name; /* how many of the fields come before `name` */
   int deprecated;     /* the GraphDef version that removed the op, or 0 */
   const char *successor;
+  const char *since; /* the version of TensorFlow that has it, if older ones may not; or NULL */
   bool stateful;
   bool custom; /* from an op library, so TensorFlow has no page for it */
 } ApiOp;

@@ -38,6 +38,7 @@ static void comment_line(FILE *file, const char *role, const char *name, const c
 
 static void emit_comment(FILE *file, const ApiOp *op) {
   fprintf(file, "\n/* %s%s", op->type, op->stateful ? " (stateful)" : "");
+  if (op->since) fprintf(file, " (since TensorFlow %s)", op->since);
   if (describe_link(op)) fprintf(file, ": %s", describe_link(op));
   for (size_t i = 0; i < op->inputs.count; i++) {
     comment_line(file, "input", op->inputs.data[i].c_name, describe_arg(&op->inputs.data[i]));

@@ -69,13 +69,37 @@ static const char *refresh_attrs(const char *type, json_t *attrs, const json_t *
   return breaks;
 }
 
+/* An op's inputs or outputs as callers see them who know only the attrs in `known`. A dtype that a
+ * newer attr chooses is that attr's default. */
+static json_t *args_as_known(const json_t *entry, const char *key, const json_t *known) {
+  json_t *args = tool_keep(json_deep_copy(json_object_get(entry, key)));
+  for (size_t i = 0; i < json_array_size(args); i++) {
+    json_t *arg = json_array_get(args, i);
+    const char *name = entry_text(arg, "type_attr");
+    if (!name || find_attr(known, name)) continue;
+    json_t *dtype = json_object_get(find_attr(json_object_get(entry, "attrs"), name), "default");
+    if (!dtype) continue;
+    json_object_set(arg, "type", dtype);
+    json_object_del(arg, "type_attr");
+  }
+  return args;
+}
+
+static const char *refresh_args(json_t *old, const json_t *new, const char *key) {
+  const char *breaks =
+      compare(entry_text(old, "op"), tool_text("the %s", key), json_object_get(old, key),
+              args_as_known(new, key, json_object_get(old, "attrs")));
+  take_over(old, new, key);
+  return breaks;
+}
+
 static const char *refresh_op(json_t *old, json_t *new, const char *prefix) {
   const char *type = entry_text(old, "op");
   json_t *old_required = required_names(old, prefix);
   json_t *new_required = required_names(new, prefix);
   const char *breaks = compare(type, "the required attrs", old_required, new_required);
-  breaks = join(breaks, compare_key(type, "", "inputs", old, new));
-  breaks = join(breaks, compare_key(type, "", "outputs", old, new));
+  breaks = join(breaks, refresh_args(old, new, "inputs"));
+  breaks = join(breaks, refresh_args(old, new, "outputs"));
   breaks = join(breaks,
                 refresh_attrs(type, json_object_get(old, "attrs"), json_object_get(new, "attrs")));
   take_over(old, new, "stateful");

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/thread.h"
+#include "engine/missing_op.h"
 
 static _Thread_local TF_Status *kept;
 
@@ -46,15 +47,22 @@ static TfoError *explain_missing_variable(TfoCode code, const char *message) {
   return error_new(code, "%s; if that is a variable, call tfo_var_initialize", message);
 }
 
+static TfoError *explain_missing_op(const char *message) {
+  static const char before_type[] = "Op type not registered '";
+  const char *start = strstr(message, before_type);
+  const char *end = start ? strstr(start += strlen(before_type), "' in binary running on ") : NULL;
+  if (!end) return NULL;
+  char *type = strndup(start, end - start);
+  TfoError *error = type ? missing_op_error(type) : error_no_memory();
+  free(type);
+  return error;
+}
+
 TfoError *status_error(const TF_Status *status) {
   TF_Code code = TF_GetCode(status);
   if (code == TF_OK) return NULL;
   const char *message = TF_Message(status);
-  const char *blurb = strstr(message, " in binary running on ");
-  if (code == TF_NOT_FOUND && blurb && strstr(message, "Op type not registered"))
-    return error_new(TFO_NOT_FOUND,
-                     "%.*s; a custom op needs tfo_library_load first, or the command's --library",
-                     (int)(blurb - message), message);
+  TRY(explain_missing_op(message));
   TRY(explain_missing_variable((TfoCode)code, message));
   return error_new(code == TF_OUT_OF_RANGE ? out_of_range_code(message) : (TfoCode)code, "%s",
                    message);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/map.h"
+#include "engine/missing_op.h"
 #include "engine/status.h"
 #include "graph/attr.h"
 #include "graph/private.h"
@@ -105,10 +106,7 @@ static TfoError *read_registry(const char *type, const OpDef **def) {
   bool found = TF_GetCode(status) == TF_OK;
   Pb__OpDef *message = found ? pb__op_def__unpack(NULL, buffer->length, buffer->data) : NULL;
   TF_DeleteBuffer(buffer);
-  if (!found)
-    return error_new(TFO_NOT_FOUND,
-                     "TensorFlow %s has no op '%s'; a custom op's library must be loaded first",
-                     TF_Version(), type);
+  if (!found) return missing_op_error(type);
   if (!message) return error_no_memory();
   TfoError *error = NULL;
   if (message->n_attr > DEF_MAX_ATTRS || message->n_input_arg > DEF_MAX_ARGS)

@@ -1,4 +1,3 @@
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -76,17 +75,32 @@ static void names_are_snake_case_as_people_write_it(void **state) {
     assert_string_equal(name_snake(names[i][0]), names[i][1]);
 }
 
-static void the_manifest_has_all_that_the_engine_has(void **state) {
-  (void)state;
-  /* The manifest comes from this engine. libtensorflow_cc has a few more ops. */
-  bool is_source = dlopen("libtensorflow.so.2", RTLD_LAZY | RTLD_NOLOAD);
-  if (!is_source || strncmp(TF_Version(), "2.19.", 5) != 0) skip();
+static json_t *engine_registry(void) {
   TF_Buffer *list = TF_GetAllOpList();
-  json_t *manifest = builtin_manifest();
-  refresh_manifest(manifest, registry_read(list->data, list->length), "tfo", names_in(""));
+  json_t *registry = registry_read(list->data, list->length);
   TF_DeleteBuffer(list);
+  return registry;
+}
+
+static void the_manifest_has_every_op_of_the_engine(void **state) {
+  (void)state;
+  json_t *manifest = builtin_manifest(), *registry = engine_registry(), *entry;
+  const char *type;
+  assert_int_equal(json_object_size(manifest), 1625);
+  json_object_foreach(registry, type, entry) {
+    if (!json_object_get(manifest, type)) fail_msg("%s has no builder", type);
+  }
+  json_object_foreach(manifest, type, entry) {
+    if (!json_object_get(registry, type)) assert_non_null(entry_text(entry, "since"));
+  }
+}
+
+static void a_refresh_from_its_source_leaves_the_manifest_as_it_is(void **state) {
+  (void)state;
+  if (strncmp(TF_Version(), "2.21.", 5) != 0) skip();
+  json_t *manifest = builtin_manifest();
+  refresh_manifest(manifest, engine_registry(), "tfo", names_in(""));
   manifest_save(manifest, scratch_path("manifest"));
-  assert_int_equal(json_object_size(manifest), 1605);
   assert_true(
       !strcmp(tool_read(scratch_path("manifest")), tool_read(SOURCE_DIR "/ops/manifest.jsonl")));
 }
@@ -105,6 +119,19 @@ static void a_new_attr_goes_after_the_fields_that_exist(void **state) {
   const char *header = header_of(refreshed(FOO(AXIS), FOO(FAST "," AXIS), ""));
   assert_non_null(strstr(header, "control_inputs TFO_ZERO_;\n  bool fast TFO_ZERO_;\n}"));
   assert_non_null(strstr(header, "(.field_count = 5, .axis = -1, .fast = 0)"));
+}
+
+static void a_fixed_dtype_may_become_an_attr_with_that_default(void **state) {
+  (void)state;
+#define TYPED(more) \
+  OP("Foo", "foo", "{'name':'x','type_attr':'T'}", "{'name':'T','type':'type'" more "}")
+  const char *fixed = OP("Foo", "foo", "{'name':'x','type':'float'}", "");
+  assert_true(json_equal(refreshed(fixed, TYPED(",'default':'float'"), ""),
+                         parse(TYPED(",'default':'float','added':true"))));
+  assert_stops(fixed, TYPED(",'default':'int32'"), "", "the inputs would change");
+  assert_stops(fixed, TYPED(""), "", "the inputs would change");
+  assert_stops(TYPED(",'default':'float'"), fixed, "", "the inputs would change");
+#undef TYPED
 }
 
 static void a_refresh_stops_at_what_would_break_callers(void **state) {
@@ -195,7 +222,9 @@ static void an_unchanged_output_is_not_touched(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(names_are_snake_case_as_people_write_it),
-      cmocka_unit_test(the_manifest_has_all_that_the_engine_has),
+      cmocka_unit_test(the_manifest_has_every_op_of_the_engine),
+      cmocka_unit_test(a_refresh_from_its_source_leaves_the_manifest_as_it_is),
+      cmocka_unit_test(a_fixed_dtype_may_become_an_attr_with_that_default),
       cmocka_unit_test(a_refresh_adds_ops_and_drops_nothing),
       cmocka_unit_test(a_new_attr_goes_after_the_fields_that_exist),
       cmocka_unit_test(a_refresh_stops_at_what_would_break_callers),

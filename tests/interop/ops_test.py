@@ -54,10 +54,11 @@ def passed_attrs(entry):
 
 def renamed(entry, function):
     """Python's names for the few arguments that it does not call as the registry does."""
-    ours = [arg["name"] for arg in entry["inputs"] + passed_attrs(entry)]
+    ours = [arg["name"] for arg in entry["inputs"] + passed_attrs(entry) if "added" not in arg]
     theirs = [name for name in inspect.signature(function).parameters if name != "name"]
     only_ours = [name for name in ours if name not in theirs]
-    return dict(zip(only_ours, [name for name in theirs if name not in ours], strict=True))
+    known = {attr["name"] for attr in entry["attrs"]}.union(ours)
+    return dict(zip(only_ours, [name for name in theirs if name not in known], strict=True))
 
 
 def python_node(case, graph_def):

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "generator/manifest.h"
+#include "graph/op_def.h"
 #include "graph/scope.h"
 #include "guard/guard.h"
 #include "values.h"
@@ -34,6 +35,12 @@ static json_t *op_hint(const char *table, const ApiOp *op, const char *name) {
     if (value && !fnmatch(pattern, op->type, FNM_EXTMATCH)) return value;
   }
   return NULL;
+}
+
+bool engine_has(const ApiOp *op, const char *attr) {
+  const OpDef *def = NULL;
+  tfo_error_free(def_find(op->type, &def));
+  return def && (!attr || def_attr_position(def, attr) != NO_ATTR);
 }
 
 bool stays_at_default(const ApiOp *op, const char *attr) {
@@ -126,6 +133,7 @@ static bool attempt(Case *built, size_t op_index, bool full) {
     const ApiAttr *attr = &op->fields.data[i];
     const json_t *value = json_object_get(built->values, attr->name);
     if (!value && kind_is_scalar(attr->kind)) value = attr->default_value;
+    if (attr->inferred && !engine_has(op, attr->name)) value = NULL;
     a->fields[i] = value_from_json(scope, attr->kind, value);
   }
   TfoOp *before = tfo_no_op(scope, .name = "before");

@@ -19,6 +19,9 @@ typedef struct Case {
 /* Its ops match builder_calls. */
 Api all_ops(void);
 
+/* Whether the engine has the op, and with an `attr` that is not NULL, that attr of it. */
+bool engine_has(const ApiOp *op, const char *attr);
+
 /* Whether arguments.json gives a reason why a full case cannot set the attr. */
 bool stays_at_default(const ApiOp *op, const char *attr);
 

@@ -47,6 +47,7 @@ static int count_unset(const Case *built, const ApiOp *op) {
   int count = 0;
   for (const ApiAttr *attr = op->fields.data; attr < op->fields.data + op->fields.count; attr++) {
     if (json_object_get(built->values, attr->name) || stays_at_default(op, attr->name)) continue;
+    if (attr->added && !engine_has(op, attr->name)) continue;
     print_error("%s: no value was accepted for '%s'\n", op->type, attr->name);
     count++;
   }
@@ -59,7 +60,7 @@ static void build_all(bool full) {
   int built_count = 0;
   for (size_t i = 0; i < all_ops().count; i++) {
     const ApiOp *op = &all_ops().ops[i];
-    if (op->deprecated) continue;
+    if (op->deprecated || (op->since && !engine_has(op, NULL))) continue;
     Case built;
     case_build(&built, i, full);
     if (built.op) {
@@ -97,6 +98,38 @@ static void deprecated_ops_are_refused(void **state) {
     assert_scope_fails(built.scope, TFO_UNIMPLEMENTED, all_ops().ops[i].type);
     case_free(&built);
   }
+}
+
+static void an_op_builds_or_asks_for_a_newer_engine(void **state) {
+  (void)state;
+  int recent = 0;
+  for (size_t i = 0; i < all_ops().count; i++) {
+    const ApiOp *op = &all_ops().ops[i];
+    if (!op->since) continue;
+    Case built;
+    case_build(&built, i, false);
+    assert_int_equal(built.op != NULL, engine_has(op, NULL));
+    if (!built.op) {
+      assert_non_null(strstr(tfo_error_message(tfo_scope_error(built.scope)), op->type));
+      assert_scope_fails(built.scope, TFO_NOT_FOUND, "a newer engine, such as TensorFlow 2.");
+    }
+    case_free(&built);
+    recent++;
+  }
+  assert_true(recent > 0);
+}
+
+/* 2.21 gave this op the attr Tshape, for an element shape that had to be int32. */
+static void a_newer_attr_is_needed_only_when_it_is_set(void **state) {
+  TfoScope *s = *state;
+  TfoOutput shape = tfo_i32s(s, TFO_NO_INTS), one = tfo_i32(s, 1);
+  TfoOutput list = tfo_tensor_list_from_tensor(s, tfo_i32s(s, TFO_INTS(4, 5)), shape);
+  assert_value(s, tfo_tensor_list_get_item(s, list, one, shape, TFO_INT32), "int32[] 5");
+  TfoOutput item = tfo_tensor_list_get_item(s, list, one, shape, TFO_INT32, .Tshape = TFO_INT32);
+  if (engine_has(&(ApiOp){.type = "TensorListGetItem"}, "Tshape"))
+    assert_value(s, item, "int32[] 5");
+  else
+    assert_scope_fails(s, TFO_UNIMPLEMENTED, "has no attr 'Tshape'");
 }
 
 static void every_view_refuses_an_op_of_another_type(void **state) {
@@ -149,6 +182,8 @@ int main(void) {
       cmocka_unit_test(every_op_builds_with_defaults),
       cmocka_unit_test(every_op_builds_with_its_fields_set),
       cmocka_unit_test(deprecated_ops_are_refused),
+      cmocka_unit_test(an_op_builds_or_asks_for_a_newer_engine),
+      both_modes_test(a_newer_attr_is_needed_only_when_it_is_set),
       graph_test(every_view_refuses_an_op_of_another_type),
       graph_test(every_builder_survives_failed_values_and_no_scope),
       cmocka_unit_test(every_attrs_struct_prints_only_what_is_set),
