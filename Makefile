@@ -6,6 +6,15 @@ MODELS ?= $(BUILD)/models
 CMAKE_FLAGS ?=
 JOBS ?= $(shell nproc)
 
+# ENGINE=pip builds on the TensorFlow that PYTHON has, and not on conda-forge's.
+ENGINE =
+PYTHON ?= python3
+ifeq ($(ENGINE),pip)
+  ENGINE_FLAGS := -DTensorFlow_PYTHON=$(or $(shell command -v $(PYTHON)),$(PYTHON))
+else ifneq ($(ENGINE),)
+  $(error ENGINE is pip or nothing, not '$(ENGINE)'. See docs/engines.md)
+endif
+
 # Starts a recipe with the environment's cmake, ctest and ninja first on the PATH.
 WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps/bin:$$PATH" &&
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
@@ -17,9 +26,10 @@ all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
 
 configure:
-	@$(WITH_TOOLS) wanted="$$deps $(CMAKE_FLAGS)" && \
+	@$(WITH_TOOLS) wanted="$$deps $(strip $(ENGINE_FLAGS) $(CMAKE_FLAGS))" && \
 	  if [ "$$(cat "$(BUILD)/.configured" 2>/dev/null)" != "$$wanted" ]; then \
-	    cmake --fresh -B "$(BUILD)" -G Ninja -DCMAKE_PREFIX_PATH="$$deps" $(CMAKE_FLAGS) && \
+	    cmake --fresh -B "$(BUILD)" -G Ninja -DCMAKE_PREFIX_PATH="$$deps" $(ENGINE_FLAGS) \
+	      $(CMAKE_FLAGS) && \
 	    echo "$$wanted" >"$(BUILD)/.configured"; \
 	  fi
 

@@ -1,4 +1,5 @@
 find_package(TensorFlow REQUIRED)
+include(CheckEngine)
 # A conda prefix that holds TensorFlow may hold the rest as well.
 list(APPEND CMAKE_PREFIX_PATH ${TensorFlow_ROOT})
 find_package(Threads REQUIRED)

@@ -14,6 +14,8 @@ add_library(tfops_objects OBJECT ${sources} native_text.c)
 target_include_directories(tfops_objects PUBLIC .)
 # An op that the library builds has the line of the user's call.
 target_compile_definitions(tfops_objects PRIVATE TFO_NO_SOURCE_LINES)
+set_source_files_properties(engine/version_check.c PROPERTIES
+                            COMPILE_DEFINITIONS "ENGINE_SERIES=\"${TFOPS_ENGINE_SERIES}\"")
 target_compile_options(tfops_objects PRIVATE -fno-semantic-interposition)
 target_link_libraries(tfops_objects PUBLIC tfops_headers tfops_proto TensorFlow::TensorFlow
                       tfops_embedding tfops_native tfops_pool

@@ -11,7 +11,8 @@
 TFO_BEGIN_
 
 /* Loads custom ops and kernels. Build the ops with tfo_op_build, or with the typed builders that
- * `tfops gen` writes. */
+ * `tfops gen` writes. The path may also name a folder, such as tensorflow_text/python/ops: each .so
+ * file directly in it is then loaded, in no set order. */
 TFO_API TFO_MUST_USE TfoError *tfo_library_load(const char *path);
 
 /* Loads a PluggableDevice plug-in. A library with none of a plug-in's entry points is an error. */

@@ -4,16 +4,13 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+#include "engine/cxx_symbols.h"
 #include "engine/imports.h"
 #include "engine/status.h"
 
-#define GET_NEXT                                                                             \
-  "_ZN10tensorflow4data19DatasetBaseIterator7GetNextEPNS0_15IteratorContextEPSt6vectorINS_6" \
-  "TensorESaIS5_EEPb"
-
 /* It returns an absl::Status through a hidden first argument. A TF_Status holds just that. */
 TF_Status *engine_get_next(TF_Status *status, void *iterator, void *context, void *tensors,
-                           bool *has_ended) __asm__(GET_NEXT);
+                           bool *has_ended) __asm__(SYMBOL_GET_NEXT);
 
 /* A GetNext that has not returned yet. */
 typedef struct Asking {
@@ -47,7 +44,9 @@ static TF_Status *get_next(TF_Status *status, void *iterator, void *context, voi
 }
 
 /* Calls that are under way are not harmed: they just go unseen. */
-static void redirect(void) { imports_redirect(&(Redirect){GET_NEXT, (void (*)(void))get_next}, 1); }
+static void redirect(void) {
+  imports_redirect(&(Redirect){SYMBOL_GET_NEXT, (void (*)(void))get_next}, 1);
+}
 
 void element_retry_prepare(void) {
   static pthread_once_t once = PTHREAD_ONCE_INIT;

@@ -5,6 +5,8 @@
 
 #include <tensorflow/c/eager/c_api.h>
 
+#include "engine/cxx_symbols.h"
+
 void TFE_ContextStartStep(TFE_Context *context);
 void TFE_OpReset(TFE_Op *op, const char *type, const char *device, TF_Status *status);
 void TFE_OpSetAttrValueProto(const TFE_Op *op, const char *name, const void *proto, size_t size,
@@ -53,12 +55,10 @@ uint64_t TF_GetFrameId(TF_OpKernelContext *context);
 int64_t TF_GetIterId(TF_OpKernelContext *context);
 
 /* Whether this process runs oneDNN's kernels, as the CPU and TF_ENABLE_ONEDNN_OPTS decide. */
-bool onednn_is_on(void) __asm__("_ZN10tensorflow12IsMKLEnabledEv");
+bool onednn_is_on(void) __asm__(SYMBOL_ONEDNN_IS_ON);
 
 /* The engine's own Snappy, by its C++ symbols. */
-bool snappy_length(const char *input, size_t size,
-                   size_t *length) __asm__("_ZN3tsl4port28Snappy_GetUncompressedLengthEPKcmPm");
-bool snappy_expand(const char *input, size_t size,
-                   char *output) __asm__("_ZN3tsl4port17Snappy_UncompressEPKcmPc");
+bool snappy_length(const char *input, size_t size, size_t *length) __asm__(SYMBOL_SNAPPY_LENGTH);
+bool snappy_expand(const char *input, size_t size, char *output) __asm__(SYMBOL_SNAPPY_EXPAND);
 
 #endif

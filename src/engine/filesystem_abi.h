@@ -7,6 +7,8 @@
 #include <stdint.h>
 #include <tensorflow/c/tf_status.h>
 
+#include "engine/cxx_symbols.h"
+
 /* The engine's holder for the plug-in's state of a file, or of the file system. */
 typedef struct Slot {
   void *state;
@@ -73,8 +75,6 @@ typedef struct ReturnedStatus {
 
 /* What TF_RegisterFilesystemPlugin does once it has loaded a plug-in's library, which we are not.
  */
-ReturnedStatus register_plugin(const Plugin *plugin) __asm__(
-    "_ZN10tensorflow23filesystem_registration28RegisterFilesystemPluginImplEPK23TF_"
-    "FilesystemPluginInfo");
+ReturnedStatus register_plugin(const Plugin *plugin) __asm__(SYMBOL_REGISTER_FILESYSTEM);
 
 #endif

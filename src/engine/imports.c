@@ -11,9 +11,14 @@
 
 #define ENGINE_FILE "libtensorflow"
 
-typedef struct Library {
+typedef struct Request {
   const Redirect *redirects;
   size_t count;
+  size_t filled; /* how many slots, so far */
+} Request;
+
+typedef struct Library {
+  Request *request;
   uintptr_t base;
   uintptr_t sealed_start; /* the pages that the loader has made read-only */
   uintptr_t sealed_end;
@@ -42,6 +47,7 @@ static void fill_slot(const Library *library, uintptr_t slot, void (*function)(v
   void *page = pointer_to(page_of(slot));
   if (is_sealed && mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) != 0) return;
   *(void (**)(void))pointer_to(slot) = function;
+  library->request->filled++;
   if (is_sealed) mprotect(page, getpagesize(), PROT_READ);
 }
 
@@ -50,22 +56,21 @@ static void redirect_table(const Library *library, Elf64_Sxword table, Elf64_Sxw
   const Elf64_Rela *relocations = dynamic_table(library, table);
   const Elf64_Sym *symbols = dynamic_table(library, DT_SYMTAB);
   const char *names = dynamic_table(library, DT_STRTAB);
+  const Redirect *redirects = library->request->redirects;
   size_t count = dynamic_value(library, size) / sizeof *relocations;
   for (size_t i = first; i < count; i++) {
     const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(relocations[i].r_info)];
     if (symbol->st_shndx != SHN_UNDEF) continue;
-    for (size_t k = 0; k < library->count; k++)
-      if (strcmp(names + symbol->st_name, library->redirects[k].name) == 0)
-        fill_slot(library, library->base + relocations[i].r_offset,
-                  library->redirects[k].replacement);
+    for (size_t k = 0; k < library->request->count; k++)
+      if (strcmp(names + symbol->st_name, redirects[k].name) == 0)
+        fill_slot(library, library->base + relocations[i].r_offset, redirects[k].replacement);
   }
 }
 
 static int redirect_library(struct dl_phdr_info *info, size_t size, void *request) {
   (void)size;
   if (strncmp(basename(info->dlpi_name), ENGINE_FILE, strlen(ENGINE_FILE)) != 0) return 0;
-  Library library = *(const Library *)request;
-  library.base = info->dlpi_addr;
+  Library library = {.request = request, .base = info->dlpi_addr};
   for (int i = 0; i < info->dlpi_phnum; i++) {
     const Elf64_Phdr *segment = &info->dlpi_phdr[i];
     uintptr_t start = library.base + segment->p_vaddr;
@@ -81,6 +86,8 @@ static int redirect_library(struct dl_phdr_info *info, size_t size, void *reques
   return 0;
 }
 
-void imports_redirect(const Redirect *redirects, size_t count) {
-  dl_iterate_phdr(redirect_library, &(Library){.redirects = redirects, .count = count});
+size_t imports_redirect(const Redirect *redirects, size_t count) {
+  Request request = {redirects, count, 0};
+  dl_iterate_phdr(redirect_library, &request);
+  return request.filled;
 }

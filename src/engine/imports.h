@@ -10,7 +10,7 @@ typedef struct Redirect {
 } Redirect;
 
 /* From now on the engine's libraries call the replacements. The rest of the process is unchanged.
- * No other thread may be in the engine. */
-void imports_redirect(const Redirect *redirects, size_t count);
+ * No other thread may be in the engine. Returns how many of the engine's references it changed. */
+size_t imports_redirect(const Redirect *redirects, size_t count);
 
 #endif

@@ -1,6 +1,7 @@
 #include "engine/letter_case.h"
 
 #include <dlfcn.h>
+#include <locale.h>
 #include <stdio.h>
 
 enum { OLDEST_ICU = 70, NEWEST_ICU = 99 };
@@ -27,8 +28,17 @@ static void *find(int version, const char *member) {
   return dlsym(RTLD_DEFAULT, symbol(version, member).text);
 }
 
+/* ICU asks this for the language of messages, and goes to the environment only if that is "C". */
+static char *set_or_hide_locale(int category, const char *locale) {
+  static char no_language[] = "en_US_POSIX";
+  return category == LC_MESSAGES && !locale ? no_language : setlocale(category, locale);
+}
+
+/* A shared ICU may serve the program too, so its language stays, and the engine's calls of it
+ * change. Google's build has an ICU of its own, whose symbols are hidden. */
 size_t letter_case_redirects(Redirect redirects[LETTER_CASE_REDIRECTS]) {
   static Symbol lower, upper;
+  redirects[0] = (Redirect){"setlocale", (void (*)(void))set_or_hide_locale};
   for (int version = OLDEST_ICU; version <= NEWEST_ICU; version++) {
     *(void **)&root_locale = find(version, "6Locale7getRootEv");
     if (!root_locale) continue;
@@ -37,9 +47,9 @@ size_t letter_case_redirects(Redirect redirects[LETTER_CASE_REDIRECTS]) {
     if (!to_lower || !to_upper) continue;
     lower = symbol(version, "13UnicodeString7toLowerEv");
     upper = symbol(version, "13UnicodeString7toUpperEv");
-    redirects[0] = (Redirect){lower.text, (void (*)(void))lower_plainly};
-    redirects[1] = (Redirect){upper.text, (void (*)(void))upper_plainly};
+    redirects[1] = (Redirect){lower.text, (void (*)(void))lower_plainly};
+    redirects[2] = (Redirect){upper.text, (void (*)(void))upper_plainly};
     return LETTER_CASE_REDIRECTS;
   }
-  return 0;
+  return 1;
 }

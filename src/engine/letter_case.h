@@ -5,10 +5,10 @@
 
 #include "engine/imports.h"
 
-enum { LETTER_CASE_REDIRECTS = 2 };
+enum { LETTER_CASE_REDIRECTS = 3 };
 
 /* Stores the redirects that make them follow the rules of no language, and returns how many there
- * are. There are none for an engine that has ICU inside it. */
+ * are. */
 size_t letter_case_redirects(Redirect redirects[LETTER_CASE_REDIRECTS]);
 
 #endif

@@ -1,5 +1,6 @@
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <limits.h>
 #include <link.h>
 #include <stdbool.h>
@@ -12,6 +13,8 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
+#include "base/path.h"
 #include "engine/status.h"
 
 /* The dynamic loader maps segments without asking whether the file holds them, so a library that
@@ -39,7 +42,10 @@ static TfoError *check_whole(int file) {
 static TfoError *load_ops(const char *path) {
   TF_Status *status = status_clear();
   TF_DeleteLibraryHandle(TF_LoadLibrary(path, status));
-  return status_error(status);
+  if (!strstr(TF_Message(status), "undefined symbol: _Z")) return status_error(status);
+  return error_prefix(status_error(status),
+                      "the library may be for another version or build of TensorFlow than this %s",
+                      TF_Version());
 }
 
 /* The engine would initialise a plug-in at each load, and abort at the second. */
@@ -88,6 +94,21 @@ static TfoError *load(const char *path, TfoError *(*load_file)(const char *)) {
   return error_prefix(error ? error : load_file(real), "%s", path);
 }
 
-TfoError *tfo_library_load(const char *path) { return load(path, load_ops); }
+static TfoError *load_if_library(const char *folder, const char *name, void *has_loaded) {
+  if (fnmatch("*.so", name, FNM_PERIOD) != 0) return NULL;
+  Path path;
+  TRY(path_join(folder, name, &path));
+  *(bool *)has_loaded = true;
+  return load(path.text, load_ops);
+}
+
+TfoError *tfo_library_load(const char *path) {
+  struct stat status;
+  if (!path || stat(path, &status) || !S_ISDIR(status.st_mode)) return load(path, load_ops);
+  bool has_loaded = false;
+  TRY(folder_each(path, load_if_library, &has_loaded));
+  return has_loaded ? NULL
+                    : error_invalid("%s: not a shared library, nor a folder with .so files", path);
+}
 
 TfoError *tfo_library_load_device(const char *path) { return load(path, load_device); }

@@ -3,13 +3,13 @@
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/log.h>
 #include <unistd.h>
 
 #include "base/error.h"
+#include "engine/cxx_symbols.h"
 
 enum { SEVERITY_FATAL = 3 };
 
@@ -41,16 +41,11 @@ static bool find(const char *symbol, void *function) {
   return address != NULL;
 }
 
-/* Abseil's symbols carry the date of its release. */
 static void set_abseil_level(int level) {
-  static const char *const releases[] = {"20230125", "20230802", "20240116", "20240722",
-                                         "20250127", "20250512", "20250814", "20260107"};
-  for (size_t i = 0; i < COUNT_OF(releases); i++) {
-    char symbol[96];
-    snprintf(symbol, sizeof symbol, "_ZN4absl12lts_%s14SetMinLogLevelENS0_18LogSeverityAtLeastE",
-             releases[i]);
+  static const char *const symbols[] = {SYMBOLS_LOG_LEVEL};
+  for (size_t i = 0; i < COUNT_OF(symbols); i++) {
     void (*set_level)(int) = NULL;
-    if (find(symbol, (void *)&set_level)) set_level(level);
+    if (find(symbols[i], (void *)&set_level)) set_level(level);
   }
 }
 
@@ -71,9 +66,9 @@ static void filter_tensorflow_sink(void) {
   void (*add_sink)(Sink *) = NULL;
   void (*remove_sink)(Sink *) = NULL;
   void (*operator_delete)(void *) = NULL;
-  if (!find("_ZN3tsl13TFGetLogSinksEv", (void *)&get_sinks) ||
-      !find("_ZN3tsl12TFAddLogSinkEPNS_9TFLogSinkE", (void *)&add_sink) ||
-      !find("_ZN3tsl15TFRemoveLogSinkEPNS_9TFLogSinkE", (void *)&remove_sink) ||
+  if (!find(SYMBOL_GET_LOG_SINKS, (void *)&get_sinks) ||
+      !find(SYMBOL_ADD_LOG_SINK, (void *)&add_sink) ||
+      !find(SYMBOL_REMOVE_LOG_SINK, (void *)&remove_sink) ||
       !find("_ZdlPv", (void *)&operator_delete)) {
     return;
   }

@@ -10,6 +10,7 @@
 #include "engine/imports.h"
 #include "engine/letter_case.h"
 #include "engine/threads.h"
+#include "engine/version_check.h"
 
 static atomic_bool engine_started;
 static atomic_bool forked;
@@ -82,6 +83,7 @@ TfoError *process_claim_engine(void) {
     return error_new(TFO_FAILED_PRECONDITION,
                      "the engine's threads do not survive fork: fork before the first session or "
                      "eager scope is made, or call exec in the child");
+  if (!engine_started) TRY(engine_check_version());
   engine_started = true;
   return NULL;
 }

@@ -6,7 +6,8 @@
 
 #include "base/error.h"
 
-/* Called before the engine starts threads. Fails in the child of a process that had done so. */
+/* Called before the engine starts threads. Fails in the child of a process that had done so, and
+ * on an engine of an unknown version. */
 TFO_MUST_USE TfoError *process_claim_engine(void);
 bool process_has_forked(void);
 
