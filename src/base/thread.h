@@ -1,4 +1,4 @@
-/* Freeing what a thread keeps between calls, which it keeps so that hot paths need not allocate. */
+/* What a thread keeps between calls, so that hot paths need not allocate, and freeing that. */
 #ifndef BASE_THREAD_H
 #define BASE_THREAD_H
 
@@ -9,5 +9,11 @@ typedef struct ThreadCleanup {
 
 /* Calls `release` once, when this thread ends. `cleanup` is thread-local, with no call pending. */
 void thread_defer(ThreadCleanup *cleanup, void (*release)(void));
+
+enum { THREAD_NUMBERS = 64 };
+
+/* The lowest number that no other living thread had when this one first asked. It is
+ * THREAD_NUMBERS while all those below are taken. */
+unsigned thread_number(void);
 
 #endif

@@ -11,6 +11,7 @@
 #include "base/message.h"
 #include "base/options.h"
 #include "config.pb-c.h"
+#include "engine/gpu_options.h"
 
 enum { JIT_LEVEL_ON = 1 };
 
@@ -53,12 +54,20 @@ TfoError *config_check(const TfoSessionOptions *options) {
   TRY(check_threads("inter_op_threads", options->inter_op_threads, 0));
   TRY(check_threads("intra_op_threads", options->intra_op_threads, 0));
   TRY(timeout_check(options->timeout_ms));
+  TRY(gpu_options_check(options));
   return check_raw_config(options->config);
 }
 
 TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options) {
   TRY(read_options(given, options));
   return config_check(options);
+}
+
+TfoError *config_keep_gpus(Arena *arena, TfoSessionOptions *options) {
+  const char *visible = options->visible_gpus;
+  if (!visible) return NULL;
+  options->visible_gpus = arena_text(arena, visible, strlen(visible));
+  return options->visible_gpus ? NULL : error_no_memory();
 }
 
 bool config_has_timeout(const TfoSessionOptions *options) {
@@ -75,6 +84,14 @@ TfoError *timeout_check(int64_t timeout_ms) {
   if (timeout_ms >= 0 && timeout_ms <= limit) return NULL;
   return error_invalid("timeout_ms is %" PRId64 ", but must be from 0 to %" PRId64, timeout_ms,
                        limit);
+}
+
+static void hide_gpus(Pb__Config *config) {
+  static Pb__Config__DeviceCount none = {
+      .base = PROTOBUF_C_MESSAGE_INIT(&pb__config__device_count__descriptor), .key = "GPU"};
+  static Pb__Config__DeviceCount *counts[] = {&none};
+  config->device_count = counts;
+  config->n_device_count = COUNT_OF(counts);
 }
 
 TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras, TfoBytes *bytes) {
@@ -94,6 +111,7 @@ TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras
   SET(config, allow_soft_placement, options->soft_placement);
   SET(config, operation_timeout_in_ms, options->timeout_ms);
   SET(gpu, allow_growth, options->gpu_memory_growth);
+  SET(gpu, per_process_gpu_memory_fraction, options->gpu_memory_fraction);
   SET(optimizer, global_jit_level, options->xla ? JIT_LEVEL_ON : 0);
   SET(optimizer, cpu_global_jit, options->xla);
   SET(graph, place_pruned_graph, extras.place_pruned);
@@ -102,17 +120,19 @@ TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras
   experimental.session_metadata = extras.name ? &metadata : NULL;
   experimental.executor_type = (char *)extras.executor;
   graph.optimizer_options = &optimizer;
+  const char *visible = options->visible_gpus;
+  if (visible && *visible) gpu.visible_device_list = (char *)visible;
+  if (visible && !*visible) hide_gpus(&config);
   config.gpu_options = &gpu;
+  if (visible || gpu.has_per_process_gpu_memory_fraction || gpu.has_allow_growth)
+    config.pluggable_device_options = &gpu; /* what a plug-in's GPUs go by */
   config.graph_options = &graph;
   config.experimental = &experimental;
   return message_append(options->config, &config.base, bytes);
 }
 
 TfoError *config_without_gpus(TfoBytes *bytes) {
-  Pb__Config__DeviceCount gpus = PB__CONFIG__DEVICE_COUNT__INIT;
-  gpus.key = "GPU";
   Pb__Config config = PB__CONFIG__INIT;
-  config.device_count = (Pb__Config__DeviceCount *[]){&gpus};
-  config.n_device_count = 1;
+  hide_gpus(&config);
   return message_append((TfoBytes){NULL, 0}, &config.base, bytes);
 }

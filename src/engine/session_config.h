@@ -4,6 +4,7 @@
 
 #include <tfops/session.h>
 
+#include "base/arena.h"
 #include "base/error.h"
 
 enum { SESSION_NAME_SIZE = 48 };
@@ -27,6 +28,8 @@ void config_on_release(void (*listener)(const char *name));
 TFO_MUST_USE TfoError *config_check(const TfoSessionOptions *options);
 /* Reads a caller's struct, or NULL, as options_read does, and checks its values. */
 TFO_MUST_USE TfoError *config_read(const TfoSessionOptions *given, TfoSessionOptions *options);
+/* Points `visible_gpus` at a copy in the arena. */
+TFO_MUST_USE TfoError *config_keep_gpus(Arena *arena, TfoSessionOptions *options);
 bool config_has_timeout(const TfoSessionOptions *options);
 TFO_MUST_USE TfoError *timeout_check(int64_t timeout_ms);
 TFO_MUST_USE TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras,

@@ -195,10 +195,7 @@ static TfoError *take_results(const CheckedRun *run, const TfoTensor *const *inp
     if (!error) tensor_keep_open(results[i], &run->session->owner);
     if (!error && is_borrowed(run, inputs, results[i])) error = tensor_detach(results[i]);
   }
-  for (size_t i = 0; error && i < run->fetch_count; i++) {
-    tfo_tensor_free(results[i]);
-    results[i] = NULL;
-  }
+  if (error) tensors_clear(results, run->fetch_count);
   return error;
 }
 
@@ -254,4 +251,24 @@ TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs, TF_
   for (size_t i = 0; i < lent; i++) tensor_end_loan(inputs[i], views[i]);
   if (views != few) free(views);
   return error;
+}
+
+/* A local session sets a run up before it looks at what is fed. It then refuses a tensor of the
+ * wrong dtype, before any op has started. Any other fault comes again in the first true run. */
+TfoError *run_rehearse(const CheckedRun *run) {
+  size_t feeds = run->feeds.count, fetches = run->fetch_count - run->echo_count;
+  if (!feeds || run->split || session_is_remote(run->session)) return NULL;
+  TF_Tensor **views = calloc(feeds + fetches, sizeof(TF_Tensor *));
+  if (!views) return error_no_memory();
+  for (size_t i = 0; i < feeds; i++)
+    views[i] = TF_AllocateTensor(run->feed_specs[i].dtype == TFO_INT8 ? TF_UINT8 : TF_INT8,
+                                 (const int64_t[]){0}, 1, 0);
+  ThreadMode mode = thread_mode_enter();
+  TF_SessionRun(run->engine, NULL, run->feed_nodes, views, (int)feeds, run->fetch_nodes,
+                views + feeds, (int)fetches, run->target_nodes, (int)run->target_count, NULL,
+                status_clear());
+  thread_mode_restore(mode);
+  for (size_t i = 0; i < feeds + fetches; i++) TF_DeleteTensor(views[i]);
+  free(views);
+  return NULL;
 }

@@ -19,7 +19,7 @@ struct TfoSession {
   Owner owner;  /* of the engine's session and this struct; see tensor_keep_open */
   bool is_lent; /* see session_lend */
   TF_Session *engine;
-  TfoSessionOptions options;    /* with its own copies of `target` and `config` */
+  TfoSessionOptions options;    /* with its own copies of what they point to */
   char name[SESSION_NAME_SIZE]; /* its session_metadata.name, unique in the process */
   TfoDevices devices;
   const char *executor; /* NULL for the default */
@@ -70,5 +70,13 @@ TFO_MUST_USE TfoError *run_check(Arena *arena, TfoSession *session, TfoOutputs f
 /* `inputs` has a tensor for each feed, and `results` a NULL for each fetch. */
 TFO_MUST_USE TfoError *run_execute(const CheckedRun *run, const TfoTensor *const *inputs,
                                    TF_Buffer *metadata, TfoTensor **results);
+
+/* The same with options that have been read, in place of the run's own. */
+TFO_MUST_USE TfoError *run_with_options(const CheckedRun *run, const TfoTensor *const *inputs,
+                                        const TfoRunOptions *options, TfoTensor **results);
+
+/* As call_rehearse and call_only_reads. */
+TFO_MUST_USE TfoError *run_rehearse(const CheckedRun *run);
+bool run_only_reads(const CheckedRun *run);
 
 #endif

@@ -33,6 +33,7 @@ typedef struct Survey {
   Route route;
   int nesting;  /* how many ops go on in a callback */
   bool repeats; /* the executor itself runs a loop */
+  bool loops;   /* it does, or an op does */
   Walk skipped; /* the ops that do not run unless they are targets, since their one output is fed */
 } Survey;
 
@@ -56,6 +57,7 @@ static const char *deciding_attr(const OpDef *def) {
 
 static void note_nesting(Survey *survey, const OpDef *def, bool is_marked) {
   survey->repeats |= def->traits & TRAIT_ENTERS_LOOP || (def->traits & TRAIT_LOOP && is_marked);
+  survey->loops |= (def->traits & (TRAIT_ENTERS_LOOP | TRAIT_LOOP)) != 0;
   if (!def->has_functions || def->traits & TRAIT_MAKES_DATASET) return;
   survey->nesting += def->traits & TRAIT_CALL ? is_marked : !is_marked;
   if (strcmp(def->type, "For") == 0) survey->route = ROUTE_POOL; /* it nests once for each pass */
@@ -107,7 +109,7 @@ static bool is_small(const TfoScope *root) {
 }
 
 TfoError *route_lightest(const TfoSession *session, TfoOutputs feeds, TfoOutputs fetches,
-                         TfoOps targets, Route *route) {
+                         TfoOps targets, Route *route, bool *may_loop) {
   *route = ROUTE_POOL;
   /* A deadline needs a thread that is free to watch the time. */
   if (session->options.target || config_has_timeout(&session->options)) return NULL;
@@ -117,6 +119,7 @@ TfoError *route_lightest(const TfoSession *session, TfoOutputs feeds, TfoOutputs
   walk_free(&walk);
   walk_free(&survey.skipped);
   *route = survey.route;
+  if (may_loop) *may_loop = survey.loops;
   if (*route == ROUTE_LIGHT &&
       (session->devices.count != 1 || session->options.xla || !is_small(session->root)))
     *route = ROUTE_CALLER;

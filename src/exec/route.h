@@ -15,9 +15,11 @@ typedef enum Route {
   ROUTE_COUNT
 } Route;
 
-/* The last of the routes that are safe for a call whose arguments have been checked. */
+/* The last of the routes that are safe for a call whose arguments have been checked. Unless
+ * that is the pool, `may_loop` says whether the call has a loop. It may be NULL. */
 TFO_MUST_USE TfoError *route_lightest(const TfoSession *session, TfoOutputs feeds,
-                                      TfoOutputs fetches, TfoOps targets, Route *route);
+                                      TfoOutputs fetches, TfoOps targets, Route *route,
+                                      bool *may_loop);
 
 /* Whether a call gains from threads depends on its ops, its inputs' sizes and the machine, so its
  * first runs take turns on the safe routes and are timed. A zeroed RouteTuner is at its start.

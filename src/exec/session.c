@@ -8,6 +8,7 @@
 #include <time.h>
 
 #include "config.pb-c.h"
+#include "engine/gpu_options.h"
 #include "engine/process.h"
 #include "engine/session_config.h"
 #include "engine/status.h"
@@ -139,6 +140,7 @@ static TfoError *list_devices(TfoSession *session) {
                              TF_DeviceListMemoryBytes(list, i, status)};
     whole = devices[i].name && devices[i].type;
   }
+  if (!error && !session->options.target) error = gpu_options_confirm(&session->options, list);
   TF_DeleteDeviceList(list);
   session->devices = (TfoDevices){devices, (size_t)count};
   return error || whole ? error : error_no_memory();
@@ -158,6 +160,7 @@ static TfoError *keep_options(TfoSession *session, const TfoSessionOptions *opti
   kept->config.data = arena_text(&session->arena, options->config.data, options->config.size);
   kept->target = NULL;
   if (!kept->config.data) return error_no_memory();
+  TRY(config_keep_gpus(&session->arena, kept));
   if (!options->target || !*options->target) return NULL;
   if (!kept->timeout_ms) kept->timeout_ms = remote_timeout(kept->config);
   kept->target = arena_text(&session->arena, options->target, strlen(options->target));

@@ -10,6 +10,7 @@
 #include "exec/private.h"
 #include "graph/draft.h"
 #include "graph/op.h"
+#include "tensor/tensor.h"
 
 enum { FULL_TRACE = 3 };
 
@@ -26,23 +27,21 @@ static TfoError *serialize_options(const TfoRunOptions *options, TfoBytes *bytes
   return message_append(options->config, &message.base, bytes);
 }
 
-static TfoError *run_with_options(CheckedRun *run, const TfoTensor *const *inputs,
-                                  const TfoRunOptions *options, TfoTensor **results) {
+TfoError *run_with_options(const CheckedRun *checked, const TfoTensor *const *inputs,
+                           const TfoRunOptions *options, TfoTensor **results) {
   TfoBytes bytes = {NULL, 0};
   TRY(serialize_options(options, &bytes));
-  run->options = (TF_Buffer){bytes.data, bytes.size, NULL};
+  CheckedRun run = *checked;
+  run.options = (TF_Buffer){bytes.data, bytes.size, NULL};
   TF_Buffer *metadata = options->metadata ? TF_NewBuffer() : NULL;
-  TfoError *error = run_execute(run, inputs, metadata, results);
+  TfoError *error = run_execute(&run, inputs, metadata, results);
   tfo_bytes_free(&bytes);
   if (error || !metadata) {
     TF_DeleteBuffer(metadata);
     return error;
   }
   error = buffer_take(metadata, options->metadata);
-  for (size_t i = 0; error && i < run->fetch_count; i++) {
-    tfo_tensor_free(results[i]);
-    results[i] = NULL;
-  }
+  if (error) tensors_clear(results, run.fetch_count);
   return error;
 }
 

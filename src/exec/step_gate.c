@@ -53,7 +53,7 @@ static TfoFunction *writing_body(TfoFunction *function, void *user) {
   return function && function_effect(function) == EFFECT_WRITES ? function : NULL;
 }
 
-static RunKind kind_of(const CheckedRun *run) {
+static Survey survey_run(const CheckedRun *run) {
   Survey survey = {0};
   Walk walk = {.body = writing_body, .node = meet_node, .user = &survey};
   TfoError *error = NULL;
@@ -64,6 +64,16 @@ static RunKind kind_of(const CheckedRun *run) {
   walk_free(&walk);
   if (error) survey.changes_state = survey.waits = true;
   tfo_error_free(error);
+  return survey;
+}
+
+bool run_only_reads(const CheckedRun *run) {
+  Survey survey = survey_run(run);
+  return !survey.changes_state && !survey.waits;
+}
+
+static RunKind kind_of(const CheckedRun *run) {
+  Survey survey = survey_run(run);
   if (!survey.changes_state) return RUN_HARMLESS;
   return survey.waits ? RUN_WAITING_STEP : RUN_STEP;
 }

@@ -5,6 +5,7 @@
 
 #include "base/plain_locale.h"
 #include "engine/extra_api.h"
+#include "engine/gpu_options.h"
 #include "engine/process.h"
 #include "engine/session_config.h"
 #include "engine/status.h"
@@ -32,7 +33,11 @@ static TfoError *open_context(Root *root, const TfoSessionOptions *given) {
   if (TF_GetCode(status) == TF_OK) root->context = TFE_NewContext(engine_options, status);
   TFE_DeleteContextOptions(engine_options);
   tfo_bytes_free(&config);
-  return status_error(status);
+  TRY(status_error(status));
+  TF_DeviceList *devices = TFE_ContextListDevices(root->context, status);
+  TfoError *error = gpu_options_confirm(&options, devices);
+  TF_DeleteDeviceList(devices);
+  return error;
 }
 
 TfoScope *tfo_eager_new(const TfoSessionOptions *options) {

@@ -227,8 +227,9 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options) {
   TRY(tfo_session_new(model->scope, options->session, &model->session));
   session_lend(model->session);
   TRY(restore(model));
-  if (!model->init_ops.count) return NULL;
-  return error_prefix(run_with_paths(model, NULL, model->init_ops), "cannot initialise the model");
+  if (model->init_ops.count)
+    TRY(error_prefix(run_with_paths(model, NULL, model->init_ops), "cannot initialise the model"));
+  return options->warm_up ? model_warm_up(model) : NULL;
 }
 
 OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session),

@@ -85,6 +85,8 @@ TFO_MUST_USE TfoError *signature_input(const TfoSignature *signature, const char
 TFO_MUST_USE TfoError *signature_output(const TfoSignature *signature, const char *key,
                                         const TfoPort **port);
 
+bool port_has_default(const TfoPort *port);
+
 /* Checks that `given`, the inputs that a caller named, has each that needs a value exactly once. */
 TFO_MUST_USE TfoError *signature_check_inputs(const TfoSignature *signature,
                                               const TfoPort *const *given, size_t count);

@@ -79,7 +79,7 @@ TfoError *signature_output(const TfoSignature *signature, const char *key, const
 }
 
 /* The default of a sparse value's shape may have unknown sizes, so it does not count. */
-static bool has_default(const TfoPort *port) {
+bool port_has_default(const TfoPort *port) {
   const char *suffix = strrchr(port->key, '.');
   return op_is(port->output.op, "PlaceholderWithDefault") &&
          !(suffix && strcmp(suffix, sparse_suffixes[SPARSE_SHAPE]) == 0);
@@ -92,7 +92,7 @@ TfoError *signature_check_inputs(const TfoSignature *signature, const TfoPort *c
     size_t times = 0;
     for (size_t i = 0; i < count; i++) times += given[i] == port;
     if (times > 1) return error_invalid("%s: input '%s' is given twice", signature->key, port->key);
-    if (!times && !has_default(port))
+    if (!times && !port_has_default(port))
       return error_invalid("%s: input '%s' is missing; the inputs are: %s", signature->key,
                            port->key, keys_text(inputs.data, inputs.count, sizeof *port).text);
   }

@@ -1,21 +1,15 @@
-/* Tracing runs, and adding up what the engine reports of them. */
+/* Adding up what was recorded of runs. */
 #include <stdlib.h>
 #include <string.h>
-#include <tfops/tensor.h>
 
 #include "base/file.h"
-#include "config.pb-c.h"
-#include "exec/session.h"
 #include "graph/op.h"
 #include "graph/scope.h"
 #include "graph/site.h"
 #include "profile/private.h"
+#include "profile/recording.h"
 #include "rewrite/copy.h"
 #include "run_metadata.pb-c.h"
-
-/* A full trace would also start the engine's profiler for each run, which takes milliseconds. But a
- * cluster answers to no other. */
-enum { SOFTWARE_TRACE = 1, FULL_TRACE = 3 };
 
 /* One run while it is added. */
 typedef struct Reading {
@@ -42,9 +36,11 @@ void tfo_profile_free(TfoProfile *profile) {
   free(profile);
 }
 
-/* The ops of a function are reported too, unless XLA has made them one. */
+/* The ops of a function are reported too, unless XLA has made them one. So are the steps of a
+ * frozen model's plan. */
 static bool only_waits(const TfoScope *root, const char *name, const char *type) {
   if (strcmp(type, "_Recv") == 0 || strcmp(type, "_HostRecv") == 0) return true;
+  if (strcmp(type, "_TfopsPlan") == 0) return true;
   const OpDef *def = NULL;
   tfo_error_free(def_find(type, &def));
   if (!def || !(def->traits & (TRAIT_CALL | TRAIT_LOOP | TRAIT_BRANCH))) return false;
@@ -71,16 +67,20 @@ static TfoError *add_node(Reading *reading, const char *passing_key, size_t type
   return is_added ? NULL : error_no_memory();
 }
 
-/* A label reads "name = Type(inputs)". */
-static TfoError *find_node(Reading *reading, const Pb__RunMetadata__Node *call, Node **node) {
-  const char *equals = strstr(call->label, " = ");
-  const char *type = equals ? equals + strlen(" = ") : call->name;
-  size_t length = strcspn(type, "( ");
-  char *key = arena_alloc(&reading->passing, length + strlen(call->name) + 2, 1);
+static TfoError *find_node(Reading *reading, const char *type, size_t length, const char *name,
+                           Node **node) {
+  char *key = arena_alloc(&reading->passing, length + strlen(name) + 2, 1);
   if (!key) return error_no_memory();
-  stpcpy(stpcpy(mempcpy(key, type, length), " "), call->name);
+  stpcpy(stpcpy(mempcpy(key, type, length), " "), name);
   *node = map_get(&reading->profile->by_key, key);
   return *node ? NULL : add_node(reading, key, length, node);
+}
+
+/* A label reads "name = Type(inputs)". */
+static TfoError *find_called(Reading *reading, const Pb__RunMetadata__Node *call, Node **node) {
+  const char *equals = strstr(call->label, " = ");
+  const char *type = equals ? equals + strlen(" = ") : call->name;
+  return find_node(reading, type, strcspn(type, "( "), call->name, node);
 }
 
 static TfoError *find_device(TfoProfile *profile, const char *name, int *device) {
@@ -104,7 +104,7 @@ static TfoError *add_spans(Reading *reading, const Pb__RunMetadata__Device *devi
         strcmp(call->name, "_SOURCE") == 0)
       continue;
     Node *node;
-    TRY(find_node(reading, call, &node));
+    TRY(find_called(reading, call, &node));
     span.node = node;
     span.thread = call->thread;
     span.duration = call->op_end_nanos - call->op_start_nanos;
@@ -140,53 +140,51 @@ static TfoError *count_run(TfoProfile *profile, size_t first) {
   return NULL;
 }
 
-TfoError *tfo_profile_add(TfoProfile *profile, const TfoScope *scope, TfoBytes metadata) {
-  if (!profile) return error_invalid("the profile is NULL");
-  TRY(scope_status(scope));
-  if (scope_root_is_eager(scope)) return error_invalid("a profile needs the scope of a graph");
+static TfoError *not_a_trace(void) {
+  return error_invalid("this is not the metadata of a run with 'trace' set");
+}
+
+static TfoError *add_traced(Reading *reading, TfoBytes metadata) {
   Pb__RunMetadata *message = metadata.data && metadata.size <= MESSAGE_LIMIT
                                  ? pb__run_metadata__unpack(NULL, metadata.size, metadata.data)
                                  : NULL;
-  if (!message || !message->stats) {
-    pb__run_metadata__free_unpacked(message, NULL);
-    return error_invalid("this is not the metadata of a run with 'trace' set");
-  }
-  TfoError *error = NULL;
-  Reading reading = {profile, scope_root(scope), .graph = {.body = walk_every_body}};
-  size_t first = profile->spans.count;
+  TfoError *error = message && message->stats ? NULL : not_a_trace();
   for (size_t i = 0; !error && i < message->stats->n_devices; i++)
-    error = add_spans(&reading, message->stats->devices[i]);
-  if (!error) error = count_run(profile, first);
-  if (error) profile->spans.count = first;
-  walk_free(&reading.graph);
-  arena_free(&reading.passing);
+    error = add_spans(reading, message->stats->devices[i]);
   pb__run_metadata__free_unpacked(message, NULL);
   return error;
 }
 
-TfoError *tfo_profile_run(TfoProfile *profile, TfoSession *session, TfoFeeds feeds,
-                          TfoOutputs fetches, TfoOps targets, TfoTensor **results) {
-  size_t count = results && !outputs_fault(fetches) ? fetches.count : 0;
-  for (size_t i = 0; i < count; i++) results[i] = NULL;
-  if (!profile) return error_invalid("the profile is NULL");
-  Pb__RunOptions traced = PB__RUN_OPTIONS__INIT;
-  traced.has_trace_level = true;
-  traced.trace_level = session && session_is_remote(session) ? FULL_TRACE : SOFTWARE_TRACE;
-  uint8_t config[8];
-  TfoBytes metadata;
-  TfoRunOptions options = TFO_RUN_DEFAULTS;
-  options.config = (TfoBytes){config, pb__run_options__pack(&traced, config)};
-  options.metadata = &metadata;
-  TRY(tfo_session_run_with(session, feeds, fetches, targets, &options, results));
-  /* The engine is not asked to run what is only fed. */
-  TfoError *error = metadata.size ? tfo_profile_add(profile, session_scope(session), metadata)
-                                  : count_run(profile, profile->spans.count);
-  tfo_bytes_free(&metadata);
-  for (size_t i = 0; error && i < count; i++) {
-    tfo_tensor_free(results[i]);
-    results[i] = NULL;
-  }
+static TfoError *add_step(Reading *reading, const RecordedStep *step) {
+  Span span = {.thread = step->thread, .start = step->start, .duration = step->duration};
+  TRY(find_device(reading->profile, "frozen steps", &span.device));
+  Node *node;
+  TRY(find_node(reading, step->type, strlen(step->type), step->name, &node));
+  span.node = node;
+  return vector_push(&reading->profile->spans, span) ? NULL : error_no_memory();
+}
+
+/* There is no metadata if the engine was not asked to run anything. */
+TfoError *profile_add_recording(TfoProfile *profile, const TfoScope *scope,
+                                const Recording *recording) {
+  Reading reading = {profile, scope_root(scope), .graph = {.body = walk_every_body}};
+  size_t first = profile->spans.count;
+  TfoError *error = recording->metadata.size ? add_traced(&reading, recording->metadata) : NULL;
+  for (size_t i = 0; !error && i < recording->steps.count; i++)
+    error = add_step(&reading, &recording->steps.data[i]);
+  if (!error) error = count_run(profile, first);
+  if (error) profile->spans.count = first;
+  walk_free(&reading.graph);
+  arena_free(&reading.passing);
   return error;
+}
+
+TfoError *tfo_profile_add(TfoProfile *profile, const TfoScope *scope, TfoBytes metadata) {
+  if (!profile) return error_invalid("the profile is NULL");
+  TRY(scope_status(scope));
+  if (scope_root_is_eager(scope)) return error_invalid("a profile needs the scope of a graph");
+  if (!metadata.size) return not_a_trace();
+  return profile_add_recording(profile, scope, &(Recording){.metadata = metadata});
 }
 
 TfoProfileOps tfo_profile_ops(const TfoProfile *profile) {

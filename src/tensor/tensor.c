@@ -81,6 +81,13 @@ void tfo_tensor_free(TfoTensor *tensor) {
 
 void tensor_release(void *tensor) { tfo_tensor_free(tensor); }
 
+void tensors_clear(TfoTensor **tensors, size_t count) {
+  for (size_t i = 0; i < count; i++) {
+    tfo_tensor_free(tensors[i]);
+    tensors[i] = NULL;
+  }
+}
+
 TfoError *tensor_adopt(TF_Tensor *source, TfoTensor **tensor) {
   TfoTensor *made = *tensor = struct_new((TfoDType)TF_TensorType(source), TF_NumDims(source));
   if (!made) {

@@ -59,4 +59,7 @@ void text_write_real(double value, bool single, FILE *file);
 /* tfo_tensor_free, as arena_defer wants it. */
 void tensor_release(void *tensor);
 
+/* Frees each tensor, and leaves a NULL in its place. */
+void tensors_clear(TfoTensor **tensors, size_t count);
+
 #endif

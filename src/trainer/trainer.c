@@ -25,6 +25,7 @@ static TfoError *keep_session_options(TfoTrainer *trainer) {
     return error_invalid("a trainer's session takes no 'target': give the trainer a 'cluster'");
   trainer->options.session = options;
   options->target = NULL;
+  TRY(config_keep_gpus(&trainer->arena, options));
   Pb__Config isolated = PB__CONFIG__INIT;
   isolated.has_isolate_session_state = trainer->options.cluster.count > 0;
   isolated.isolate_session_state = true;
@@ -167,6 +168,10 @@ static TfoError *open_data_session(TfoTrainer *trainer) {
   uint8_t bytes[16];
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
   options.config = (TfoBytes){bytes, pb__config__pack(&config, bytes)};
+  /* The first session sets the GPUs up for the process. */
+  options.gpu_memory_growth = trainer->session_options.gpu_memory_growth;
+  options.gpu_memory_fraction = trainer->session_options.gpu_memory_fraction;
+  options.visible_gpus = trainer->session_options.visible_gpus;
   TRY(tfo_session_new(trainer->scope, &options, &trainer->data_session));
   return tfo_var_initialize(trainer->data_session);
 }

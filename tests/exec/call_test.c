@@ -11,7 +11,7 @@ static Route lightest_for(TfoScope *s, const TfoSessionOptions *options, TfoOp *
   TfoSession *session = NULL;
   Route route = ROUTE_COUNT;
   assert_ok(tfo_session_new(s, options, &session));
-  assert_ok(route_lightest(session, TFO_NO_OUTPUTS, TFO_NO_OUTPUTS, TFO_OPS(target), &route));
+  assert_ok(route_lightest(session, TFO_NO_OUTPUTS, TFO_NO_OUTPUTS, TFO_OPS(target), &route, NULL));
   tfo_session_free(session);
   return route;
 }

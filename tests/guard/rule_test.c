@@ -45,7 +45,7 @@ static void assert_guarded_and_light(TfoScope *s, TfoOutput perm, TfoOutput y) {
   TfoSession *session;
   Route route;
   assert_ok(tfo_session_new(s, NULL, &session));
-  assert_ok(route_lightest(session, TFO_OUTPUTS(perm), TFO_OUTPUTS(y), TFO_NO_OPS, &route));
+  assert_ok(route_lightest(session, TFO_OUTPUTS(perm), TFO_OUTPUTS(y), TFO_NO_OPS, &route, NULL));
   assert_int_equal(route, ROUTE_LIGHT);
   tfo_session_free(session);
 }

@@ -3,11 +3,10 @@
 
 #include "engine/process.h"
 #include "engine/session_config.h"
+#include "exec/into.h"
 #include "graph/scope.h"
 #include "model/frozen/private.h"
 #include "model/model.h"
-
-enum { INPUTS_ON_STACK = 16 };
 
 TfoError *frozen_new(const TfoSessionOptions *given, Frozen **frozen) {
   TfoSessionOptions options;
@@ -116,17 +115,19 @@ static bool has_bad_bools(TfoTensors inputs) {
   return false;
 }
 
-static TfoError *run_whole(FrozenCall *call, TfoTensors inputs, TfoTensor **results,
-                           bool *is_done) {
+/* This gives the job its inputs. */
+static TfoError *run_whole(FrozenCall *call, TfoTensors inputs, RunnerJob *job) {
   if (process_has_forked() || has_bad_bools(inputs)) return NULL;
   const FlatGraph *region = &call->split.regions->graph;
-  const TfoTensor *few[INPUTS_ON_STACK];
+  const TfoTensor *few[PORTS_ON_STACK];
   const TfoTensor **used = few;
-  if (region->input_count > INPUTS_ON_STACK)
+  if (region->input_count > PORTS_ON_STACK)
     used = (const TfoTensor **)calloc(region->input_count, sizeof(TfoTensor *));
   if (!used) return error_no_memory();
   for (size_t i = 0; i < region->input_count; i++) used[i] = inputs.data[region->inputs[i]->index];
-  TfoError *error = runner_run(call->runner, used, results, is_done);
+  job->inputs = used;
+  TfoError *error = runner_run(call->runner, job);
+  job->inputs = NULL;
   if (used != few) free((void *)used);
   return error;
 }
@@ -139,15 +140,31 @@ static bool may_run_again(const FrozenCall *call, const TfoError *error) {
 }
 
 TfoError *frozen_call_run(FrozenCall *call, TfoCall *original, TfoTensors inputs,
-                          TfoTensor **results) {
+                          const Watch *watch, TfoTensor **results) {
   if (call->runner) {
-    bool is_done = false;
-    TfoError *error = run_whole(call, inputs, results, &is_done);
-    if (error || is_done) return error;
+    RunnerJob job = {.watch = watch, .results = results};
+    TfoError *error = run_whole(call, inputs, &job);
+    if (error || job.is_done) return error;
   } else if (call->residual) {
-    TfoError *error = residual_run(call->residual, inputs.data, results);
+    TfoError *error = residual_run(call->residual, inputs.data, watch, results);
     if (!may_run_again(call, error)) return error;
     tfo_error_free(error);
   }
-  return tfo_call_run(original, inputs, results);
+  return watch_run(watch, original, inputs, results);
+}
+
+TfoError *frozen_call_into(FrozenCall *call, TfoTensors inputs, const Watch *watch,
+                           TfoTensor **targets, bool *is_done) {
+  if (!call->runner) return NULL;
+  for (size_t i = 0; i < call->graph->output_count; i++)
+    if (!into_is_direct(targets[i], inputs)) return NULL;
+  RunnerJob job = {.watch = watch, .results = targets, .has_targets = true};
+  TfoError *error = run_whole(call, inputs, &job);
+  *is_done = job.is_done;
+  return error;
+}
+
+TfoCall *frozen_call_engine_part(const FrozenCall *call, TfoCall *original) {
+  if (call->runner) return NULL;
+  return call->residual ? residual_call(call->residual) : original;
 }

@@ -22,13 +22,17 @@ typedef struct Stage {
   TfoFeeds feeds;
   TfoOutputs fetches;
   TfoOp *last_assert;
+
+  bool may_start_over; /* the region has loops or branches, and the whole call has no effects */
 } Stage;
 
 struct Residual {
   TfoCall *call;
   size_t input_count;
   TfoFeeds constants;
-  Stage *stages; /* in the scope's memory */
+  TfoOutput watch;     /* is fed the address of the call's Watch, and is each stage's last input */
+  TfoTensor *no_watch; /* a zero for it */
+  Stage *stages;       /* in the scope's memory */
   size_t stage_count;
   Arena arena;
 };
@@ -57,9 +61,17 @@ static TfoError *run_on_engine(const Stage *stage, const KernelCall *call) {
 
 static TfoError *run_stage(const KernelCall *call) {
   const Stage *stage = call->state;
-  bool is_done;
-  TRY(runner_run(stage->runner, call->inputs, call->outputs, &is_done));
-  return is_done ? NULL : run_on_engine(stage, call);
+  const Watch *watch;
+  memcpy((void *)&watch, tfo_tensor_data(call->inputs[call->input_count - 1]), sizeof(Watch *));
+  RunnerJob job = {.inputs = call->inputs, .watch = watch, .results = call->outputs};
+  TRY(runner_run(stage->runner, &job));
+  if (job.is_done) return NULL;
+  if (watch && watch->limits.timeout_ms && stage->may_start_over)
+    return error_new(TFO_ABORTED, "no deadline could stop a loop here, so the original must run");
+  int64_t start = recording_now();
+  TRY(run_on_engine(stage, call));
+  if (!watch || !watch->recording) return NULL;
+  return recording_note(watch->recording, "unplanned", "ops with no plan at these sizes", start);
 }
 
 /* A node holds the address of its stage. It also holds this random number, so that a node from a
@@ -113,13 +125,23 @@ static void build_fallback(TfoScope *scope, Arena *arena, const FlatGraph *graph
   stage->last_assert = emitter.last_write;
 }
 
-static void emit_region(Emitter *emitter, const PlanRegion *region, Stage *stage) {
+static bool has_bodies(const FlatGraph *graph) {
+  for (size_t i = 0; i < graph->node_count; i++)
+    if (graph->nodes[i]->body_count) return true;
+  return false;
+}
+
+static void emit_region(Emitter *emitter, const PlanRegion *region, TfoOutput watch, Stage *stage) {
   const FlatGraph *graph = &region->graph;
   TfoScope *scope = emitter->scope;
   build_fallback(scope, emitter->arena, graph, stage);
-  TfoOutputs inputs = emit_values(emitter, graph->inputs, graph->input_count);
+  TfoOutputs values = emit_values(emitter, graph->inputs, graph->input_count);
+  TfoOutput *all = scope_alloc(scope, graph->input_count + 1, sizeof *all);
   TfoDType *dtypes = scope_alloc(scope, graph->output_count, sizeof *dtypes);
-  if (!dtypes) return;
+  if (!all || !dtypes) return;
+  for (size_t i = 0; i < graph->input_count; i++) all[i] = values.data[i];
+  all[graph->input_count] = watch;
+  TfoOutputs inputs = {all, graph->input_count + 1};
   for (size_t i = 0; i < graph->output_count; i++) dtypes[i] = graph->outputs[i]->dtype;
   scope = tfo_scope_with_control_inputs(scope, emitter_waits(emitter, region->checks));
   TfoAttrs attrs = TFO_ATTRS({"Tout", TFO_ATTR_DTYPES, .dtypes = {dtypes, graph->output_count}},
@@ -139,32 +161,42 @@ static void emit_stages(Residual *residual, Emitter *emitter, Machine *machine, 
     if (!region_is_empty(region)) {
       Stage *stage = &residual->stages[residual->stage_count++];
       *stage = (Stage){.runner = runner_new(machine, region), .session = session};
+      stage->may_start_over = !split->writes && has_bodies(&region->graph);
       if (!stage->runner) scope_check(emitter->scope, error_no_memory());
-      emit_region(emitter, region, stage);
+      emit_region(emitter, region, residual->watch, stage);
     }
     for (size_t at = 0; at < graph->node_count; at++)
       if (split->obstacles[at] && split->stages[at] == index) emit_node(emitter, graph->nodes[at]);
   }
 }
 
+static TfoError *watch_tensor(const Watch *watch, TfoTensor **tensor) {
+  int64_t address = 0;
+  memcpy(&address, (const void *)&watch, sizeof(Watch *));
+  return tfo_tensor_new(TFO_INT64, TFO_SCALAR, &address, tensor);
+}
+
 static TfoError *build(Residual *residual, TfoScope *scope, TfoSession *session, Machine *machine,
                        const Split *split, TfoOutputs inputs) {
   const FlatGraph *graph = split->graph;
   TRY(make_password());
+  TRY(watch_tensor(NULL, &residual->no_watch));
   Emitter emitter;
   residual->stages = scope_alloc(scope, split->stage_count, sizeof *residual->stages);
   if (!emitter_begin(&emitter, scope, &residual->arena, graph)) return scope_status(scope);
   for (size_t i = 0; i < inputs.count; i++) emitter.values[graph->inputs[i]->id] = inputs.data[i];
+  residual->watch = tfo_placeholder(emitter.scope, TFO_INT64, .shape = TFO_SCALAR);
   emit_stages(residual, &emitter, machine, session, split);
   TfoOutputs fetches = emit_fetches(&emitter, graph->outputs, graph->output_count);
   residual->input_count = inputs.count;
   residual->constants = (TfoFeeds){emitter.constants.data, emitter.constants.count};
   size_t count = inputs.count + emitter.constants.count;
-  TfoOutput *feeds = scope_alloc(scope, count, sizeof *feeds);
+  TfoOutput *feeds = scope_alloc(scope, count + 1, sizeof *feeds);
   if (!feeds) return scope_status(scope);
   for (size_t i = 0; i < count; i++)
     feeds[i] = i < inputs.count ? inputs.data[i] : emitter.constants.data[i - inputs.count].output;
-  return tfo_call_new(session, (TfoOutputs){feeds, count}, fetches, emitter_targets(&emitter),
+  feeds[count] = residual->watch;
+  return tfo_call_new(session, (TfoOutputs){feeds, count + 1}, fetches, emitter_targets(&emitter),
                       &residual->call);
 }
 
@@ -184,18 +216,26 @@ void residual_free(Residual *residual) {
   if (!residual) return;
   tfo_call_free(residual->call);
   for (size_t i = 0; i < residual->stage_count; i++) runner_free(residual->stages[i].runner);
+  tfo_tensor_free(residual->no_watch);
   arena_free(&residual->arena);
   free(residual);
 }
 
-TfoError *residual_run(Residual *residual, const TfoTensor *const *inputs, TfoTensor **results) {
+TfoError *residual_run(Residual *residual, const TfoTensor *const *inputs, const Watch *watch,
+                       TfoTensor **results) {
   size_t given = residual->input_count;
   size_t count = given + residual->constants.count;
   const TfoTensor **feeds = (const TfoTensor **)calloc(count + 1, sizeof(TfoTensor *));
   if (!feeds) return error_no_memory();
   for (size_t i = 0; i < count; i++)
     feeds[i] = i < given ? inputs[i] : residual->constants.data[i - given].tensor;
-  TfoError *error = tfo_call_run(residual->call, (TfoTensors){feeds, count}, results);
+  TfoTensor *address = NULL;
+  TfoError *error = watch ? watch_tensor(watch, &address) : NULL;
+  feeds[count] = watch ? address : residual->no_watch;
+  if (!error) error = watch_run(watch, residual->call, (TfoTensors){feeds, count + 1}, results);
+  tfo_tensor_free(address);
   free((void *)feeds);
   return error;
 }
+
+TfoCall *residual_call(const Residual *residual) { return residual->call; }

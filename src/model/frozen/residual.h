@@ -14,6 +14,8 @@ void residual_free(Residual *residual);
 
 /* Any threads may call this at once. */
 TFO_MUST_USE TfoError *residual_run(Residual *residual, const TfoTensor *const *inputs,
-                                    TfoTensor **results);
+                                    const Watch *watch, TfoTensor **results);
+
+TfoCall *residual_call(const Residual *residual);
 
 #endif

@@ -2,17 +2,16 @@
  * sizes stay the same, it writes to nothing that other callers touch. */
 #include "model/frozen/runner.h"
 
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/tensor.h>
-#include <time.h>
 
 #include "base/error.h"
+#include "base/thread.h"
 #include "tensor/tensor.h"
 
-enum { SEATS = 64, SEAT_BYTES = 128 };
+enum { SEATS = THREAD_NUMBERS, SEAT_BYTES = 128 };
 
 typedef struct Entry {
   atomic_int holders;
@@ -163,33 +162,38 @@ static TfoError *change_plan(Runner *runner, Seat *seat, const TfoTensor *const 
   return error;
 }
 
-static int64_t microseconds(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * INT64_C(1000000) + time.tv_nsec / 1000;
+static TfoError *run_plan(const Machine *machine, const Plan *plan, void **memory) {
+  void **outputs = memory + plan->input_count;
+  return plan_run(plan, machine->kernels, (const void *const *)memory, outputs,
+                  (void *)(outputs + plan->output_count), &machine->threads);
 }
 
-static TfoError *run_steps(const Machine *machine, const Plan *plan, void **memory) {
-  const void *const *inputs = (const void *const *)memory;
-  void **outputs = memory + plan->input_count;
-  void *workspace = (void *)(outputs + plan->output_count);
-  if (!machine->timeout_ms)
-    return plan_run(plan, machine->kernels, inputs, outputs, workspace, &machine->threads);
-  int64_t start = microseconds();
+static TfoError *run_step_by_step(const Machine *machine, const Plan *plan, void **memory,
+                                  const Watch *given) {
+  Watch watch = given ? *given : (Watch){0};
+  TRY(limits_check(&watch.limits, NULL));
+  if (!watch.limits.timeout_ms) limits_set_timeout(&watch.limits, machine->timeout_ms);
   Plan one = *plan;
   one.step_count = 1;
-  for (size_t i = 0; i < plan->step_count; i++) {
-    one.steps = &plan->steps[i];
-    TRY(plan_run(&one, machine->kernels, inputs, outputs, workspace, &machine->threads));
-    if ((microseconds() - start) / 1000 >= machine->timeout_ms)
-      return error_new(TFO_DEADLINE_EXCEEDED,
-                       "the run passed its deadline of %" PRId64 " ms at '%s'", machine->timeout_ms,
-                       one.steps->name);
+  for (one.steps = plan->steps; one.steps < plan->steps + plan->step_count; one.steps++) {
+    const char *name = one.steps->name ? one.steps->name : "";
+    int64_t start = watch.recording ? recording_now() : 0;
+    TRY(run_plan(machine, &one, memory));
+    if (watch.recording)
+      TRY(recording_note(watch.recording, step_kind_name(one.steps->step.kind), name, start));
+    TRY(limits_check(&watch.limits, name));
   }
   return NULL;
 }
 
-static TfoError *lay_out(Seat *seat, const TfoTensor *const *inputs, TfoTensor **results) {
+static bool targets_fit(const Plan *plan, TfoTensor *const *targets) {
+  for (size_t i = 0; i < plan->output_count; i++)
+    if (!tensor_fits(targets[i], (TfoSpec){plan->outputs[i].dtype, plan->outputs[i].shape}))
+      return false;
+  return true;
+}
+
+static TfoError *lay_out(Seat *seat, const RunnerJob *job) {
   const Plan *plan = seat->entry->plan;
   size_t bytes =
       (plan->input_count + plan->output_count) * sizeof(void *) + seat->entry->workspace_bytes;
@@ -200,55 +204,58 @@ static TfoError *lay_out(Seat *seat, const TfoTensor *const *inputs, TfoTensor *
     if (!seat->memory)
       return error_new(TFO_RESOURCE_EXHAUSTED, "out of memory for a workspace of %zu bytes", bytes);
   }
-  for (size_t i = 0; i < plan->input_count; i++) seat->memory[i] = tensor_contents(inputs[i]);
+  for (size_t i = 0; i < plan->input_count; i++) seat->memory[i] = tensor_contents(job->inputs[i]);
   for (size_t i = 0; i < plan->output_count; i++) {
-    TRY(tensor_reserve(plan->outputs[i].dtype, plan->outputs[i].shape, &results[i]));
-    seat->memory[plan->input_count + i] = tensor_contents(results[i]);
+    if (!job->has_targets)
+      TRY(tensor_reserve(plan->outputs[i].dtype, plan->outputs[i].shape, &job->results[i]));
+    seat->memory[plan->input_count + i] = tensor_contents(job->results[i]);
   }
   return NULL;
 }
 
-static TfoError *run_in_seat(Runner *runner, Seat *seat, const TfoTensor *const *inputs,
-                             TfoTensor **results, bool *is_done) {
-  if (!seat->entry || !entry_fits(seat->entry, inputs, runner->region->graph.input_count))
-    TRY(change_plan(runner, seat, inputs));
-  if (!seat->entry->plan) return NULL;
-  TRY(lay_out(seat, inputs, results));
-  TfoError *error = run_steps(runner->machine, seat->entry->plan, seat->memory);
-  *is_done = !error;
-  if (!error || tfo_error_code(error) == TFO_DEADLINE_EXCEEDED) return error;
+static TfoError *run_in_seat(Runner *runner, Seat *seat, RunnerJob *job) {
+  if (!seat->entry || !entry_fits(seat->entry, job->inputs, runner->region->graph.input_count))
+    TRY(change_plan(runner, seat, job->inputs));
+  const Plan *plan = seat->entry->plan;
+  if (!plan || (job->has_targets && !targets_fit(plan, job->results))) return NULL;
+  TRY(lay_out(seat, job));
+  const Machine *machine = runner->machine;
+  TfoError *error = job->watch || machine->timeout_ms
+                        ? run_step_by_step(machine, plan, seat->memory, job->watch)
+                        : run_plan(machine, plan, seat->memory);
+  job->is_done = !error;
+  if (!error || tfo_error_code(error) != TFO_INVALID_ARGUMENT) return error;
   tfo_error_free(error);
   return NULL;
 }
 
-/* A thread goes back to where it last sat, and moves on if it meets another there. */
-static Seat *claim_seat(Runner *runner) {
+/* A thread goes back to where it last sat, and moves on if it meets another there. That keeps the
+ * workspaces few, but a thread may need a new one at any call. A caller with targets counts on no
+ * allocation after its first, so it starts from a seat of its own. */
+static Seat *claim_seat(Runner *runner, bool wants_own) {
   static _Thread_local unsigned habit;
+  unsigned first = wants_own ? thread_number() : habit;
   for (unsigned tried = 0; tried < SEATS; tried++) {
-    unsigned at = (habit + tried) % SEATS;
+    unsigned at = (first + tried) % SEATS;
     if (atomic_exchange_explicit(&runner->seats[at].is_taken, true, memory_order_acquire)) continue;
-    habit = at;
+    if (!wants_own) habit = at;
     return &runner->seats[at];
   }
   return NULL;
 }
 
-TfoError *runner_run(Runner *runner, const TfoTensor *const *inputs, TfoTensor **results,
-                     bool *is_done) {
-  *is_done = false;
+TfoError *runner_run(Runner *runner, RunnerJob *job) {
   TfoError *error;
-  Seat *seat = claim_seat(runner);
+  Seat *seat = claim_seat(runner, job->has_targets);
   if (seat) {
-    error = run_in_seat(runner, seat, inputs, results, is_done);
+    error = run_in_seat(runner, seat, job);
     atomic_store_explicit(&seat->is_taken, false, memory_order_release);
   } else {
     Seat spare = {.entry = NULL};
-    error = run_in_seat(runner, &spare, inputs, results, is_done);
+    error = run_in_seat(runner, &spare, job);
     seat_clear(&spare);
   }
-  for (size_t i = 0; !*is_done && i < runner->region->graph.output_count; i++) {
-    tfo_tensor_free(results[i]);
-    results[i] = NULL;
-  }
+  if (!job->is_done && !job->has_targets)
+    tensors_clear(job->results, runner->region->graph.output_count);
   return error;
 }

@@ -7,6 +7,7 @@
 
 #include "compile/plan.h"
 #include "model/frozen/split.h"
+#include "model/watch.h"
 #include "pool/pool.h"
 
 /* How many plans a runner keeps, besides the one that each calling thread used last. */
@@ -38,10 +39,18 @@ typedef struct Runner Runner;
 Runner *runner_new(Machine *machine, const PlanRegion *region);
 void runner_free(Runner *runner);
 
-/* Any threads may call this at once. `results` has a NULL for each output, and keeps them if
- * `is_done` is false with no error. That means that there is no plan for these inputs, or that a
- * step refused them, and the engine must say what becomes of them. */
-TFO_MUST_USE TfoError *runner_run(Runner *runner, const TfoTensor *const *inputs,
-                                  TfoTensor **results, bool *is_done);
+typedef struct RunnerJob {
+  const TfoTensor *const *inputs;
+  const Watch *watch;  /* or NULL */
+  TfoTensor **results; /* a NULL for each output, which stays so unless the job is done */
+  bool has_targets;    /* `results` has the tensors to write into instead */
+
+  /* If this stays false with no error, there is no plan for these inputs and targets, or a step
+   * refused them. The engine must then say what becomes of them. */
+  bool is_done;
+} RunnerJob;
+
+/* Any threads may call this at once. */
+TFO_MUST_USE TfoError *runner_run(Runner *runner, RunnerJob *job);
 
 #endif
