@@ -50,6 +50,17 @@ TFO_API TFO_MUST_USE TfoError *tfo_graph_import(TfoScope *scope, TfoBytes graph_
  * belongs to the scope. */
 TFO_API TfoFunctions tfo_graph_functions(TfoScope *scope);
 
+/* The ops of a function, only to be read. */
+typedef struct TfoFunctionBody {
+  const TfoScope *scope; /* for tfo_scope_next_op; NULL after an error */
+  TfoOutputs parameters; /* placeholders, and then one for each capture */
+  TfoOutputs results;
+} TfoFunctionBody; /* frozen */
+
+/* The body of one of those, which belongs to the scope. In a function that was loaded, each op's
+ * name follows "node/", and the shapes of the parameters are unknown. This counts as building. */
+TFO_API TfoFunctionBody tfo_graph_function_body(TfoScope *scope, TfoFunction *function);
+
 /* Replaces the file whole, or leaves it as it was. */
 TFO_API TFO_MUST_USE TfoError *tfo_graph_save(const TfoScope *scope, const char *path);
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <tfops/graph.h>
 #include <tfops/op.h>
 
 #include "graph/attr.h"
@@ -225,4 +226,15 @@ TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
 
 TfoFunction *walk_records(TfoFunction *function, void *scope) {
   return function ? function_records(scope, function) : NULL;
+}
+
+TfoFunctionBody tfo_graph_function_body(TfoScope *scope, TfoFunction *function) {
+  if (!scope_ok(scope)) return (TfoFunctionBody){0};
+  if (!function || function_root(function) != scope_root(scope))
+    scope_invalid(scope, "tfo_graph_function_body: the function is %s",
+                  function ? "of another root scope" : "NULL");
+  TfoFunction *records = function_records(scope, function);
+  if (!records) return (TfoFunctionBody){0};
+  return (TfoFunctionBody){function_scope(records), function_parameters(records),
+                           function_results(records)};
 }
