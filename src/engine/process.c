@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "engine/imports.h"
+#include "engine/inherited.h"
 #include "engine/letter_case.h"
 #include "engine/threads.h"
 #include "engine/version_check.h"
@@ -60,17 +61,15 @@ __attribute__((destructor)) static void note_exit(void) {
 
 static void redirect_engine(void) {
   enum { FIXED = 3 };
-  Redirect redirects[FIXED + LETTER_CASE_REDIRECTS] = {
+  Redirect redirects[FIXED + INHERITED_REDIRECTS + LETTER_CASE_REDIRECTS] = {
       {"pthread_create", (void (*)(void))threads_create},
       {"__cxa_atexit", (void (*)(void))drop_destructor},
       {"__cxa_finalize", (void (*)(void))finalize_engine}};
-  imports_redirect(redirects, FIXED + letter_case_redirects(redirects + FIXED));
+  size_t count = FIXED + inherited_redirects(redirects + FIXED);
+  imports_redirect(redirects, count + letter_case_redirects(redirects + count));
 }
 
-/* Without this variable, the first session's intra-op thread count holds for every later one. It is
- * set before main because setenv is not safe once there are threads. */
 __attribute__((constructor)) static void prepare_process(void) {
-  setenv("TF_OVERRIDE_GLOBAL_THREADPOOL", "true", false);
   redirect_engine();
   pthread_atfork(before_fork, NULL, note_fork);
   can_end_exit = on_exit(end_exit, NULL) == 0;
