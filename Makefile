@@ -20,7 +20,8 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-faults test-gradients test-package test-sweep bench figures install package manifest clean
+  test-engines test-faults test-gradients test-package test-sweep bench figures install bundle \
+  package manifest clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -107,6 +108,15 @@ figures:
 
 install: product
 	@$(WITH_TOOLS) cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"
+
+# PROGRAM with the libraries that it needs, in a folder that runs elsewhere: docs/shipping.md.
+DESTINATION ?= $(BUILD)/$(notdir $(PROGRAM))-bundle
+as_list = $(subst $() ,;,$(strip $(1)))
+bundle:
+	$(if $(PROGRAM),,$(error Name the program, as in: make bundle PROGRAM=path/to/app))
+	@$(WITH_TOOLS) cmake -DPROGRAM="$(PROGRAM)" -DDESTINATION="$(DESTINATION)" \
+	  -DFILES="$(call as_list,$(FILES))" -DLIBRARIES="$(call as_list,$(LIBRARIES))" \
+	  -P cmake/shipping/Bundle.cmake
 
 # The solver would match this CPU by its model's name, which fails for some, so it is given a level.
 package:

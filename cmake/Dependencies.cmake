@@ -6,12 +6,6 @@ find_package(Threads REQUIRED)
 find_program(TFOPS_PROTOC protoc REQUIRED)
 find_program(TFOPS_PROTOC_GEN_C protoc-gen-c REQUIRED)
 
-# The engine may need a newer C++ runtime than the system's, which then lies beside it. All of a
-# program's libraries have to load that one, which takes the older, inherited kind of run path, and
-# the linker must not hold the system's against the engine.
-set(TFOPS_RUNTIME_FLAGS
-    "-Wl,-rpath,${TensorFlow_LIBRARY_DIR} -Wl,--disable-new-dtags -Wl,--allow-shlib-undefined")
-
 # Defines the target deps::<library> from a header and a library on the prefix path.
 function(tfops_dependency library header)
   find_path(TFOPS_${library}_INCLUDE_DIR ${header} REQUIRED)

@@ -84,7 +84,7 @@ static const struct {
     {has_all_log_sinks_or_none, "it has only some of the functions for a tsl::TFLogSink"},
     {can_redirect_elements, "its datasets call DatasetBaseIterator::GetNext out of tfops's sight"},
     {can_redirect_threads, "it starts threads out of tfops's sight"},
-    {can_redirect_settings, "its calls of getenv cannot be redirected"},
+    {can_redirect_settings, "it reads the environment out of tfops's sight"},
     {can_redirect_destructors, "it registers static destructors out of tfops's sight"},
     {can_redirect_letter_case, "its ICU chooses a language out of tfops's sight"},
     {returns_status_as_tf_status, "it returns an absl::Status in another way than tfops expects"},

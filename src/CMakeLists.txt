@@ -27,14 +27,9 @@ add_library(tfops::tfops ALIAS tfops)
 target_link_libraries(tfops PUBLIC tfops_headers PRIVATE tfops_objects tfops_ops)
 target_link_options(tfops PRIVATE "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map"
                     LINKER:-Bsymbolic-functions LINKER:-z,nodelete)
-target_link_options(tfops INTERFACE "SHELL:${TFOPS_RUNTIME_FLAGS}")
 set_target_properties(tfops PROPERTIES VERSION ${PROJECT_VERSION}
                       SOVERSION ${PROJECT_VERSION_MAJOR})
 add_dependencies(product tfops)
-
-add_library(tfops_engine INTERFACE)
-add_library(tfops::engine ALIAS tfops_engine)
-target_link_libraries(tfops_engine INTERFACE tfops TensorFlow::TensorFlow)
 
 # The same code with its internals in reach, for tests. It is no archive, from which the linker
 # would drop the files that only register a hook.

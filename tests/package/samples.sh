@@ -31,7 +31,7 @@ flags="-std=c11 -Wall -Wextra -Wpedantic -Werror -Wno-unused-function -I$source/
 for sample in sample*.c; do
   name=${sample%.c}
   if grep -q '^int main' "$sample"; then
-    "$cc" $flags "$sample" -L"$build/lib" -ltfops -lm -Wl,-rpath,"$build/lib" $link -o "$name"
+    "$cc" $flags "$sample" -L"$build/lib" -ltfops -lm -Wl,-rpath,"$build/lib:$build/lib/tfops/newer" $link -o "$name"
     if [ -f "$name.txt" ] && grep -q '^int main(void)' "$sample"; then
       "./$name" >printed
       diff "$name.txt" printed

@@ -10,6 +10,23 @@ else()
   find_package(tfops 1 REQUIRED)
 endif()
 
-file(GLOB sources *.c)
+file(GLOB sources program/*.c)
 add_executable(program ${sources})
 target_link_libraries(program PRIVATE tfops::tfops m)
+tfops_add_bundle(program)
+
+add_executable(predict predict.c)
+tfops_add_model(predict model)
+tfops_add_model(predict model NAME scale SIGNATURE scale)
+# The other instruction sets only take longer to compile.
+target_compile_definitions(predict PRIVATE NET_INSTRUCTIONS_PORTABLE SCALE_INSTRUCTIONS_PORTABLE)
+
+# Too slow for `make test`.
+if(ENABLE_CXX)
+  enable_language(CXX)
+  add_executable(engine engine.cc)
+  target_compile_features(engine PRIVATE cxx_std_20)
+  target_link_libraries(engine PRIVATE tfops::engine)
+  set_target_properties(engine PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+  install(TARGETS engine)
+endif()

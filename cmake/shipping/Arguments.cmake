@@ -1,0 +1,32 @@
+# What tfops_add_model and tfops_add_bundle do with their arguments.
+
+# For after cmake_parse_arguments with the prefix "arg".
+function(_tfops_check_arguments function target)
+  if(NOT TARGET "${target}")
+    message(FATAL_ERROR "${function}: there is no target '${target}'; define it first")
+  elseif(DEFINED arg_UNPARSED_ARGUMENTS)
+    list(JOIN arg_UNPARSED_ARGUMENTS " " unknown)
+    message(FATAL_ERROR "${function}: unknown arguments: ${unknown}")
+  elseif(DEFINED arg_KEYWORDS_MISSING_VALUES)
+    list(GET arg_KEYWORDS_MISSING_VALUES 0 keyword)
+    message(FATAL_ERROR "${function}: ${keyword} needs a value")
+  endif()
+endfunction()
+
+# In the list `variable`, a target becomes its file, and a relative path starts at the source folder.
+function(_tfops_resolve_paths variable)
+  set(paths)
+  foreach(path IN LISTS ${variable})
+    if(TARGET "${path}")
+      get_target_property(type "${path}" TYPE)
+      if(type MATCHES "^(MODULE|SHARED)_LIBRARY$")
+        set(path "$<TARGET_FILE:${path}>")
+      endif()
+    endif()
+    if(NOT path MATCHES "^\\$<")
+      get_filename_component(path "${path}" ABSOLUTE)
+    endif()
+    list(APPEND paths "${path}")
+  endforeach()
+  set(${variable} "${paths}" PARENT_SCOPE)
+endfunction()
