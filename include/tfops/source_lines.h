@@ -35,6 +35,7 @@
 #include <tfops/record.h>
 #include <tfops/replicas.h>
 #include <tfops/schedule.h>
+#include <tfops/sequence_example.h>
 #include <tfops/signal.h>
 #include <tfops/sparse.h>
 #include <tfops/table.h>
@@ -92,6 +93,10 @@
 #define tfo_data_zip_all(scope, ...) tfo_data_zip_all(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_data_records(scope, ...) tfo_data_records(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_data_examples(scope, ...) tfo_data_examples(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_data_sequence_examples(scope, ...) \
+  tfo_data_sequence_examples(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_sequence_example_parse(scope, ...) \
+  tfo_sequence_example_parse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_example_parse(scope, ...) tfo_example_parse(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_new(scope, ...) tfo_embedding_new(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_embedding_lookup(scope, ...) tfo_embedding_lookup(TFO_HERE_(scope), __VA_ARGS__)

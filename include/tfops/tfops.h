@@ -61,6 +61,7 @@
 #include <tfops/replicas.h>
 #include <tfops/schedule.h>
 #include <tfops/scope.h>
+#include <tfops/sequence_example.h>
 #include <tfops/serving.h>
 #include <tfops/session.h>
 #include <tfops/signal.h>

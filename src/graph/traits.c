@@ -109,6 +109,7 @@ const TraitRow trait_rows[] = {
     {"DummyMemoryCache", .traits = TRAIT_CPU_ONLY},
     {"DummySeedGenerator", .traits = TRAIT_CPU_ONLY},
     {"ParseExampleV2", .traits = TRAIT_CPU_ONLY},
+    {"ParseSequenceExampleV2", .traits = TRAIT_CPU_ONLY},
     {"_Tfops*", .traits = TRAIT_CPU_ONLY},
 
     /* Other input. */
