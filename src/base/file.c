@@ -28,14 +28,34 @@ static TfoError *path_check(const char *path) {
   return NULL;
 }
 
-TfoError *file_read_open(int file, const char *path, size_t limit, TfoBytes *contents) {
-  *contents = (TfoBytes){NULL, 0};
+static TfoError *regular_size(int file, const char *path, size_t *size) {
   struct stat info;
   if (fstat(file, &info) != 0) return error_from_errno("cannot read %s", path);
   if (!S_ISREG(info.st_mode))
     return error_new(TFO_FAILED_PRECONDITION, "%s is %s", path,
                      S_ISDIR(info.st_mode) ? "a folder, not a file" : "not a regular file");
-  size_t size = (size_t)info.st_size;
+  *size = (size_t)info.st_size;
+  return NULL;
+}
+
+TfoError *file_open_regular(const char *path, int *file, size_t *size) {
+  *file = -1;
+  TRY(path_check(path));
+  /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
+  int opened = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (opened < 0) return error_from_errno("cannot open %s", path);
+  TfoError *error = regular_size(opened, path, size);
+  if (error)
+    close(opened);
+  else
+    *file = opened;
+  return error;
+}
+
+TfoError *file_read_open(int file, const char *path, size_t limit, TfoBytes *contents) {
+  *contents = (TfoBytes){NULL, 0};
+  size_t size = 0;
+  TRY(regular_size(file, path, &size));
   if (size > limit)
     return error_invalid("%s has %zu bytes, past the limit of %zu", path, size, limit);
   char *data = malloc(size + 1);
@@ -58,10 +78,8 @@ TfoError *file_read_open(int file, const char *path, size_t limit, TfoBytes *con
 
 TfoError *file_read(const char *path, size_t limit, TfoBytes *contents) {
   *contents = (TfoBytes){NULL, 0};
-  TRY(path_check(path));
-  /* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file < 0) return error_from_errno("cannot open %s", path);
+  int file;
+  TRY(file_open_regular(path, &file, &(size_t){0}));
   TfoError *error = file_read_open(file, path, limit, contents);
   close(file);
   return error;
@@ -79,10 +97,25 @@ static TfoError *check_replaceable(const char *path) {
   return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
 }
 
-TfoError *file_replace(const char *path, TfoBytes contents) {
+TfoError *file_replace_by(const char *path, FileFiller fill, void *user) {
   TRY(check_replaceable(path));
-  if (atomic_file_write(path, contents.data, contents.size)) return NULL;
-  return error_from_errno("cannot write %s", path);
+  AtomicFile file;
+  if (!atomic_file_open(&file, path)) return error_from_errno("cannot write %s", path);
+  TfoError *error = error_prefix(fill(file.stream, user), "cannot write %s", path);
+  if (!error && !atomic_file_commit(&file)) error = error_from_errno("cannot write %s", path);
+  atomic_file_discard(&file);
+  return error;
+}
+
+/* A failure stays on the stream, and the commit reports it. */
+static TfoError *fill_with_bytes(FILE *stream, void *user) {
+  const TfoBytes *contents = user;
+  if (contents->size) fwrite(contents->data, 1, contents->size, stream);
+  return NULL;
+}
+
+TfoError *file_replace(const char *path, TfoBytes contents) {
+  return file_replace_by(path, fill_with_bytes, &contents);
 }
 
 TfoError *folder_make(const char *path) {

@@ -2,11 +2,15 @@
 #ifndef BASE_FILE_H
 #define BASE_FILE_H
 
+#include <stdio.h>
 #include <tfops/error.h>
 #include <tfops/types.h>
 
 /* The largest protobuf message. */
 #define MESSAGE_LIMIT ((size_t)INT32_MAX)
+
+/* Opens a regular file for reading. `file` is -1 after an error. */
+TFO_MUST_USE TfoError *file_open_regular(const char *path, int *file, size_t *size);
 
 /* Reads a regular file of at most `limit` bytes. The data has a NUL after its end, and is freed
  * with tfo_bytes_free. */
@@ -20,6 +24,10 @@ bool file_is_at(int file, const char *path);
 
 /* Replaces a file in one step, as atomic_file.h does. */
 TFO_MUST_USE TfoError *file_replace(const char *path, TfoBytes contents);
+
+/* The same with what `fill` writes. If that gives an error, the old file stays. */
+typedef TfoError *(*FileFiller)(FILE *stream, void *user);
+TFO_MUST_USE TfoError *file_replace_by(const char *path, FileFiller fill, void *user);
 
 /* Makes a folder and any missing parents. */
 TFO_MUST_USE TfoError *folder_make(const char *path);

@@ -134,6 +134,16 @@ const FileKind *file_kind_at(const char *path) {
   return kind;
 }
 
+const char *file_kind_weights_advice(const FileKind *kind) {
+  if (kind == &pytorch || kind == &pickle)
+    return "in Python, write its tensors with safetensors.torch.save_file or numpy.savez";
+  if (kind == &keras || kind == &hdf5)
+    return "in Python, use numpy.savez(path, **{w.path: w.numpy() for w in model.weights})";
+  if (kind == &tar || kind == &compressed || kind == &zip) return "unpack it first";
+  bool suits = kind == &npy || kind == &web_page || kind == &utf16;
+  return suits ? kind->advice : NULL;
+}
+
 TfoError *file_kind_error(const FileKind *kind, const char *name) {
   if (!kind) return NULL;
   return error_new(kind->group == KIND_STAND_IN ? TFO_FAILED_PRECONDITION : TFO_INVALID_ARGUMENT,

@@ -27,6 +27,9 @@ const FileKind *file_kind(TfoBytes start);
 /* The same for a regular file, whose name counts too. NULL if it cannot be read. */
 const FileKind *file_kind_at(const char *path);
 
+/* How to come by weights that tfops loads from a file of that kind, or NULL if there is no way. */
+const char *file_kind_weights_advice(const FileKind *kind);
+
 /* "<name> is <what>; <advice>", or NULL for a NULL kind. */
 TFO_MUST_USE TfoError *file_kind_error(const FileKind *kind, const char *name);
 

@@ -19,8 +19,16 @@ typedef struct NpyHeader {
   int64_t dims[NPY_MAX_RANK];
 } NpyHeader;
 
+/* The size of a header, from the first NPY_START_SIZE bytes of its file. */
+enum { NPY_START_SIZE = 12 };
+TFO_MUST_USE TfoError *npy_header_size(TfoBytes start, size_t *size);
+
 /* Splits a file into its header and the bytes after that. */
 TFO_MUST_USE TfoError *npy_header_read(TfoBytes file, NpyHeader *header, TfoBytes *data);
+
+/* Whether the array takes exactly `size` bytes. It comes before any allocation, so that a small
+ * file cannot ask for a large one. */
+TFO_MUST_USE TfoError *npy_check_size(const NpyHeader *header, size_t size);
 
 /* The start of a little-endian file in C order, padded as NumPy pads it. */
 typedef struct NpyPreamble {
@@ -29,5 +37,8 @@ typedef struct NpyPreamble {
 } NpyPreamble;
 
 TFO_MUST_USE TfoError *npy_header_write(const NpyHeader *header, NpyPreamble *preamble);
+
+/* The same for a tensor that is not of strings. Its contents follow as they are. */
+TFO_MUST_USE TfoError *npy_preamble_of(const TfoTensor *tensor, NpyPreamble *preamble);
 
 #endif

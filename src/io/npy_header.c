@@ -124,11 +124,12 @@ static TfoError *read_dictionary(Cursor *text, NpyHeader *header) {
   return text->at == text->end ? NULL : damaged("text follows the dictionary");
 }
 
-TfoError *npy_header_read(TfoBytes file, NpyHeader *header, TfoBytes *data) {
+/* Where the header's text starts and ends. */
+static TfoError *find_text(TfoBytes file, size_t *from, size_t *to) {
   const unsigned char *bytes = file.data;
-  *header = (NpyHeader){0};
   if (file.size >= 4 && memcmp(bytes, "PK\3\4", 4) == 0)
-    return error_invalid("this is a .npz archive; save one array with numpy.save");
+    return error_invalid(
+        "this is a .npz archive; open it with tfo_weights_open, or save one array with numpy.save");
   if (file.size < MAGIC_SIZE || memcmp(bytes, magic, MAGIC_SIZE) != 0)
     return error_invalid("this is not a .npy file");
   size_t start = MAGIC_SIZE + VERSION_SIZE;
@@ -141,10 +142,22 @@ TfoError *npy_header_read(TfoBytes file, NpyHeader *header, TfoBytes *data) {
   size_t length_size = major == 1 ? sizeof(uint16_t) : sizeof(uint32_t);
   if (file.size < start + length_size) return damaged("it is cut short");
   memcpy(&length, bytes + start, length_size);
-  start += length_size;
-  if (file.size - start < length) return damaged("it is cut short");
-  Cursor text = {(const char *)bytes + start, (const char *)bytes + start + length};
-  *data = (TfoBytes){text.end, file.size - start - length};
+  *from = start + length_size;
+  *to = *from + length;
+  return NULL;
+}
+
+TfoError *npy_header_size(TfoBytes start, size_t *size) {
+  return find_text(start, &(size_t){0}, size);
+}
+
+TfoError *npy_header_read(TfoBytes file, NpyHeader *header, TfoBytes *data) {
+  *header = (NpyHeader){0};
+  size_t from = 0, to = 0;
+  TRY(find_text(file, &from, &to));
+  if (file.size < to) return damaged("it is cut short");
+  Cursor text = {(const char *)file.data + from, (const char *)file.data + to};
+  *data = (TfoBytes){text.end, file.size - to};
   return read_dictionary(&text, header);
 }
 

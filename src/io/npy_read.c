@@ -95,8 +95,8 @@ static TfoError *read_strings(const NpyHeader *header, TfoBytes data, TfoTensor 
   return error;
 }
 
-/* Comes before any allocation, so that a small file cannot ask for a large one. */
-static TfoError *check_size(const NpyHeader *header, TfoShape shape, size_t size) {
+TfoError *npy_check_size(const NpyHeader *header, size_t size) {
+  TfoShape shape = {header->dims, header->rank};
   TRY(shape_check(shape));
   size_t count = shape_count(shape), needed;
   if (count && !header->item_size)
@@ -115,9 +115,8 @@ TfoError *tfo_npy_load_bytes(TfoBytes npy, TfoTensor **tensor) {
   NpyHeader header;
   TfoBytes data;
   TRY(npy_header_read(npy, &header, &data));
-  TfoShape shape = {header.dims, header.rank};
-  TRY(check_size(&header, shape, data.size));
-  TRY(tensor_allocate(header.dtype, shape, tensor));
+  TRY(npy_check_size(&header, data.size));
+  TRY(tensor_allocate(header.dtype, (TfoShape){header.dims, header.rank}, tensor));
   if (!data.size) return NULL;
   if (header.dtype != TFO_STRING) {
     read_numbers(&header, data, *tensor);

@@ -51,15 +51,25 @@ static void write_strings(iconv_t converter, const TfoTensor *tensor, const NpyH
   }
 }
 
+static TfoError *describe(const TfoTensor *tensor, NpyHeader *header) {
+  TfoSpec spec = tensor_spec(tensor);
+  *header = (NpyHeader){
+      .dtype = spec.dtype, .item_size = tfo_dtype_size(spec.dtype), .rank = spec.shape.rank};
+  if (spec.shape.rank > NPY_MAX_RANK)
+    return error_invalid("the rank is %d, and NumPy's limit is %d", spec.shape.rank, NPY_MAX_RANK);
+  for (int i = 0; i < spec.shape.rank; i++) header->dims[i] = spec.shape.dims[i];
+  return NULL;
+}
+
+TfoError *npy_preamble_of(const TfoTensor *tensor, NpyPreamble *preamble) {
+  NpyHeader header;
+  TRY(describe(tensor, &header));
+  return npy_header_write(&header, preamble);
+}
+
 static TfoError *write_tensor(iconv_t converter, const TfoTensor *tensor, TfoBytes *npy) {
-  NpyHeader header = {.dtype = tfo_tensor_dtype(tensor),
-                      .item_size = tfo_dtype_size(tfo_tensor_dtype(tensor)),
-                      .rank = tfo_tensor_shape(tensor).rank};
-  if (tfo_tensor_shape(tensor).rank > NPY_MAX_RANK)
-    return error_invalid("the rank is %d, and NumPy's limit is %d", tfo_tensor_shape(tensor).rank,
-                         NPY_MAX_RANK);
-  for (int i = 0; i < tfo_tensor_shape(tensor).rank; i++)
-    header.dims[i] = tfo_tensor_shape(tensor).dims[i];
+  NpyHeader header;
+  TRY(describe(tensor, &header));
   if (tfo_tensor_dtype(tensor) == TFO_STRING) TRY(measure_strings(converter, tensor, &header));
   NpyPreamble preamble;
   TRY(npy_header_write(&header, &preamble));
