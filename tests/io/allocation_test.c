@@ -40,11 +40,33 @@ static TfoError *build_a_pipeline(void) {
   return error;
 }
 
+static TfoError *encode_and_parse_a_sequence(void) {
+  TfoFeatures steps = TFO_FEATURES({"a", TFO_STRING, .strings = TFO_STRINGS("b")});
+  TfoBytes encoded;
+  TfoExample *example = NULL;
+  TfoError *error = tfo_sequence_example_encode(steps, TFO_FEATURE_LISTS({"c", steps}), &encoded);
+  if (!error) error = tfo_sequence_example_decode(encoded, &example);
+  if (!error) assert_int_equal(tfo_example_find_list(example, "c")->steps.count, 1);
+  tfo_example_free(example);
+  tfo_bytes_free(&encoded);
+  if (error) return error;
+  TfoScope *s = tfo_scope_new();
+  TfoFeatureSpecs specs =
+      TFO_FEATURE_SPECS({"a", TFO_STRING, .shape = TFO_RAGGED_SHAPE}, {"n", .dtype = TFO_INT64});
+  TfoData *data =
+      tfo_data_sequence_examples(s, tfo_data_tensors(s, TFO_OUTPUTS(tfo_str(s, ""))), specs, specs);
+  error = tfo_scope_take_error(s);
+  if (!error) assert_int_equal(tfo_data_specs(data).count, 5);
+  tfo_scope_free(s);
+  return error;
+}
+
 static void each_failed_allocation_is_an_error(void **state) {
   (void)state;
   path = scratch_path("starved");
   starve(write_and_read);
   starve(build_a_pipeline);
+  starve(encode_and_parse_a_sequence);
 }
 
 int main(void) {

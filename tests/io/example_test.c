@@ -147,6 +147,120 @@ static void the_step_gives_the_same_before_or_after_a_batch(void **state) {
   }
 }
 
+/* The first has id 1, and two steps: frames [1, 2] and [3, 4], and words [a, b] and []. The second
+ * has id 2, one frame [5, 6], and no words. */
+static TfoBytes sequence(int index) {
+  TfoFeatures frames = TFO_FEATURES({.dtype = TFO_FLOAT, .floats = TFO_FLOATS(1, 2)},
+                                    {.dtype = TFO_FLOAT, .floats = TFO_FLOATS(3, 4)},
+                                    {.dtype = TFO_FLOAT, .floats = TFO_FLOATS(5, 6)});
+  TfoFeatures words =
+      TFO_FEATURES({.dtype = TFO_STRING, .strings = TFO_STRINGS("a", "b")}, {.dtype = TFO_STRING});
+  TfoFeatureLists lists[] = {TFO_FEATURE_LISTS({"words", words}, {"frames", {frames.data, 2}}),
+                             TFO_FEATURE_LISTS({"frames", {frames.data + 2, 1}})};
+  TfoBytes bytes;
+  assert_ok(tfo_sequence_example_encode(
+      TFO_FEATURES({"id", TFO_INT64, .ints = TFO_INTS(index + 1)}), lists[index], &bytes));
+  return bytes;
+}
+
+/* With a rank of 0, only the first. */
+static TfoOutput sequences(TfoScope *s, int rank) {
+  TfoBytes bytes[] = {sequence(0), sequence(1)};
+  TfoTensor *tensor;
+  assert_ok(tfo_tensor_from_bytes(rank ? TFO_SHAPE(2) : TFO_SCALAR, bytes, &tensor));
+  TfoOutput constant = tfo_const(s, tensor, TFO_STRING);
+  tfo_tensor_free(tensor);
+  tfo_bytes_free(&bytes[0]);
+  tfo_bytes_free(&bytes[1]);
+  return constant;
+}
+
+static void a_sequence_comes_back_with_its_context_and_its_lists(void **state) {
+  (void)state;
+  TfoBytes bytes = sequence(0);
+  TfoExample *example;
+  assert_ok(tfo_sequence_example_decode(bytes, &example));
+  assert_int_equal(tfo_example_find(example, "id")->ints.data[0], 1);
+  assert_int_equal(tfo_example_lists(example).count, 2);
+  const TfoFeatureList *frames = tfo_example_find_list(example, "frames");
+  assert_ptr_equal(frames, tfo_example_lists(example).data);
+  assert_true(frames->steps.count == 2 && frames->steps.data[1].floats.data[0] == 3);
+  assert_string_equal(tfo_example_find_list(example, "words")->steps.data[0].bytes.data[1].data,
+                      "b");
+  assert_null(tfo_example_find_list(example, "id"));
+  tfo_example_free(example);
+  assert_ok(tfo_example_decode(bytes, &example));
+  assert_null(tfo_example_find_list(example, "frames"));
+  tfo_example_free(example);
+  bytes.size--;
+  assert_fails(tfo_sequence_example_decode(bytes, &example), TFO_DATA_LOSS, "SequenceExample");
+  tfo_bytes_free(&bytes);
+
+  TfoFeatures steps = TFO_FEATURES({.dtype = TFO_FLOAT}, {.dtype = TFO_INT32});
+  const struct {
+    TfoFeatureLists lists;
+    const char *text;
+  } cases[] = {
+      {TFO_FEATURE_LISTS({"a", steps}), "list 'a': step 1: its dtype is int32"},
+      {TFO_FEATURE_LISTS({.name = "a"}, {.name = "a"}), "list 'a' is given twice"},
+      {TFO_FEATURE_LISTS({NULL, steps}), "list 0 has no name"},
+      {TFO_FEATURE_LISTS({"a", {NULL, 1}}), "its steps are NULL"},
+      {{NULL, 1}, "an argument is NULL"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++)
+    assert_fails(tfo_sequence_example_encode(TFO_NO_FEATURES, cases[i].lists, &bytes),
+                 TFO_INVALID_ARGUMENT, cases[i].text);
+}
+
+static void ops_parse_lists_of_one_sequence_or_of_a_batch(void **state) {
+  TfoScope *s = *state;
+  TfoFeatureSpecs lists =
+      TFO_FEATURE_SPECS({"frames", TFO_FLOAT, .shape = TFO_SHAPE(2), .fill = tfo_f32(s, -1)},
+                        {"words", TFO_STRING, .shape = TFO_RAGGED_SHAPE},
+                        {"absent", TFO_INT64, .fill = tfo_i64(s, 0)});
+  TfoSequenceExampleValues batch = tfo_sequence_example_parse(
+      s, sequences(s, 1), TFO_FEATURE_SPECS({"id", .dtype = TFO_INT64}), lists);
+  assert_value(s, tfo_example_dense(batch.context, "id"), "int64[2] [1, 2]");
+  assert_value(s, tfo_example_dense(batch.lists, "frames"),
+               "float[2,2,2] [[[1, 2], [3, 4]], [[5, 6], [-1, -1]]]");
+  assert_value(s, tfo_example_length(batch.lists, "frames"), "int64[2] [2, 1]");
+  assert_value(s, tfo_example_length(batch.lists, "absent"), "int64[2] [0, 0]");
+  assert_value(s, tfo_at(tfo_example_ragged(batch.lists, "words").splits, 0), "int64[3] [0, 2, 2]");
+  assert_null(tfo_example_length(batch.context, "id").op);
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "has no length");
+
+  TfoExampleValues *one =
+      tfo_sequence_example_parse(s, sequences(s, 0), TFO_NO_FEATURE_SPECS, lists).lists;
+  assert_value(s, tfo_example_dense(one, "frames"), "float[2,2] [[1, 2], [3, 4]]");
+  assert_value(s, tfo_example_length(one, "frames"), "int64[] 2");
+  assert_int_equal(tfo_example_ragged(one, "words").splits.count, 1);
+}
+
+static void a_list_that_does_not_fit_is_named(void **state) {
+  TfoScope *s = *state;
+  const struct {
+    TfoFeatureSpec spec;
+    const char *text;
+  } cases[] = {
+      {{"absent", .dtype = TFO_FLOAT}, "'absent' is required"},
+      {{"frames", .dtype = TFO_FLOAT}, "frames"},
+      {{"frames", TFO_FLOAT, .shape = TFO_SHAPE(4)}, "frames"},
+      {{"frames", TFO_INT64, .shape = TFO_SHAPE(2)}, "frames"},
+      {{"words", TFO_STRING, .shape = TFO_SHAPE(2), .fill = tfo_str(s, "")}, "words"},
+      {{"frames", TFO_FLOAT, .shape = TFO_SHAPE(-1, 2)}, "a list's shape is that of one step"},
+      {{"frames", TFO_FLOAT, TFO_SHAPE(2), .fill = tfo_f32s(s, TFO_FLOATS(1, 2))}, "a scalar"},
+  };
+  for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
+    TfoSequenceExampleValues values = tfo_sequence_example_parse(
+        s, sequences(s, 1), TFO_NO_FEATURE_SPECS, (TfoFeatureSpecs){&cases[i].spec, 1});
+    TfoTensor *value;
+    assert_fails(try_evaluate(s, tfo_example_dense(values.lists, cases[i].spec.name), &value),
+                 TFO_INVALID_ARGUMENT, cases[i].text);
+  }
+  tfo_sequence_example_parse(s, sequences(s, 1), TFO_NO_FEATURE_SPECS, TFO_NO_FEATURE_SPECS);
+  assert_scope_fails(s, TFO_INVALID_ARGUMENT, "no features to parse");
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(features_come_back_sorted_by_name),
@@ -155,6 +269,9 @@ int main(void) {
       both_modes_test(ops_parse_fixed_padded_and_sparse_features),
       both_modes_test(a_feature_that_does_not_fit_is_named),
       both_modes_test(the_step_gives_the_same_before_or_after_a_batch),
+      cmocka_unit_test(a_sequence_comes_back_with_its_context_and_its_lists),
+      both_modes_test(ops_parse_lists_of_one_sequence_or_of_a_batch),
+      both_modes_test(a_list_that_does_not_fit_is_named),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

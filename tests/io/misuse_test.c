@@ -95,7 +95,7 @@ static void building_survives_bad_arguments(void **state) {
   TfoData *strings = tfo_data_tensors(s, TFO_OUTPUTS(text));
   TfoData *datasets[] = {strings, strings, tfo_data_range(s, 0, 1, 1),
                          tfo_data_range(other, 0, 1, 1), NULL};
-  for (int i = 0; i < 1000; i++) {
+  for (int i = 0; i < 2000; i++) {
     TfoFeatureSpec spec = {.name = PICK(names), .sparse = i % 5 == 0};
     spec.dtype = PICK(dtypes);
     spec.shape = PICK(shapes);
@@ -104,12 +104,20 @@ static void building_survives_bad_arguments(void **state) {
     TfoScope *scope = OR_NULL(s);
     TfoOutput any = PICK(pool);
     bool built = false;
-    switch (i % 4) {
+    TfoFeatureSpecs context = i % 11 < 5 ? specs : TFO_NO_FEATURE_SPECS;
+    switch (i % 9) {
       case 0: built = tfo_data_records(scope, any); break;
       case 1: built = tfo_data_examples(scope, PICK(datasets), specs); break;
       case 2:
         built = tfo_example_dense(tfo_example_parse(scope, any, specs), PICK(names)).op;
         break;
+      case 3: built = tfo_data_sequence_examples(scope, PICK(datasets), context, specs); break;
+      case 4:
+      case 5: {
+        TfoExampleValues *lists = tfo_sequence_example_parse(scope, any, context, specs).lists;
+        built = tfo_example_length(lists, PICK(names)).op;
+        break;
+      }
       default:
         built = tfo_example_sparse(tfo_example_parse(scope, any, specs), PICK(names)).values.op;
     }
