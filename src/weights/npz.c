@@ -20,12 +20,9 @@ TfoError *npz_check_memory(size_t memory, size_t archive_size) {
 }
 
 TfoError *npz_error(zip_error_t *fault) {
-  int code = zip_error_code_zip(fault);
-  if (code == ZIP_ER_MEMORY) return error_no_memory();
-  if (code == ZIP_ER_NOZIP)
-    return error_new(TFO_DATA_LOSS, "the archive is cut short or damaged: it has no directory");
+  if (zip_error_code_zip(fault) == ZIP_ER_MEMORY) return error_no_memory();
   errno = zip_error_system_type(fault) == ZIP_ET_SYS ? zip_error_code_system(fault) : 0;
   /* A seek to a place that the archive has made up is EINVAL. */
   if (errno && errno != EINVAL) return error_from_errno("the archive");
-  return error_new(TFO_DATA_LOSS, "the archive is damaged: %s", zip_error_strerror(fault));
+  return error_new(TFO_DATA_LOSS, "the archive is cut short or damaged: %s", zip_error_strerror(fault));
 }

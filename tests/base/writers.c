@@ -164,6 +164,38 @@ static int read_checkpoint(const char *path) {
   return version;
 }
 
+static TfoError *write_weights_as(const char *path, int version, const char *ending) {
+  char name[PATH_MAX];
+  snprintf(name, sizeof name, "%s%s", path, ending);
+  return tfo_weights_save(samples[version].scope, samples[version].session, name);
+}
+
+static int read_weights_as(const char *path, const char *ending) {
+  char name[PATH_MAX];
+  snprintf(name, sizeof name, "%s%s", path, ending);
+  TfoWeights *file;
+  TfoTensor *weights, *other;
+  assert_ok(tfo_weights_open(name, &file));
+  assert_ok(tfo_weights_read(file, "w", &weights));
+  assert_ok(tfo_weights_read(file, "other", &other));
+  tfo_weights_free(file);
+  int version = uniform_value(weights);
+  assert_int_equal(uniform_value(other), version);
+  return version;
+}
+
+static TfoError *write_npz(const char *path, int version) {
+  return write_weights_as(path, version, ".npz");
+}
+
+static int read_npz(const char *path) { return read_weights_as(path, ".npz"); }
+
+static TfoError *write_safetensors(const char *path, int version) {
+  return write_weights_as(path, version, ".safetensors");
+}
+
+static int read_safetensors(const char *path) { return read_weights_as(path, ".safetensors"); }
+
 static TfoError *write_series(const char *path, int version) {
   const Sample *sample = &samples[version];
   return tfo_checkpoint_save_numbered(sample->scope, sample->session, path, version, 1, NULL);
@@ -271,6 +303,8 @@ const Writer writers[] = {
     {"gzip", write_gzip, read_records, 10, .is_undone_by_error = true},
     {"graph", write_graph, read_graph, 10, .is_undone_by_error = true},
     {"position", write_position, read_position, 5, .is_undone_by_error = true},
+    {"npz", write_npz, read_npz, 5, .is_undone_by_error = true},
+    {"safetensors", write_safetensors, read_safetensors, 5, .is_undone_by_error = true},
     {"checkpoint", write_checkpoint, read_checkpoint, .share = 15},
     {"series", write_series, read_series, .share = 10},
     {"export", write_export, read_model, .share = 5},

@@ -1,0 +1,8 @@
+tfops_test(file_test SOURCES file_fuzz.c LIBRARIES deps::zip)
+tfops_test(load_test STARVED SOURCES axes_fuzz.c)
+tfops_test_program(driver)
+
+if(TFOPS_SANITIZE MATCHES fuzzer-no-link)
+  tfops_test_program(file_fuzz LIBRARIES -fsanitize=fuzzer)
+  tfops_test_program(axes_fuzz INTERNAL LIBRARIES -fsanitize=fuzzer)
+endif()
