@@ -20,7 +20,7 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-faults test-gradients test-package test-sweep bench figures install bundle \
+  test-engines test-faults test-fuzz test-gradients test-package test-sweep bench figures install bundle \
   package manifest clean
 
 all: configure
@@ -48,6 +48,14 @@ test: all
 test-faults:
 	@FAULTS=10000 $(MAKE) --no-print-directory test TARGET=base_fault_test ONLY=base/fault_test
 
+# libFuzzer on each parser of arrays and weights, for FUZZ_SECONDS each. It needs clang.
+FUZZ_SECONDS ?= 60
+test-fuzz:
+	@CC=clang $(MAKE) --no-print-directory all BUILD="$(BUILD)-fuzz" \
+	  TARGET="io_npy_fuzz weights_file_fuzz weights_axes_fuzz weights_file_test" \
+	  CMAKE_FLAGS="-DCMAKE_BUILD_TYPE=Debug -DTFOPS_SANITIZE=address,undefined,fuzzer-no-link"
+	sh tests/weights/fuzz.sh "$(BUILD)-fuzz" $(FUZZ_SECONDS)
+
 test-interop: all
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/interop $(if $(ONLY),-k '$(ONLY)')
@@ -65,8 +73,9 @@ test-release: product
 	@$(WITH_TOOLS) $(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_DEPENDENCIES="$$deps" \
 	  "$$oracle/bin/python" -m pytest -q tests/release $(if $(ONLY),-k '$(ONLY)')
 
-# Whole networks, frozen and compiled. It downloads three, and keeps its exports in MODELS.
+# Whole networks, frozen and compiled. It downloads four, and keeps its exports in MODELS.
 test-models: product
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target gpt2 weights_driver
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_MODELS="$$(realpath -m "$(MODELS)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/models $(if $(ONLY),-k '$(ONLY)')
 

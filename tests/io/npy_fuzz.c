@@ -1,8 +1,5 @@
-/* A libFuzzer target for the .npy reader; npy_test runs it on seeded mutations. To fuzz for longer:
- *
- *   CC=clang make BUILD=build-fuzz TARGET=io_npy_fuzz \
- *     CMAKE_FLAGS=-DTFOPS_SANITIZE=address,undefined,fuzzer-no-link
- *   build-fuzz/tests/io/npy_fuzz FOLDER_OF_NPY_FILES */
+/* A libFuzzer target for the .npy reader. `make test-fuzz` runs it, and npy_test runs it on seeded
+ * mutations. */
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/npy.h>
