@@ -63,6 +63,10 @@ TfoError *status_error(const TF_Status *status) {
   if (code == TF_OK) return NULL;
   const char *message = TF_Message(status);
   TRY(explain_missing_op(message));
+  if (code == TF_ALREADY_EXISTS && strstr(message, "is being mapped to multiple devices"))
+    return error_new(TFO_ALREADY_EXISTS,
+                     "an earlier session or eager scope has numbered the GPUs otherwise, for the "
+                     "whole process; give them all the same visible_gpus");
   TRY(explain_missing_variable((TfoCode)code, message));
   return error_new(code == TF_OUT_OF_RANGE ? out_of_range_code(message) : (TfoCode)code, "%s",
                    message);

@@ -1,4 +1,7 @@
-/* Ops that tfops adds by itself, in a process that sees only the second of two GPUs. */
+/* A process that sees only the second of two GPUs, and a quarter of its 64 MiB: the options that
+ * say so, and the ops that tfops adds by itself. */
+#include <math.h>
+
 #include "support/support.h"
 
 static int load_mock(void **state) {
@@ -7,11 +10,15 @@ static int load_mock(void **state) {
   return 0;
 }
 
-/* The config sets visible_device_list to "1", in gpu_options and in pluggable_device_options. */
-static TfoSession *open_session(TfoScope *s) {
-  static const uint8_t config[] = {0x32, 3, 0x2a, 1, '1', 0x92, 1, 3, 0x2a, 1, '1'};
+static TfoSessionOptions gpu_options(const char *visible, double fraction) {
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
-  options.config = (TfoBytes){config, sizeof config};
+  options.visible_gpus = visible;
+  options.gpu_memory_fraction = fraction;
+  return options;
+}
+
+static TfoSession *open_session(TfoScope *s) {
+  TfoSessionOptions options = gpu_options("1", 0.25);
   TfoSession *session = NULL;
   assert_ok(tfo_session_new(s, &options, &session));
   assert_int_equal(tfo_session_devices(session).count, 2);
@@ -71,8 +78,66 @@ static void a_pipeline_in_the_scope_of_a_gpu_is_read(void **state) {
   tfo_session_free(session);
 }
 
+static TfoError *try_session(TfoScope *s, const char *visible, double fraction, size_t devices) {
+  TfoSessionOptions options = gpu_options(visible, fraction);
+  TfoSession *session;
+  TfoError *error = tfo_session_new(s, &options, &session);
+  assert_int_equal(tfo_session_devices(session).count, devices);
+  tfo_session_free(session);
+  return error;
+}
+
+static void the_cap_holds_for_the_process(void **state) {
+  TfoScope *s = *state;
+  TfoSession *session = open_session(s);
+  assert_int_equal(tfo_session_devices(session).data[1].memory_bytes, 16 << 20);
+  tfo_session_free(session);
+  assert_ok(try_session(s, "1", 0, 2));
+  assert_ok(try_session(s, "1", 0.5, 2));
+  assert_ok(try_session(s, "", 0.125, 1));
+  assert_fails(try_session(s, "1", 0.125, 0), TFO_FAILED_PRECONDITION, "set the GPUs up with 0.25");
+  TfoSessionOptions options = gpu_options("1", 0.125);
+  TfoScope *eager = tfo_eager_new(&options);
+  assert_scope_fails(eager, TFO_FAILED_PRECONDITION, "set the GPUs up with 0.25");
+  tfo_scope_free(eager);
+}
+
+static void gpus_that_cannot_be_had_are_refused(void **state) {
+  TfoScope *s = *state;
+  tfo_session_free(open_session(s));
+  assert_fails(try_session(s, "0", 0, 0), TFO_ALREADY_EXISTS, "the same visible_gpus");
+  assert_fails(try_session(s, NULL, 0, 0), TFO_ALREADY_EXISTS, "the same visible_gpus");
+  assert_fails(try_session(s, "1,2", 0, 0), TFO_INVALID_ARGUMENT, "'2'");
+  const char *const lists[] = {"1,", ",1", "-1", "GPU:1", "0;1", "0 1", " "};
+  for (size_t i = 0; i < sizeof lists / sizeof *lists; i++)
+    assert_fails(try_session(s, lists[i], 0, 0), TFO_INVALID_ARGUMENT, "numbers with commas");
+  const double fractions[] = {-0.5, 1.5, 4096, NAN};
+  for (size_t i = 0; i < sizeof fractions / sizeof *fractions; i++)
+    assert_fails(try_session(s, "1", fractions[i], 0), TFO_INVALID_ARGUMENT, "from 0 to 1");
+}
+
+static void a_frozen_model_keeps_to_the_chosen_gpu(void **state) {
+  (void)state;
+  TfoSessionOptions session = gpu_options("1", 0.25);
+  session.soft_placement = true;
+  TfoModelOptions options = TFO_MODEL_DEFAULTS;
+  options.session = &session;
+  options.frozen = options.warm_up = true;
+  TfoModel *model;
+  TfoTensor *x, *y;
+  assert_ok(tfo_model_load(SOURCE_DIR "/tests/stored/model-v1", &options, &model));
+  assert_ok(tfo_tensor_new(TFO_FLOAT, TFO_SHAPE(1, 2), (float[]){1, 10}, &x));
+  assert_ok(tfo_model_call(model, NULL, TFO_ARGUMENTS({"x", x}), TFO_STRINGS("y"), &y));
+  assert_tensor(y, "float[1,2] [[31.5, 41.5]]");
+  tfo_tensor_free(x);
+  tfo_model_free(model);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      graph_test(the_cap_holds_for_the_process),
+      graph_test(gpus_that_cannot_be_had_are_refused),
+      cmocka_unit_test(a_frozen_model_keeps_to_the_chosen_gpu),
       graph_test(a_string_constant_stays_on_the_cpu_of_its_task),
       graph_test(a_variable_on_a_gpu_is_initialised_saved_and_exported),
       graph_test(a_pipeline_in_the_scope_of_a_gpu_is_read),

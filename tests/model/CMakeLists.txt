@@ -11,6 +11,10 @@ tfops_test_program(tune_driver)
 
 tfops_test(frozen_test SOURCES frozen_pair.c sample.c)
 tfops_test(frozen_allocation_test STARVED SOURCES frozen_pair.c sample.c)
+foreach(name serving_test warm_up_test)
+  tfops_test(${name} SOURCES allocations.c frozen_pair.c sample.c)
+endforeach()
+tfops_test(handle_test SOURCES frozen_pair.c sample.c)
 
 # It fills the options by position, as the release had them.
 target_compile_options(model_misuse_test PRIVATE -Wno-missing-field-initializers)
