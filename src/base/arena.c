@@ -1,7 +1,9 @@
 #include "base/arena.h"
 
 #include <stdalign.h>
+#include <stdarg.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,6 +59,18 @@ char *arena_text(Arena *arena, const void *text, size_t size) {
   char *copy = size < SIZE_MAX ? arena_alloc(arena, size + 1, 1) : NULL;
   if (copy && size) memcpy(copy, text, size);
   return copy;
+}
+
+char *arena_format(Arena *arena, const char *format, ...) {
+  va_list args;
+  va_start(args, format);
+  size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+  va_end(args);
+  char *text = arena_alloc(arena, size, 1);
+  va_start(args, format);
+  if (text) vsnprintf(text, size, format, args);
+  va_end(args);
+  return text;
 }
 
 bool arena_defer(Arena *arena, void (*release)(void *), void *object) {

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "base/macros.h"
+
 typedef struct Arena {
   struct ArenaBlock *blocks;
   struct ArenaCleanup *cleanups;
@@ -16,6 +18,9 @@ void *arena_copy(Arena *arena, const void *items, size_t count, size_t size);
 
 /* A NUL-terminated copy of `size` bytes. */
 char *arena_text(Arena *arena, const void *text, size_t size);
+
+/* Text as printf would write it. */
+char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
 
 /* Calls release(object) when the arena is freed, latest first. If that cannot be recorded, calls it
  * now and returns false. */

@@ -1,4 +1,4 @@
-/* Finding the rule for an op: the user's, or the built-in one. */
+/* Finding the rule for an op: the user's, its graph's, or the built-in one. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,12 +50,13 @@ const Rule *rule_for_op(TfoScope *scope, const TfoOp *op) {
   if (!registry) return NULL;
   const char *type = tfo_op_type(op);
   const Rule *known = map_get(&registry->rules, type);
-  if (known) return known;
+  const Rule *custom = known && known->is_users ? NULL : custom_rule_for(scope, op);
+  if (custom || known) return custom ? custom : known;
   const RuleRow *row = rule_find(type);
   if (!row) return scope_find_function(scope, type) ? &direct_call_rule : NULL;
   bool is_structure = find_row(structure_tables, type);
   return remember(scope, registry, type,
-                  (Rule){row->rule, NULL, is_structure, care_for_type(type)});
+                  (Rule){row->rule, NULL, is_structure, care_for_type(type), false});
 }
 
 void tfo_gradients_set_rule(TfoScope *scope, const char *op_type, TfoGradientRule rule,
@@ -68,5 +69,5 @@ void tfo_gradients_set_rule(TfoScope *scope, const char *op_type, TfoGradientRul
   const OpDef *def;
   if (!scope_check(scope, error_prefix(def_find(op_type, &def), "tfo_gradients_set_rule"))) return;
   Registry *registry = registry_of(scope);
-  if (registry) remember(scope, registry, op_type, (Rule){rule, user, false, 0});
+  if (registry) remember(scope, registry, op_type, (Rule){rule, user, .is_users = true});
 }

@@ -52,10 +52,14 @@ typedef struct Rule {
   void *user;
   bool is_structure;
   unsigned care; /* see edge_care.h */
+  bool is_users; /* from tfo_gradients_set_rule */
 } Rule;
 
 /* NULL if there is none. */
 const Rule *rule_for_op(TfoScope *scope, const TfoOp *op);
+
+/* The rule for an op whose graph gives it a gradient of its own, or NULL. */
+const Rule *custom_rule_for(TfoScope *scope, const TfoOp *op);
 
 /* A gradient of `value` that has no rows, with int64 indices. */
 Gradient gradient_no_rows(TfoScope *scope, TfoOutput value, TfoDType dtype);

@@ -1,8 +1,12 @@
-/* Records for the functions that come with an imported graph. */
+/* Records for the functions that are loaded, alone or with a graph. */
 #include <stdlib.h>
+#include <string.h>
+#include <tfops/graph.h>
 
+#include "base/message.h"
 #include "engine/status.h"
 #include "graph/function.h"
+#include "graph/graph_def.h"
 #include "graph/private.h"
 #include "graph/scope.h"
 
@@ -100,32 +104,89 @@ static void spread_effects(const Root *root, const Arrival *arrivals, size_t cou
   }
 }
 
-static TfoError *receive_all(Root *root, TF_Function **engines, Arrival *arrivals, int total) {
-  TF_Status *status = status_clear();
-  total = TF_GraphGetFunctions(root->graph.engine, engines, total, status);
-  TfoError *error = status_error(status);
+/* Takes over the engine's functions. Those that have records already are left out. */
+static TfoError *receive_all(Root *root, TF_Function **engines, size_t total) {
+  Arrival *arrivals = calloc(total + 1, sizeof *arrivals);
+  TfoError *error = arrivals ? NULL : error_no_memory();
   size_t count = 0;
-  for (int i = 0; i < total; i++) {
+  pthread_mutex_lock(&root->lock);
+  for (size_t i = 0; i < total; i++) {
     if (error || map_get(&root->functions, TF_FunctionName(engines[i])))
       TF_DeleteFunction(engines[i]);
     else
       error = receive(root, engines[i], &arrivals[count++]);
   }
   if (!error) spread_effects(root, arrivals, count);
+  pthread_mutex_unlock(&root->lock);
   for (size_t i = 0; i < count; i++) pb__function_def__free_unpacked(arrivals[i].message, NULL);
+  free(arrivals);
   return error;
+}
+
+/* Copies of all the functions of the root's graph, in a list to free. */
+static TfoError *copy_library(const Root *root, TF_Function ***engines, size_t *count) {
+  int total = TF_GraphNumFunctions(root->graph.engine);
+  *count = 0;
+  *engines = calloc(total + 1, sizeof(TF_Function *));
+  if (!*engines) return error_no_memory();
+  TF_Status *status = status_clear();
+  *count = TF_GraphGetFunctions(root->graph.engine, *engines, total, status);
+  return status_error(status);
 }
 
 TfoError *functions_adopt(Root *root) {
   int total = root->graph.engine ? TF_GraphNumFunctions(root->graph.engine) : 0;
   if ((size_t)total <= root->functions.count) return NULL;
-  TF_Function **engines = calloc(total, sizeof(TF_Function *));
-  Arrival *arrivals = calloc(total, sizeof *arrivals);
-  pthread_mutex_lock(&root->lock);
-  TfoError *error =
-      engines && arrivals ? receive_all(root, engines, arrivals, total) : error_no_memory();
-  pthread_mutex_unlock(&root->lock);
+  TF_Function **engines;
+  size_t count;
+  TfoError *error = copy_library(root, &engines, &count);
+  if (!error) error = receive_all(root, engines, count);
   free(engines);
-  free(arrivals);
   return error;
+}
+
+static TfoError *define(Root *root, const Pb__FunctionDef *message, TF_Function **engine) {
+  TfoBytes bytes;
+  TRY(message_append((TfoBytes){NULL, 0}, &message->base, &bytes));
+  TF_Status *status = status_clear();
+  *engine = TF_FunctionImportFunctionDef(bytes.data, bytes.size, status);
+  tfo_bytes_free(&bytes);
+  if (*engine && root->context)
+    TFE_ContextAddFunction(root->context, *engine, status);
+  else if (*engine)
+    TF_GraphCopyFunction(root->graph.engine, *engine, NULL, status);
+  return status_error(status);
+}
+
+TfoError *functions_define(Root *root, const Pb__FunctionLibrary *library) {
+  size_t count = library->n_function;
+  TF_Function **engines = calloc(count + 1, sizeof(TF_Function *));
+  TfoError *error = engines ? NULL : error_no_memory();
+  for (size_t i = 0; !error && i < count; i++)
+    error = define(root, library->function[i], &engines[i]);
+  for (size_t i = 0; error && engines && i < count; i++) TF_DeleteFunction(engines[i]);
+  if (!error) error = receive_all(root, engines, count);
+  free(engines);
+  return error;
+}
+
+static int compare_names(const void *a, const void *b) {
+  return strcmp((*(TfoFunction *const *)a)->name, (*(TfoFunction *const *)b)->name);
+}
+
+TfoFunctions tfo_graph_functions(TfoScope *scope) {
+  TF_Function **engines = NULL;
+  size_t count = 0;
+  if (scope_ok(scope) && scope_check(scope, graph_scope_check(scope)) &&
+      scope_check(scope, functions_adopt(scope->root)))
+    scope_check(scope, copy_library(scope->root, &engines, &count));
+  TfoFunction **functions = scope_alloc(scope, count, sizeof(TfoFunction *));
+  for (size_t i = 0; i < count; i++) {
+    if (functions) functions[i] = scope_find_function(scope, TF_FunctionName(engines[i]));
+    TF_DeleteFunction(engines[i]);
+  }
+  free(engines);
+  if (!functions) return (TfoFunctions){NULL, 0};
+  qsort((void *)functions, count, sizeof(TfoFunction *), compare_names);
+  return (TfoFunctions){functions, count};
 }

@@ -1,4 +1,6 @@
 /* Graphs to and from GraphDef messages. */
+#include "graph/graph_def.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <tensorflow/c/c_api_experimental.h>
@@ -8,20 +10,20 @@
 #include "base/file_kind.h"
 #include "engine/status.h"
 #include "graph/call_depth.h"
+#include "graph/custom_gradient.h"
 #include "graph/graph_file.h"
 #include "graph/op.h"
 #include "graph/private.h"
 #include "graph/scope.h"
 
-static TfoError *check_scope(const TfoScope *scope) {
+TfoError *graph_scope_check(const TfoScope *scope) {
   TRY(scope_status(scope));
   if (scope->graph == &scope->root->graph && scope->graph->engine) return NULL;
   return error_new(TFO_FAILED_PRECONDITION,
                    "a GraphDef needs the scope of a graph, not an eager one or a function's body");
 }
 
-static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
-  TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+static TfoError *import(TfoScope *scope, TfoBytes graph_def, TF_ImportGraphDefOptions *options) {
   TF_ImportGraphDefOptionsSetPrefix(options, scope->prefix);
   /* Tools that prune a graph leave ops colocated with those that they removed. */
   TF_ImportGraphDefOptionsSetValidateColocationConstraints(options, false);
@@ -31,7 +33,6 @@ static TfoError *import(TfoScope *scope, TfoBytes graph_def) {
   TF_Status *status = status_clear();
   TF_GraphImportGraphDef(scope->graph->engine, &(TF_Buffer){graph_def.data, graph_def.size, NULL},
                          options, status);
-  TF_DeleteImportGraphDefOptions(options);
   return status_error(status);
 }
 
@@ -59,7 +60,8 @@ static TfoError *unwrap(Arena *arena, TfoBytes *contents) {
 }
 
 /* Makes `contents` a binary GraphDef that is safe to import. */
-static TfoError *check_message(TfoScope *scope, Arena *arena, TfoBytes *contents) {
+static TfoError *check_message(TfoScope *scope, Arena *arena, TfoBytes *contents,
+                               CustomGradient **gradients) {
   if (contents->size > MESSAGE_LIMIT) return error_invalid("a GraphDef holds less than 2 GiB");
   if (!contents->data || !contents->size) return error_invalid("the GraphDef is empty");
   Pb__GraphDef *graph = pb__graph_def__unpack(NULL, contents->size, contents->data);
@@ -69,16 +71,19 @@ static TfoError *check_message(TfoScope *scope, Arena *arena, TfoBytes *contents
     graph = pb__graph_def__unpack(NULL, contents->size, contents->data);
   }
   TfoError *error = check_graph(scope, graph);
+  if (!error) error = custom_gradients_read(arena, graph, gradients);
   pb__graph_def__free_unpacked(graph, NULL);
   return error;
 }
 
-TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
-  TRY(check_scope(scope));
+TfoError *graph_load_with(TfoScope *scope, TfoBytes graph_def, TF_ImportGraphDefOptions *options) {
+  TRY(graph_scope_check(scope));
   const TfoOp *last = scope->graph->last;
   Arena arena = {0};
-  TfoError *error = check_message(scope, &arena, &graph_def);
-  if (!error) error = import(scope, graph_def);
+  CustomGradient *gradients = NULL;
+  TfoError *error = check_message(scope, &arena, &graph_def, &gradients);
+  if (!error) error = import(scope, graph_def, options);
+  if (!error) error = custom_gradients_note(scope, gradients);
   arena_free(&arena);
   if (error) return error;
   TRY(graph_adopt(scope->graph));
@@ -87,8 +92,15 @@ TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
   return NULL;
 }
 
+TfoError *tfo_graph_load_bytes(TfoScope *scope, TfoBytes graph_def) {
+  TF_ImportGraphDefOptions *options = TF_NewImportGraphDefOptions();
+  TfoError *error = graph_load_with(scope, graph_def, options);
+  TF_DeleteImportGraphDefOptions(options);
+  return error;
+}
+
 TfoError *tfo_graph_load(TfoScope *scope, const char *path) {
-  TRY(check_scope(scope));
+  TRY(graph_scope_check(scope));
   TfoBytes contents;
   if (path) TRY(file_kind_error(file_kind_at(path), path));
   TRY(file_read(path, MESSAGE_LIMIT, &contents));
@@ -100,7 +112,7 @@ TfoError *tfo_graph_load(TfoScope *scope, const char *path) {
 TfoError *tfo_graph_save_bytes(const TfoScope *scope, TfoBytes *graph_def) {
   if (!graph_def) return error_invalid("the pointer to receive the GraphDef is NULL");
   *graph_def = (TfoBytes){NULL, 0};
-  TRY(check_scope(scope));
+  TRY(graph_scope_check(scope));
   TF_Buffer *buffer = TF_NewBuffer();
   TF_Status *status = status_clear();
   TF_GraphToGraphDef(scope->graph->engine, buffer, status);

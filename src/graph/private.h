@@ -91,7 +91,7 @@ struct Root {
   uint64_t last_write_id;               /* of the latest eager op with EFFECT_WRITES */
   TfoOutputs *inline_results;           /* see function_run_inline */
   char context_name[SESSION_NAME_SIZE]; /* the context's session_metadata.name */
-  Map functions;                        /* by name; graphs only */
+  Map functions;                        /* by name; if eager, only loaded ones */
   Map sites;                            /* the copy of each, by its address and by the original's */
   int site_count;
   Map extensions;       /* see scope_extension */
@@ -275,5 +275,8 @@ TFO_MUST_USE TfoError *functions_hold(const Region *user, Arena *arena, const Tf
 Region *function_region(TfoScope *scope);
 /* Makes records for the functions that an import added to the root's graph. */
 TFO_MUST_USE TfoError *functions_adopt(Root *root);
+/* Adds functions, which have signatures, to the root's graph or context, and makes their records.
+ */
+TFO_MUST_USE TfoError *functions_define(Root *root, const Pb__FunctionLibrary *library);
 
 #endif

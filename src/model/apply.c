@@ -5,6 +5,7 @@
 #include "graph/draft.h"
 #include "graph/op.h"
 #include "model/model.h"
+#include "model/objects/functions.h"
 #include "rewrite/copy.h"
 #include "tensor/shape.h"
 
@@ -71,11 +72,11 @@ static TfoOp *clone_unless_shared(const Copier *copier, TfoOp *op, TfoOutputs in
 static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, TfoPorts inputs,
                        TfoStrings outputs, TfoOutput *results) {
   const TfoSignature *signature;
-  TRY(tfo_model_signature(model, key, &signature));
-  if (model->frozen) return frozen_refusal("tfo_model_apply");
+  if (model && model->frozen) return frozen_refusal("tfo_model_apply");
+  TRY(list_check(inputs, "inputs"));
+  TRY(signature_for_apply(model, key, inputs, tfo_scope_is_training(replay->scope), &signature));
   if (!scope_shares_root(replay->scope, model->scope))
     return error_invalid("%s: the scope is not the model's, nor derived from it", signature->key);
-  TRY(list_check(inputs, "inputs"));
   TRY(bind_inputs(replay, signature, inputs));
   for (size_t i = 0; i < outputs.count; i++) {
     const TfoPort *port;

@@ -106,6 +106,23 @@ static Pb__NodeDef *rewire(const Export *job, const Pb__NodeDef *node, const Tfo
   return copy;
 }
 
+/* Adds the functions that those so far call, and their own gradients. */
+static TfoError *close_library(Copy *copy, const Pb__FunctionLibrary *whole) {
+  Pb__FunctionLibrary *library = &copy->library;
+  library->gradients =
+      scope_alloc(copy->job->target, whole->n_gradients, sizeof *library->gradients);
+  for (size_t i = 0; library->gradients && i < library->n_function; i++) {
+    const Pb__FunctionDef *function = library->function[i];
+    for (size_t j = 0; j < function->n_node_def; j++) TRY(admit_node(copy, function->node_def[j]));
+    for (size_t j = 0; j < whole->n_gradients; j++) {
+      if (strcmp(whole->gradients[j]->function, function->signature->name) != 0) continue;
+      library->gradients[library->n_gradients++] = whole->gradients[j];
+      need_function(copy, whole->gradients[j]->gradient);
+    }
+  }
+  return NULL;
+}
+
 static TfoError *prune(Copy *copy, const Pb__GraphDef *whole, Pb__GraphDef *part) {
   const Export *job = copy->job;
   size_t function_count = whole->library ? whole->library->n_function : 0;
@@ -125,9 +142,7 @@ static TfoError *prune(Copy *copy, const Pb__GraphDef *whole, Pb__GraphDef *part
     TRY(admit_node(copy, whole->node[i]));
     part->node[part->n_node++] = rewire(job, whole->node[i], op);
   }
-  for (size_t i = 0; i < copy->library.n_function; i++)
-    for (size_t j = 0; j < copy->library.function[i]->n_node_def; j++)
-      TRY(admit_node(copy, copy->library.function[i]->node_def[j]));
+  if (whole->library) TRY(close_library(copy, whole->library));
   return scope_status(job->target);
 }
 

@@ -2,17 +2,26 @@
 #include "model/model.h"
 #include "rewrite/freeze/freeze.h"
 
-static TfoError *open_freezer(TfoModel *model) {
+static TfoOutputs signatures_outputs(TfoModel *model) {
   OutputVector served = {0};
   for (size_t i = 0; i < model->signatures.count; i++) {
     TfoPorts outputs = model->signatures.data[i].outputs;
     for (size_t j = 0; j < outputs.count; j++)
       output_vector_push(model->scope, &served, outputs.data[j].output);
   }
-  TfoError *error = freezer_new(model->scope, model->session,
-                                (TfoOutputs){served.data, served.count}, &model->freezer);
+  return outputs_of(served);
+}
+
+static TfoError *open_freezer(TfoModel *model) {
+  TfoError *error =
+      freezer_new(model->scope, model->session, signatures_outputs(model), &model->freezer);
   tfo_error_free(tfo_scope_take_error(model->scope));
   return error;
+}
+
+TfoError *model_freeze_also(TfoModel *model, TfoOp *op) {
+  if (!model->freezer) TRY(open_freezer(model));
+  return freezer_serve(model->freezer, model->session, signatures_outputs(model), op);
 }
 
 TfoError *model_freeze(TfoModel *model, TfoPorts inputs, TfoPorts outputs, FlatGraph **frozen) {

@@ -18,7 +18,8 @@ extern const char *const sparse_suffixes[SPARSE_PARTS];
 typedef struct ListedGraph {
   TfoListedGraph shown;
   Pb__MetaGraph *message;
-  const char **asset_tensors; /* one for each of shown.assets */
+  _Atomic(struct Objects *) objects; /* NULL until objects_of has read them */
+  const char **asset_tensors;        /* one for each of shown.assets */
 } ListedGraph;
 
 struct TfoListing {

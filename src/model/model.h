@@ -41,6 +41,7 @@ struct TfoModel {
   TfoOps mirrors; /* see variables.c */
 
   _Atomic(struct Prepared *) *prepared; /* a chain of calls for each signature */
+  _Atomic(struct BuiltTrace *) traces;  /* the saved functions in use: see objects/functions.h */
   pthread_mutex_t lock;                 /* guards adding to them */
 
   Freezer *freezer; /* NULL until something is frozen */
@@ -65,6 +66,16 @@ TFO_MUST_USE TfoError *model_copy_asset(const TfoModel *model, size_t index, con
  * scope's variables, and finds the mirrors. */
 TFO_MUST_USE TfoError *model_adopt_variables(TfoModel *model);
 
+/* Makes a VarHandleOp a variable of the scope, unless it is one. Other ops are left alone. */
+TFO_MUST_USE TfoError *model_adopt_variable(TfoModel *model, TfoOp *handle, const char *name,
+                                            bool trainable);
+
+/* The weight of which a handle is the mirror, or else the handle. */
+TfoOutput variable_for_mirror(const TfoModel *model, TfoOutput handle);
+
+/* Lets model_freeze take the outputs of a saved function's call. */
+TFO_MUST_USE TfoError *model_freeze_also(TfoModel *model, TfoOp *op);
+
 /* The frozen graph from some inputs of a signature to some of its outputs, in the order given. It
  * has the variables' values as they were at the first such call, and is to be freed before the
  * model. This builds in the model's scope. */
@@ -78,6 +89,9 @@ TFO_MUST_USE TfoError *model_warm_up(TfoModel *model);
 
 /* The outputs of some ports, in the arena. .data is NULL when memory runs out. */
 TfoOutputs ports_outputs(Arena *arena, TfoPorts ports);
+
+/* One of model->signatures, chosen as by tfo_model_call, or NULL. */
+const TfoSignature *model_find_signature(const TfoModel *model, const char *key);
 
 /* Finds an input or output; the error lists the keys that there are. */
 TFO_MUST_USE TfoError *signature_input(const TfoSignature *signature, const char *key,

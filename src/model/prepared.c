@@ -5,9 +5,11 @@
 #include <string.h>
 
 #include "graph/op.h"
+#include "model/objects/functions.h"
 
 static _Atomic(Prepared *) *chain_of(TfoModel *model, const TfoSignature *signature) {
-  return &model->prepared[signature - model->signatures.data];
+  BuiltTrace *trace = built_trace_of(model, signature);
+  return trace ? &trace->prepared : &model->prepared[signature - model->signatures.data];
 }
 
 static bool key_is(const char *given, const TfoPort *port) {
@@ -153,7 +155,7 @@ static TfoError *find_or_add(TfoModel *model, const TfoSignature *signature, Tfo
 TfoError *model_prepare(TfoModel *model, const char *key, TfoArguments inputs, TfoStrings outputs,
                         const Prepared **prepared) {
   const TfoSignature *signature;
-  TRY(tfo_model_signature(model, key, &signature));
+  TRY(signature_for_call(model, key, inputs, &signature));
   *prepared = find(*chain_of(model, signature), inputs, outputs);
   if (*prepared) return NULL;
   pthread_mutex_lock(&model->lock);
@@ -162,10 +164,15 @@ TfoError *model_prepare(TfoModel *model, const char *key, TfoArguments inputs, T
   return error;
 }
 
+static void chain_free(Prepared *prepared) {
+  for (Prepared *next; prepared; prepared = next) {
+    next = prepared->next;
+    prepared_free(prepared);
+  }
+}
+
 void model_free_calls(TfoModel *model) {
   for (size_t i = 0; model->prepared && i < model->signatures.count; i++)
-    for (Prepared *prepared = model->prepared[i], *next; prepared; prepared = next) {
-      next = prepared->next;
-      prepared_free(prepared);
-    }
+    chain_free(model->prepared[i]);
+  for (BuiltTrace *trace = model->traces; trace; trace = trace->next) chain_free(trace->prepared);
 }

@@ -3,6 +3,7 @@
 
 #include "graph/op.h"
 #include "model/model.h"
+#include "model/objects/functions.h"
 #include "tensor/shape.h"
 
 KeysText keys_text(const void *items, size_t count, size_t size) {
@@ -42,16 +43,14 @@ TfoSignatures tfo_model_signatures(const TfoModel *model) {
   return model ? model->signatures : (TfoSignatures){0};
 }
 
-TfoError *tfo_model_signature(const TfoModel *model, const char *key,
-                              const TfoSignature **signature) {
-  if (!signature) return error_invalid("the place for the signature is NULL");
-  *signature = NULL;
-  if (!model) return error_invalid("the model is NULL");
+const TfoSignature *model_find_signature(const TfoModel *model, const char *key) {
   TfoSignatures all = model->signatures;
-  if (!key) *signature = model->usual;
-  for (size_t i = 0; key && !*signature && i < all.count; i++)
-    if (strcmp(all.data[i].key, key) == 0) *signature = &all.data[i];
-  if (*signature) return NULL;
+  for (size_t i = 0; key && i < all.count; i++)
+    if (strcmp(all.data[i].key, key) == 0) return &all.data[i];
+  return key ? NULL : model->usual;
+}
+
+static TfoError *no_signature(TfoSignatures all, const char *key) {
   if (!all.count)
     return error_new(TFO_NOT_FOUND,
                      "the model has no signatures; pass `signatures` to tf.saved_model.save, or "
@@ -59,6 +58,16 @@ TfoError *tfo_model_signature(const TfoModel *model, const char *key,
   return error_new(TFO_NOT_FOUND, "the model has no signature '%s'; it has: %s",
                    key ? key : "serving_default",
                    keys_text(all.data, all.count, sizeof *all.data).text);
+}
+
+TfoError *tfo_model_signature(const TfoModel *model, const char *key,
+                              const TfoSignature **signature) {
+  if (!signature) return error_invalid("the place for the signature is NULL");
+  *signature = NULL;
+  if (!model) return error_invalid("the model is NULL");
+  *signature = model_find_signature(model, key);
+  if (!*signature && key) TRY(function_signature(model, key, signature));
+  return *signature ? NULL : error_with_functions(model, no_signature(model->signatures, key));
 }
 
 static TfoError *find_port(const TfoSignature *signature, TfoPorts ports, const char *kind,

@@ -2,20 +2,22 @@
  *
  * Keras 3 saves each weight as two variables. The signatures read one, the weight. Python restores
  * the other, its mirror, for which the graph has an op that assigns it the weight's value.
- * model.export() checkpoints both, and tf.saved_model.save only the mirror. */
+ * model.export() checkpoints both, and tf.saved_model.save only the mirror, from which the weight
+ * then gets its value. */
 #include <string.h>
+#include <tfops/ops.h>
 
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/walk.h"
 #include "model/model.h"
+#include "objects.pb-c.h"
 #include "train/train.h"
 
 typedef struct Survey {
   TfoModel *model;
   Walk served;   /* by any signature */
   Walk restored; /* by the saver */
-  Map adopted;   /* by key */
   Arena arena;
 } Survey;
 
@@ -50,55 +52,67 @@ static const TfoOp *mirrored_weight(const TfoOp *op) {
   return op_is(op_input(read, 0).op, "VarHandleOp") ? op_input(read, 0).op : NULL;
 }
 
+TfoOutput variable_for_mirror(const TfoModel *model, TfoOutput handle) {
+  for (size_t i = 0; i < model->mirrors.count; i++)
+    if (output_equal(op_input(model->mirrors.data[i], 0), handle))
+      return op_output(mirrored_weight(model->mirrors.data[i]), 0);
+  return handle;
+}
+
+/* Assigns a weight what the saver has restored to its mirror. */
+static TfoOp *restore_weight(const TfoModel *model, const TfoOp *weight, TfoOutput mirror) {
+  TfoScope *s = scope_unguarded(scope_under_op(model->scope, weight));
+  TfoOutput value = tfo_read_variable_op(s, mirror, tfo_op_attr(weight, "dtype").dtype,
+                                         .control_inputs = TFO_OPS(model->restore));
+  return tfo_assign_variable_op(s, op_output(weight, 0), value);
+}
+
 static TfoError *find_mirrors(const Survey *survey) {
   TfoModel *model = survey->model;
-  TfoOp **mirrors = scope_alloc(model->scope, survey->restored.ops.count, sizeof *mirrors);
-  if (!mirrors) return scope_status(model->scope);
-  size_t count = 0;
-  for (TfoOp *op = NULL; (op = tfo_scope_next_op(model->scope, op));) {
-    const TfoOp *weight = mirrored_weight(op);
-    if (!weight || !walk_has(&survey->restored, op_input(op, 0).op)) continue;
-    if (walk_has(&survey->restored, weight)) {
-      if (count < survey->restored.ops.count) mirrors[count++] = op;
-    } else if (walk_has(&survey->served, weight)) {
-      return error_new(TFO_FAILED_PRECONDITION,
-                       "the checkpoint lacks '%s', as happens when a Keras 3 model is saved with "
-                       "tf.saved_model.save; " EXPORT_ADVICE,
-                       tfo_op_name(weight));
-    }
-  }
+  size_t room = survey->restored.ops.count, count = 0, lacking = 0;
+  TfoOp **mirrors = scope_alloc(model->scope, room, sizeof *mirrors);
+  TfoOp **restores = scope_alloc(model->scope, room, sizeof *restores);
+  if (!mirrors || !restores) return scope_status(model->scope);
+  for (TfoOp *op = NULL; count < room && (op = tfo_scope_next_op(model->scope, op));)
+    if (mirrored_weight(op) && walk_has(&survey->restored, op_input(op, 0).op))
+      mirrors[count++] = op;
   model->mirrors = (TfoOps){mirrors, count};
-  return NULL;
+  for (size_t i = 0; i < count; i++)
+    if (!walk_has(&survey->restored, mirrored_weight(mirrors[i])))
+      restores[lacking++] =
+          restore_weight(model, mirrored_weight(mirrors[i]), op_input(mirrors[i], 0));
+  if (lacking)
+    model->restore = tfo_no_op(tfo_scope_with_op_name(model->scope, "restore_weights"),
+                               .control_inputs = {restores, lacking});
+  return scope_status(model->scope);
 }
 
 /* Python lets variables share a name; the later ones go by their op's. */
-static TfoError *adopt(Survey *survey, TfoOp *handle, const char *name, bool trainable) {
-  TfoScope *scope = survey->model->scope;
+TfoError *model_adopt_variable(TfoModel *model, TfoOp *handle, const char *name, bool trainable) {
+  TfoScope *scope = model->scope;
   if (!op_is(handle, "VarHandleOp") || variable_of(op_output(handle, 0))) return NULL;
-  const char *key = name && *name && !map_get(&survey->adopted, name) ? name : tfo_op_name(handle);
-  while (key && map_get(&survey->adopted, key)) key = scope_format(scope, "%s_", key);
-  const Variable *variable =
-      key ? variable_adopt(scope, op_output(handle, 0), key, trainable) : NULL;
-  if (!variable) return scope_status(scope);
-  return map_put(&survey->adopted, variable_key(variable), handle) ? NULL : error_no_memory();
+  const char *key = name && *name && !state_has_key(scope, name) ? name : tfo_op_name(handle);
+  while (key && state_has_key(scope, key)) key = scope_format(scope, "%s_", key);
+  if (key) variable_adopt(scope, op_output(handle, 0), key, trainable);
+  return scope_status(scope);
 }
 
 /* A call's last inputs are the objects that its function is bound to. */
 static TfoError *adopt_bound(Survey *survey, const Pb__ObjectGraph *objects, const TfoOp *call) {
   TfoAttr callee = tfo_op_attr(call, "f");
   if (callee.kind != TFO_ATTR_FUNCTION || !callee.function) return NULL;
-  for (size_t f = 0; f < objects->n_functions; f++) {
-    const Pb__ObjectGraph__Function *function = objects->functions[f]->value;
-    if (!function || strcmp(objects->functions[f]->key, tfo_function_name(callee.function)) != 0 ||
-        function->n_bound_inputs > (size_t)op_input_count(call))
+  for (size_t f = 0; f < objects->n_bindings; f++) {
+    const Pb__Binding *function = objects->bindings[f]->value;
+    if (!function || strcmp(objects->bindings[f]->key, tfo_function_name(callee.function)) != 0 ||
+        function->n_objects > (size_t)op_input_count(call))
       continue;
-    const TfoOutput *inputs =
-        tfo_op_inputs(call).data + op_input_count(call) - function->n_bound_inputs;
-    for (size_t i = 0; i < function->n_bound_inputs; i++) {
-      size_t id = function->bound_inputs[i];
-      const Pb__ObjectGraph__Variable *variable =
+    const TfoOutput *inputs = tfo_op_inputs(call).data + op_input_count(call) - function->n_objects;
+    for (size_t i = 0; i < function->n_objects; i++) {
+      size_t id = function->objects[i];
+      const Pb__Object__Variable *variable =
           id < objects->n_objects ? objects->objects[id]->variable : NULL;
-      if (variable) TRY(adopt(survey, inputs[i].op, variable->name, variable->trainable));
+      if (variable)
+        TRY(model_adopt_variable(survey->model, inputs[i].op, variable->name, variable->trainable));
     }
   }
   return NULL;
@@ -125,7 +139,8 @@ static TfoError *adopt_from_collection(Survey *survey, const char *key, bool tra
     if (!name) return error_no_memory();
     TfoOp *handle = scope_find_op(survey->model->scope, name);
     if (walk_has(&survey->served, handle) && op_is(handle, "VarHandleOp"))
-      TRY(adopt(survey, handle, tfo_op_attr(handle, "shared_name").string, trainable));
+      TRY(model_adopt_variable(survey->model, handle, tfo_op_attr(handle, "shared_name").string,
+                               trainable));
   }
   return NULL;
 }
@@ -144,7 +159,6 @@ TfoError *model_adopt_variables(TfoModel *model) {
   TfoError *error = adopt_all(&survey);
   walk_free(&survey.served);
   walk_free(&survey.restored);
-  map_free(&survey.adopted);
   arena_free(&survey.arena);
   return error;
 }

@@ -4,6 +4,7 @@
 #include <tfops/op.h>
 #include <tfops/ops.h>
 
+#include "graph/custom_gradient.h"
 #include "graph/draft.h"
 #include "graph/function.h"
 #include "graph/op.h"
@@ -152,7 +153,7 @@ static Expansion *expansion_new(TfoScope *scope, Expansion *outer, TfoFunction *
   if (args.count != function_parameter_dtypes(function).count)
     scope_invalid(scope, "%s takes %zu values, but is given %zu", tfo_function_name(function),
                   function_parameter_dtypes(function).count, args.count);
-  const TfoFunction *records = function_records(scope, function);
+  const TfoFunction *records = function_records_to_copy(scope, function);
   Expansion *expansion = records ? malloc(sizeof *expansion) : NULL;
   if (!expansion) {
     scope_check(scope, error_no_memory());
@@ -215,7 +216,8 @@ bool function_expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, Tf
     Copier *copier = &at->copier;
     if (copier->done < copier->walk.ops.count) {
       TfoOp *op = copier->walk.ops.data[copier->done++];
-      if (op_has_trait(op, TRAIT_CALL) && !op_is_compiled(op))
+      if (op_has_trait(op, TRAIT_CALL) && !op_is_compiled(op) &&
+          !function_gradient(tfo_op_attr(op, "f").function))
         at = enter_call(at, op);
       else
         copy_op(copier, op);

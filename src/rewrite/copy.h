@@ -59,7 +59,8 @@ TfoOp *copier_op(Copier *copier, TfoOp *op);
 void copier_body(Copier *copier, const TfoFunction *records, TfoOutput *results);
 
 /* Builds the body of a function, side effects included, in the body of another. So it does for the
- * calls in that body, at any depth, unless they are compiled. `results` has room for all. */
+ * calls in that body, at any depth, unless they are compiled or have a gradient of their own.
+ * `results` has room for all. */
 bool function_expand(TfoScope *scope, TfoFunction *function, TfoOutputs args, TfoOutput *results);
 
 /* A change to some ops, wherever they are in a function and in those that it calls. */

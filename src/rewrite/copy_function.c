@@ -69,7 +69,7 @@ static TfoFunction *copy_function(TfoScope *scope, Rewriting *job, const TfoFunc
 
 /* The functions that it calls have had their turn. */
 static void copy_if_changed(TfoScope *scope, Rewriting *job, TfoFunction *function) {
-  const TfoFunction *records = function_records(scope, function);
+  const TfoFunction *records = function_records_to_copy(scope, function);
   const TfoOp *op = records ? function_first_op(records) : NULL;
   while (op && !changes(job, op)) op = op_next(op);
   TfoFunction *copy = op ? copy_function(scope, job, records) : NULL;

@@ -1,20 +1,28 @@
 #include "rewrite/imported_body.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tfops/graph.h>
 #include <tfops/op.h>
+#include <tfops/ops.h>
 
 #include "graph/attr.h"
+#include "graph/custom_gradient.h"
 #include "graph/function.h"
 #include "graph/op.h"
 #include "graph/scope.h"
+#include "rewrite/saved_gradient.h"
+
+/* It keeps the nodes' names apart from those of the parameters. */
+#define NODE_PREFIX "node"
 
 /* A node or a parameter. */
 typedef struct Entry {
   const Pb__NodeDef *node;
   TfoOp *op;
   const OpDef *callee; /* if the node's type is the name of a function */
+  TfoAttr gradient;    /* from saved_gradient_attach */
   struct Entry *waiter;
   size_t next_input;
   bool is_started;
@@ -22,6 +30,7 @@ typedef struct Entry {
 
 typedef struct Import {
   TfoScope *scope;
+  TfoFunction *marked; /* the function, if its saved gradients are to be attached */
   Map entries;
   Arena arena;
 } Import;
@@ -39,7 +48,7 @@ static void *import_alloc(Import *import, size_t count, size_t size) {
   return items;
 }
 
-/* A reference is "parameter", "node:output:index" or "^node". */
+/* A reference is "parameter", "node:output:index", "node:position" or "^node". */
 static Entry *find_entry(Import *import, const char *reference) {
   const char *start = reference + (*reference == '^');
   const char *name = arena_text(&import->arena, start, strcspn(start, ":"));
@@ -55,6 +64,8 @@ static TfoOutput find_value(Import *import, const char *reference) {
   const OpDef *def = entry->callee ? entry->callee : op_def(entry->op);
   const char *output = strchrnul(reference, ':');
   output += *output == ':';
+  if (isdigit((unsigned char)*output))
+    return tfo_at(tfo_op_outputs(entry->op), strtoul(output, NULL, 10));
   size_t length = strcspn(output, ":");
   unsigned long index = output[length] ? strtoul(output + length + 1, NULL, 10) : 0;
   for (int i = 0; i < def->output_count; i++) {
@@ -118,6 +129,11 @@ static TfoOp *build_call(Import *import, TfoScope *s, Entry *entry, TfoFunction 
   return tfo_outputs_op(tfo_function_call(s, callee, inputs));
 }
 
+static TfoScope *with_marks(TfoScope *s, TfoBytes mark, TfoAttr gradient) {
+  s = scope_with_attr(s, (TfoAttr){GRADIENT_MARK, TFO_ATTR_BYTES, .bytes = mark});
+  return gradient.kind ? scope_with_attr(s, gradient) : s;
+}
+
 static void build_node(Import *import, Entry *entry) {
   const Pb__NodeDef *node = entry->node;
   TfoOutput *values = import_alloc(import, node->n_input, sizeof(TfoOutput));
@@ -136,8 +152,14 @@ static void build_node(Import *import, Entry *entry) {
   if (controls.count) s = tfo_scope_with_control_inputs(s, controls);
   if (node->device && *node->device) s = tfo_scope_with_device(s, node->device);
   TfoFunction *callee = scope_find_function(import->scope, node->op);
-  entry->op =
-      callee ? build_call(import, s, entry, callee, inputs) : build_op(import, s, node, inputs);
+  TfoBytes mark = node_mark(node);
+  if (mark.size) s = with_marks(s, mark, entry->gradient);
+  if (callee)
+    entry->op = build_call(import, s, entry, callee, inputs);
+  else if (mark.size && strcmp(node->op, "IdentityN") == 0) /* its inputs may outnumber its T */
+    entry->op = tfo_outputs_op(tfo_identity_n(s, inputs, .name = node->name));
+  else
+    entry->op = build_op(import, s, node, inputs);
 }
 
 /* The nodes come in any order, so each first starts those that it reads. */
@@ -190,6 +212,10 @@ static void build_body(Import *import, const Pb__FunctionDef *message, TfoDTypes
   for (size_t i = 0; i < message->n_node_def; i++) {
     entries[i].node = message->node_def[i];
     map_put(&import->entries, entries[i].node->name, &entries[i]);
+    if (import->marked && node_mark(entries[i].node).size && scope_ok(import->scope))
+      scope_check(import->scope,
+                  saved_gradient_attach(import->scope, &import->arena, import->marked,
+                                        &entries[i].node, &entries[i].gradient));
   }
   for (size_t i = 0; i < message->n_node_def; i++)
     if (!entries[i].op) build_from(import, &entries[i]);
@@ -199,10 +225,11 @@ static void build_body(Import *import, const Pb__FunctionDef *message, TfoDTypes
 
 static void release_known(void *known) { map_free(known); }
 
-TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
+static TfoFunction *records_of(TfoScope *scope, TfoFunction *function, bool attaches) {
   if (!scope_ok(scope)) return NULL;
   if (function_scope(function)) return function;
-  Map *known = scope_extension(scope, "imported bodies", sizeof(Map), release_known);
+  Map *known = scope_extension(scope, attaches ? "bodies with gradients" : "imported bodies",
+                               sizeof(Map), release_known);
   if (!known) return NULL;
   if (map_get(known, tfo_function_name(function)))
     return map_get(known, tfo_function_name(function));
@@ -210,8 +237,8 @@ TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
   if (!scope_check(scope, function_message(function, &message))) return NULL;
   TfoFunction *records = function_begin(scope_root(scope), "imported");
   if (records) {
-    /* The prefix keeps the nodes' names apart from those of the parameters. */
-    Import import = {.scope = scope_unguarded(tfo_scope_sub(function_scope(records), "node"))};
+    Import import = {.scope = scope_unguarded(tfo_scope_sub(function_scope(records), NODE_PREFIX)),
+                     .marked = attaches ? function : NULL};
     if (import.scope) build_body(&import, message, function_parameter_dtypes(function), records);
     map_free(&import.entries);
     arena_free(&import.arena);
@@ -222,6 +249,36 @@ TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
   tfo_scope_fail(
       scope, error_prefix(tfo_scope_take_error(scope), "function %s", tfo_function_name(function)));
   return NULL;
+}
+
+TfoFunction *function_records(TfoScope *scope, TfoFunction *function) {
+  return records_of(scope, function, false);
+}
+
+TfoFunction *function_records_to_copy(TfoScope *scope, TfoFunction *function) {
+  return records_of(scope, function, function_has_mark(function, NULL));
+}
+
+static TfoOutput parameter_named(TfoScope *scope, TfoFunction *function, const TfoFunction *records,
+                                 const char *name) {
+  Pb__FunctionDef *message;
+  if (!scope_check(scope, function_message(function, &message))) return FAILED_OUTPUT;
+  TfoOutput found = FAILED_OUTPUT;
+  for (size_t i = 0; i < message->signature->n_input_arg; i++)
+    if (strcmp(message->signature->input_arg[i]->name, name) == 0)
+      found = function_parameters(records).data[i];
+  pb__function_def__free_unpacked(message, NULL);
+  return found;
+}
+
+TfoOutput imported_value(TfoScope *scope, TfoFunction *function, const char *name) {
+  const TfoFunction *records = function_records(scope, function);
+  int size = (int)strcspn(name, ":");
+  const char *node = scope_format(scope, NODE_PREFIX "/%.*s", size, name);
+  if (!records || !node) return FAILED_OUTPUT;
+  TfoOp *op = scope_find_op(function_scope(records), node);
+  if (!op) return parameter_named(scope, function, records, node + strlen(NODE_PREFIX "/"));
+  return tfo_at(tfo_op_outputs(op), name[size] ? strtoul(name + size + 1, NULL, 10) : 0);
 }
 
 TfoFunction *walk_records(TfoFunction *function, void *scope) {

@@ -36,6 +36,11 @@ bool state_missed_restore(TfoScope *scope, const char *name) {
   return key && map_get(&registry->unclaimed, key) && !map_get(&registry->by_key, key);
 }
 
+bool state_has_key(TfoScope *scope, const char *key) {
+  const Registry *registry = registry_of(scope);
+  return registry && map_get(&registry->by_key, key);
+}
+
 bool state_check_key(TfoScope *scope, const char *key) {
   Registry *registry = registry_of(scope);
   if (!registry) return false;

@@ -37,7 +37,8 @@ const char *state_key(TfoScope *scope, const char *name);
 /* Whether an eager restore had a value for `name` in a scope, which still has no such state. */
 bool state_missed_restore(TfoScope *scope, const char *name);
 
-/* Checks that a key is free. */
+/* Whether a key is taken, and a check that it is free. */
+bool state_has_key(TfoScope *scope, const char *key);
 bool state_check_key(TfoScope *scope, const char *key);
 
 /* A scope of the root's own graph and memory, on the device of `scope`, that waits for nothing. */

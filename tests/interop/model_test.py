@@ -235,8 +235,7 @@ def test_other_ways_of_saving_keras_are_told_to_export(run, tmp_path):
     model.save(tmp_path / "model.keras")
     model.save(tmp_path / "model.h5")
     model.save(tmp_path / "unzipped", zipped=False)
-    tf.saved_model.save(model, tmp_path / "wrong")
-    for name in ("model.keras", "model.h5", "unzipped", "wrong"):
+    for name in ("model.keras", "model.h5", "unzipped"):
         done = run("bin/tfops", "run", tmp_path / name, check=False)
         assert done.returncode == 1 and "model.export(" in done.stderr, done.stderr
     assert "model.export(" in run("bin/tfops", "show", tmp_path / "model.h5", check=False).stderr

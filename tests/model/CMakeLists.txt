@@ -7,6 +7,7 @@ tfops_test(allocation_test STARVED SOURCES sample.c)
 
 tfops_test_program(call_driver)
 tfops_test_program(export_driver SOURCES sample.c)
+tfops_test_program(functions_driver)
 tfops_test_program(tune_driver)
 
 tfops_test(frozen_test SOURCES frozen_pair.c sample.c)

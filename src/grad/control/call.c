@@ -206,7 +206,7 @@ static void case_grad(TfoScope *s, const Backward *b) {
   choice_grad(s, b, tfo_op_attr(b->op, "branches").functions, true);
 }
 
-const Rule direct_call_rule = {direct_call_grad, NULL, true, 0};
+const Rule direct_call_rule = {.build = direct_call_grad, .is_structure = true};
 
 const RuleRow call_rules[] = {
     {"Case", case_grad},

@@ -208,6 +208,15 @@ static void bind_ends(const ScratchBody *scratch, Copier *copier) {
     copier_bind(copier, scratch->parameters[i], scratch->inputs.data[i]);
 }
 
+/* A saved gradient may read a variable that the function does not. */
+static void bind_late_captures(const ScratchBody *scratch, Copier *copier) {
+  const TfoFunction *body = scope_function(scratch->scope);
+  TfoOutputs stand_ins = function_stand_ins(body);
+  for (size_t i = 0; i < stand_ins.count; i++)
+    if (op_id(stand_ins.data[i].op) >= scratch->first_backward_id)
+      copier_bind(copier, stand_ins.data[i], tfo_function_captures(body).data[i]);
+}
+
 /* An update of a variable waits for its gradient, so that waits until all are read again. */
 static void await_reads(const ScratchBody *scratch, Copier *copier, Gradient *gradients) {
   TfoScope *s = copier->scope;
@@ -243,6 +252,7 @@ bool scratch_copy_backward(ScratchBody *scratch, TfoScope *scope, const TfoOutpu
     bind_tape(scratch, &copier, tape);
   else
     bind_ends(scratch, &copier);
+  bind_late_captures(scratch, &copier);
   for (size_t i = 0; i < scratch->inputs.count; i++) {
     copier_plan(&copier, scratch->gradients[i].values);
     copier_plan(&copier, scratch->gradients[i].indices);

@@ -19,6 +19,20 @@ TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served, F
   return error;
 }
 
+TfoError *freezer_serve(Freezer *freezer, TfoSession *session, TfoOutputs served, TfoOp *op) {
+  TfoScope *scope = freezer->scope;
+  TfoOp *written;
+  TRY(variables_find_new_write(scope, served, op, &written));
+  if (written)
+    return error_new(TFO_FAILED_PRECONDITION,
+                     "it writes to the variable '%s', which is frozen; load the model without "
+                     "`frozen`",
+                     tfo_op_name(written));
+  TfoOutputs all = scope_join(scope, served, TFO_OUTPUTS({op, 0}));
+  TRY(scope_status(scope));
+  return variables_find_constant(scope, session, all, &freezer->folds.arena, &freezer->variables);
+}
+
 void freezer_free(Freezer *freezer) {
   if (!freezer) return;
   fold_cache_free(&freezer->folds);

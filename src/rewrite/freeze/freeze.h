@@ -15,6 +15,11 @@ typedef struct Freezer Freezer;
 TFO_MUST_USE TfoError *freezer_new(TfoScope *scope, TfoSession *session, TfoOutputs served,
                                    Freezer **freezer);
 
+/* Adds an op's outputs to those that were `served` at the start. It is refused if the op may write
+ * to a variable that those do not. */
+TFO_MUST_USE TfoError *freezer_serve(Freezer *freezer, TfoSession *session, TfoOutputs served,
+                                     TfoOp *op);
+
 /* Its graphs must be freed first, and its scope later. */
 void freezer_free(Freezer *freezer);
 

@@ -183,7 +183,9 @@ static TfoError *survey_ops(Survey *survey, const Walk *walk) {
   return scope_status(survey->scope);
 }
 
-static TfoError *find_unwritten(TfoScope *scope, TfoOutputs served, Variables *found) {
+/* Those that `served` may write, or those that it only reads and that can be constants. */
+static TfoError *find_variables(TfoScope *scope, TfoOutputs served, bool written,
+                                Variables *found) {
   Survey survey = {.scope = scope};
   Walk walk = {0};
   TfoError *error = NULL;
@@ -191,10 +193,11 @@ static TfoError *find_unwritten(TfoScope *scope, TfoOutputs served, Variables *f
   if (!error) error = survey_ops(&survey, &walk);
   for (size_t i = 0; !error && i < walk.ops.count; i++) {
     TfoOp *op = walk.ops.data[i];
-    if (!op_has_trait(op, TRAIT_VARIABLE) || *flag_of(&survey, (TfoOutput){op, 0})) continue;
+    if (!op_has_trait(op, TRAIT_VARIABLE) || *flag_of(&survey, (TfoOutput){op, 0}) != written)
+      continue;
     TfoDType dtype = tfo_op_attr(op, "dtype").dtype;
-    if (dtype != TFO_VARIANT && dtype != TFO_RESOURCE && !vector_push(found, op))
-      error = error_no_memory();
+    bool counts = written || (dtype != TFO_VARIANT && dtype != TFO_RESOURCE);
+    if (counts && !vector_push(found, op)) error = error_no_memory();
   }
   walk_free(&walk);
   map_free(&survey.flags);
@@ -291,8 +294,24 @@ static TfoError *read_values(TfoScope *scope, TfoSession *session, Variables *va
 TfoError *variables_find_constant(TfoScope *scope, TfoSession *session, TfoOutputs served,
                                   Arena *arena, Map *values) {
   Variables variables = {0};
-  TfoError *error = find_unwritten(scope, served, &variables);
+  TfoError *error = find_variables(scope, served, false, &variables);
   if (!error) error = read_values(scope, session, &variables, arena, values);
   vector_free(&variables);
+  return error;
+}
+
+TfoError *variables_find_new_write(TfoScope *scope, TfoOutputs served, TfoOp *op,
+                                   TfoOp **variable) {
+  Variables old = {0}, fresh = {0};
+  TfoError *error = find_variables(scope, TFO_OUTPUTS({op, 0}), true, &fresh);
+  if (!error && fresh.count) error = find_variables(scope, served, true, &old);
+  *variable = NULL;
+  for (size_t i = 0; !error && !*variable && i < fresh.count; i++) {
+    size_t at = 0;
+    while (at < old.count && old.data[at] != fresh.data[i]) at++;
+    if (at == old.count) *variable = fresh.data[i];
+  }
+  vector_free(&old);
+  vector_free(&fresh);
   return error;
 }

@@ -12,6 +12,10 @@
 TFO_MUST_USE TfoError *variables_find_constant(TfoScope *scope, TfoSession *session,
                                                TfoOutputs served, Arena *arena, Map *values);
 
+/* A variable that running `op` may write, and computing `served` cannot; or NULL. */
+TFO_MUST_USE TfoError *variables_find_new_write(TfoScope *scope, TfoOutputs served, TfoOp *op,
+                                                TfoOp **variable);
+
 /* function_records, but a function that can have none gives NULL and no error. */
 TFO_MUST_USE TfoError *function_try_records(TfoScope *scope, TfoFunction *function,
                                             TfoFunction **records);
