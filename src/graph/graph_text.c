@@ -136,7 +136,8 @@ TfoError *graph_text_parse(Arena *arena, TfoBytes text, GraphFile *file) {
   if (tfo_error_code(error) == TFO_DATA_LOSS) {
     tfo_error_free(error);
     return error_invalid(
-        "this %s in text form has a mistake, or a field that this TensorFlow does not know",
+        "this %s in text form has a mistake, or a field that this TensorFlow does not know; "
+        "the engine's log has its line, with TF_CPP_MIN_LOG_LEVEL=2",
         form->name);
   }
   if (!error) error = unpack_graphs(arena, graphs, file);

@@ -42,7 +42,9 @@ static TfoError *bind_inputs(Replay *replay, const TfoSignature *signature, TfoP
     inputs[i] = ports[i]->output;
   }
   replay->inputs = (TfoOutputs){inputs, given.count};
-  return signature_check_inputs(signature, ports, given.count);
+  TfoOutputs ends = ports_outputs(&replay->arena, signature->outputs);
+  return ends.data ? signature_check_inputs(signature, ports, given.count, ends)
+                   : error_no_memory();
 }
 
 /* Variables, tables and constants are shared with the model. */

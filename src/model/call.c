@@ -53,17 +53,18 @@ static TfoError *gather_inputs(const Prepared *prepared, TfoArguments inputs,
   const TfoSignature *signature = callee->signature;
   for (size_t i = 0; i < inputs.count; i++) {
     size_t place = prepared->places[i];
-    const TfoTensor *tensor = tensors[place] = inputs.data[i].tensor;
+    const TfoTensor *tensor = tensors[callee->slots[place]] = inputs.data[i].tensor;
     if (!tensor) return error_invalid("%s: input '%s' is NULL", signature->key, inputs.data[i].key);
     TfoSpec given = tensor_spec(tensor), wanted = callee->specs[place];
     if (given.dtype != wanted.dtype || !shape_is_compatible(given.shape, wanted.shape))
       return signature_mismatch(signature, callee->sources[place], given);
   }
   for (size_t i = 0; i < callee->sparse_count; i++) {
-    const size_t *at = callee->sparse[i];
-    TRY(error_prefix(check_sparse(tensors[at[SPARSE_INDICES]], tensors[at[SPARSE_VALUES]],
-                                  tensors[at[SPARSE_SHAPE]]),
-                     "%s: input '%s'", signature->key, callee->sources[at[SPARSE_INDICES]]->key));
+    const size_t *at = callee->sparse[i], *slots = callee->slots;
+    TRY(error_prefix(
+        check_sparse(tensors[slots[at[SPARSE_INDICES]]], tensors[slots[at[SPARSE_VALUES]]],
+                     tensors[slots[at[SPARSE_SHAPE]]]),
+        "%s: input '%s'", signature->key, callee->sources[at[SPARSE_INDICES]]->key));
   }
   return NULL;
 }
@@ -114,7 +115,7 @@ static inline TfoError *call_signature(TfoModel *model, const char *signature, T
   if (!tensors) return error_no_memory();
   const TfoTensor **given = (const TfoTensor **)tensors;
   Call call = {prepared->callee, prepared->places + inputs.count, watch,
-               (TfoTensors){given, inputs.count}, tensors + inputs.count};
+               (TfoTensors){given, prepared->callee->fed.count}, tensors + inputs.count};
   TfoError *error = gather_inputs(prepared, inputs, given);
   if (!error) error = deliver(&call, results);
   if (tensors != few) free(tensors);

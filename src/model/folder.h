@@ -1,4 +1,4 @@
-/* A model's folder: finding it, and replacing it whole. */
+/* A SavedModel's folder: the names in it, and replacing it whole. */
 #ifndef MODEL_FOLDER_H
 #define MODEL_FOLDER_H
 
@@ -10,21 +10,10 @@
 
 #define MODEL_FILE "saved_model.pb"
 #define TEXT_MODEL_FILE "saved_model.pbtxt"
+#define BYTES_NAME "the graph" /* in messages, the file of a model in memory */
 #define ASSETS_FOLDER "assets"
 #define VARIABLES_FOLDER "variables"
 #define VARIABLES_PREFIX VARIABLES_FOLDER "/variables"
-
-/* The absolute path of the model that `path` names, or an error that says what is there instead. */
-TFO_MUST_USE TfoError *folder_locate(const char *path, Path *folder);
-
-/* Which saved_model.pb a folder holds. Each export or save makes another. */
-typedef struct Version {
-  uint64_t inode;
-  int64_t modified; /* in nanoseconds */
-} Version;
-
-Version folder_version(const char *folder);
-bool folder_has_version(const char *folder, Version version);
 
 typedef TfoError *(*PathUser)(const char *path, void *user);
 

@@ -4,11 +4,13 @@
 
 static TfoOutputs signatures_outputs(TfoModel *model) {
   OutputVector served = {0};
+  Arena arena = {0};
   for (size_t i = 0; i < model->signatures.count; i++) {
-    TfoPorts outputs = model->signatures.data[i].outputs;
-    for (size_t j = 0; j < outputs.count; j++)
-      output_vector_push(model->scope, &served, outputs.data[j].output);
+    TfoOutputs ends = model_ends(&arena, model, &model->signatures.data[i]);
+    if (!ends.data) scope_check(model->scope, error_no_memory());
+    for (size_t j = 0; j < ends.count; j++) output_vector_push(model->scope, &served, ends.data[j]);
   }
+  arena_free(&arena);
   return outputs_of(served);
 }
 

@@ -8,11 +8,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/message.h"
+#include "model/refusal.h"
 #include "tensor/shape.h"
 
 const char *const sparse_suffixes[SPARSE_PARTS] = {".dense_shape", ".indices", ".values"};
 
-#define damaged(...) error_new(TFO_DATA_LOSS, MODEL_FILE " is damaged: " __VA_ARGS__)
+#define damaged(...) error_new(TFO_DATA_LOSS, "the model is damaged: " __VA_ARGS__)
 
 static void message_release(void *message) { protobuf_c_message_free_unpacked(message, NULL); }
 
@@ -101,9 +102,8 @@ static TfoError *read_port(Arena *arena, const Pb__PortEntry *entry, TfoListedPo
     }
     return NULL;
   }
-  if (!info || !info->name) return damaged("'%s' names no tensor", entry->key);
-  *ports = (TfoListedPort){.key = entry->key, .tensor = info->name};
-  return read_spec(arena, info->dtype, info->shape, &ports->spec);
+  *ports = (TfoListedPort){.key = entry->key, .tensor = info && info->name ? info->name : ""};
+  return read_spec(arena, info ? info->dtype : 0, info ? info->shape : NULL, &ports->spec);
 }
 
 /* Ports and signatures both start with their key. */
@@ -181,23 +181,15 @@ static TfoError *read_graph(Arena *arena, Pb__MetaGraph *message, ListedGraph *g
   return read_assets(arena, graph);
 }
 
-static TfoError *read_model(TfoListing *listing) {
-  Path path;
-  TfoBytes bytes;
-  TRY(path_join(listing->folder.text, MODEL_FILE, &path));
-  listing->version = folder_version(listing->folder.text);
-  TRY(file_read(path.text, MESSAGE_LIMIT, &bytes));
-  static const char pointer[] = "version https://git-lfs";
-  const char *fault = strncmp(bytes.data, pointer, strlen(pointer)) == 0
-                          ? "it is a Git LFS pointer; run `git lfs pull`"
-                          : "it is cut short, or is no SavedModel";
-  TfoError *error = message_unpack(&listing->arena, &pb__saved_model__descriptor,
-                                   (ProtobufCBinaryData){bytes.size, (uint8_t *)bytes.data}, fault,
-                                   (void *)&listing->message);
-  tfo_bytes_free(&bytes);
-  if (error) return error;
-  const Pb__SavedModel *message = listing->message;
-  if (!message->n_graphs) return damaged("%s", fault);
+/* Tells whether the listing points into the contents. */
+static TfoError *read_contents(TfoListing *listing, const char *name, TfoBytes contents,
+                               bool *borrows) {
+  GraphFile file;
+  TRY(graph_file_parse(&listing->arena, contents, &file));
+  if (!file.message) return contents_refusal(name, contents);
+  *borrows = file.borrows;
+  listing->form = file.form;
+  const Pb__SavedModel *message = listing->message = file.message;
   listing->graphs = arena_alloc(&listing->arena, message->n_graphs, sizeof *listing->graphs);
   if (!listing->graphs) return error_no_memory();
   for (size_t i = 0; i < message->n_graphs; i++)
@@ -205,17 +197,55 @@ static TfoError *read_model(TfoListing *listing) {
   return NULL;
 }
 
+static TfoError *read_file(TfoListing *listing, const char *path) {
+  TRY(model_locate(path, &listing->location));
+  const char *file = listing->location.file.text;
+  TRY(file_kind_error(file_kind_at(file),
+                      path_ends_with(path, strrchr(file, '/') + 1) ? path : file));
+  TfoBytes contents;
+  TRY(file_read(file, MESSAGE_LIMIT, &contents));
+  bool borrows = false;
+  TfoError *error = read_contents(listing, strrchr(file, '/') + 1, contents, &borrows);
+  if (error || !borrows)
+    tfo_bytes_free(&contents);
+  else if (!arena_defer(&listing->arena, free, (void *)contents.data))
+    error = error_no_memory();
+  return error_prefix(error, "%s", path);
+}
+
+static TfoError *read_bytes(TfoListing *listing, TfoBytes contents) {
+  listing->location.number = -1;
+  if (!contents.data) return error_invalid("the graph is NULL");
+  if (contents.size > MESSAGE_LIMIT) return error_invalid("a graph holds less than 2 GiB");
+  TRY(file_kind_error(file_kind(contents), BYTES_NAME));
+  bool borrows = false;
+  TRY(read_contents(listing, BYTES_NAME, contents, &borrows));
+  if (!borrows) return NULL;
+  uint8_t *copy = arena_copy(&listing->arena, contents.data, contents.size, 1);
+  listing->graphs->shown.graph_def.data = listing->graphs->message->graph_def.data = copy;
+  return copy ? NULL : error_no_memory();
+}
+
+static TfoError *finish(TfoError *error, TfoListing **listing) {
+  if (!error) return NULL;
+  tfo_listing_free(*listing);
+  *listing = NULL;
+  return error;
+}
+
 TfoError *tfo_listing_read(const char *path, TfoListing **listing) {
   if (!listing) return error_invalid("the place for the listing is NULL");
   *listing = calloc(1, sizeof **listing);
-  if (!*listing) return error_no_memory();
-  TfoError *error = folder_locate(path, &(*listing)->folder);
-  if (!error) error = error_prefix(read_model(*listing), "%s", path);
-  if (error) {
-    tfo_listing_free(*listing);
-    *listing = NULL;
-  }
-  return error;
+  return *listing ? finish(read_file(*listing, path), listing) : error_no_memory();
+}
+
+TfoError *listing_from_bytes(TfoBytes contents, TfoListing **listing) {
+  *listing = calloc(1, sizeof **listing);
+  return *listing ? finish(read_bytes(*listing, contents), listing) : error_no_memory();
+}
+
+const char *tfo_listing_file(const TfoListing *listing) {
+  return listing ? listing->location.file.text : NULL;
 }
 
 void tfo_listing_free(TfoListing *listing) {

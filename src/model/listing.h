@@ -7,6 +7,7 @@
 #include "base/arena.h"
 #include "model.pb-c.h"
 #include "model/folder.h"
+#include "model/location.h"
 
 #define INIT_OP_KEY "__saved_model_init_op"
 #define RESERVED_KEYS "__saved_model_"
@@ -23,12 +24,15 @@ typedef struct ListedGraph {
 } ListedGraph;
 
 struct TfoListing {
-  Path folder;     /* absolute */
-  Version version; /* that the folder held before anything was read */
+  Location location;
+  GraphForm form;
   Pb__SavedModel *message;
   ListedGraph *graphs;
   Arena arena;
 };
+
+/* tfo_listing_read for a graph in memory, which it copies. */
+TFO_MUST_USE TfoError *listing_from_bytes(TfoBytes contents, TfoListing **listing);
 
 /* A collection, or NULL. */
 const Pb__Collection *collection_find(const Pb__MetaGraph *graph, const char *key);

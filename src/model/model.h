@@ -6,6 +6,7 @@
 #include <tfops/model.h>
 
 #include "graph/scope.h"
+#include "graph/walk.h"
 #include "model/frozen/frozen.h"
 #include "model/listing.h"
 #include "rewrite/freeze/freeze.h"
@@ -18,8 +19,10 @@
 
 typedef struct Asset {
   TfoOutput output; /* is fed the path while the model loads */
+  const char *name; /* under assets/ */
   const char *path;
   const char *held; /* a path of the open file, which outlasts its folder; or NULL */
+  bool is_missing;
 } Asset;
 
 struct TfoModel {
@@ -29,10 +32,12 @@ struct TfoModel {
   TfoSession *session;
   TfoSignatures signatures;
   const TfoSignature *usual; /* what a NULL key stands for, or NULL */
+  Map effects;               /* see model_note_effects */
   Asset *assets;
   size_t asset_count;
   Arena asset_files; /* closes them */
   TfoOps init_ops;
+  size_t spare_init_count; /* more of them, after those, that no signature needs */
 
   /* The saver; .op is NULL without one. */
   TfoOutput prefix;
@@ -53,17 +58,51 @@ struct TfoModel {
 /* The model that was loaded into a scope's root, or NULL. */
 const TfoModel *model_of(TfoScope *scope);
 
-/* Opens the assets, so that they stay this model's when its folder is replaced. */
-TFO_MUST_USE TfoError *model_hold_assets(TfoModel *model);
+/* The steps of a load, in their order. `files` are those of a model in memory. */
+TFO_MUST_USE TfoError *model_import(TfoModel *model, const TfoModelOptions *options, bool is_local);
+TFO_MUST_USE TfoError *model_bind_signatures(TfoModel *model);
+TFO_MUST_USE TfoError *model_bind_assets(TfoModel *model, TfoModelFiles files);
+void model_bind_saver(TfoModel *model);
+TFO_MUST_USE TfoError *model_name_ports(TfoModel *model, const TfoModelOptions *options);
+TFO_MUST_USE TfoError *model_check_assets(TfoModel *model);
+TFO_MUST_USE TfoError *model_bind_init_ops(TfoModel *model);
+TFO_MUST_USE TfoError *model_restore(TfoModel *model, const char *checkpoint, TfoModelFiles files);
+TFO_MUST_USE TfoError *model_initialize(TfoModel *model);
 
-/* Whether the model's graph may read an asset after the model has loaded. */
-TFO_MUST_USE TfoError *model_reads_assets_late(const TfoModel *model, bool *does);
+static inline bool model_is_in_memory(const TfoModel *model) {
+  return !*model->listing->location.file.text;
+}
 
-/* Copies an asset as it was when the model loaded. */
+bool model_has_variables(const TfoModel *model);
+
+/* tfo_scope_find, for which a name that is not there is no error. */
+TfoOutput model_find(TfoModel *model, const char *name);
+
+/* Replaces an error with one of TFO_DATA_LOSS that reads "<what>: <its message>". */
+GIVES_ERROR TfoError *model_data_loss(TfoError *error, const char *what);
+
+/* The ops without outputs that a signature runs when it is called for its effects. The list is
+ * borrowed. An error goes to the model's scope. */
+void model_note_effects(TfoModel *model, const TfoSignature *signature, TfoOps effects);
+TfoOps model_effects(const TfoModel *model, const TfoSignature *signature);
+
+/* A signature's outputs, and then {op, 0} for each of its effects. .data is NULL when memory runs
+ * out. */
+TfoOutputs model_ends(Arena *arena, const TfoModel *model, const TfoSignature *signature);
+
+/* Lists all that the signatures need. */
+TFO_MUST_USE TfoError *model_walk_signatures(const TfoModel *model, Walk *walk);
+
+/* Runs ops with the paths of the assets, and of the variables unless `prefix` is NULL. */
+TFO_MUST_USE TfoError *model_run_with_paths(TfoModel *model, const char *prefix, TfoOps targets);
+
+/* Rewords an error of such a run that a missing asset has caused. */
+TFO_MUST_USE TfoError *model_blame_assets(const TfoModel *model, TfoError *error);
+
+/* Copies an asset as it was when the model loaded, unless it was missing then. */
 TFO_MUST_USE TfoError *model_copy_asset(const TfoModel *model, size_t index, const char *to);
 
-/* Refuses a model whose variables will not all be restored, makes those of the signatures the
- * scope's variables, and finds the mirrors. */
+/* Makes the variables of the signatures the scope's, and finds the mirrors. */
 TFO_MUST_USE TfoError *model_adopt_variables(TfoModel *model);
 
 /* Makes a VarHandleOp a variable of the scope, unless it is one. Other ops are left alone. */
@@ -84,8 +123,9 @@ TFO_MUST_USE TfoError *model_freeze(TfoModel *model, TfoPorts inputs, TfoPorts o
 
 void model_free_calls(TfoModel *model);
 
-/* TfoModelOptions.warm_up, for a model that is otherwise loaded. */
-TFO_MUST_USE TfoError *model_warm_up(TfoModel *model);
+/* TfoModelOptions.warm_up, for a model that is otherwise loaded. `requests` is the path of its
+ * warm-up file, which may not exist. */
+TFO_MUST_USE TfoError *model_warm_up(TfoModel *model, const char *requests);
 
 /* The outputs of some ports, in the arena. .data is NULL when memory runs out. */
 TfoOutputs ports_outputs(Arena *arena, TfoPorts ports);
@@ -101,9 +141,11 @@ TFO_MUST_USE TfoError *signature_output(const TfoSignature *signature, const cha
 
 bool port_has_default(const TfoPort *port);
 
-/* Checks that `given`, the inputs that a caller named, has each that needs a value exactly once. */
+/* Checks that `given`, the inputs that a caller named, has none twice, and each that `ends` need.
+ */
 TFO_MUST_USE TfoError *signature_check_inputs(const TfoSignature *signature,
-                                              const TfoPort *const *given, size_t count);
+                                              const TfoPort *const *given, size_t count,
+                                              TfoOutputs ends);
 
 /* Gives each input's shape, with the sizes that `given` has for it. Others may stay open. */
 TFO_MUST_USE TfoError *signature_shapes(Arena *arena, const TfoSignature *signature,

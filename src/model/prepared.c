@@ -46,7 +46,6 @@ static TfoError *resolve_inputs(const TfoSignature *signature, TfoArguments inpu
     callee->specs[i] =
         (TfoSpec){tfo_output_dtype(ports[i].output), tfo_output_shape(ports[i].output)};
   }
-  TRY(signature_check_inputs(signature, callee->sources, inputs.count));
   callee->inputs = (TfoPorts){ports, inputs.count};
   for (size_t i = 0; i < inputs.count; i++)
     if (ports_find_sparse(callee->inputs, i, callee->sparse[callee->sparse_count]))
@@ -54,9 +53,44 @@ static TfoError *resolve_inputs(const TfoSignature *signature, TfoArguments inpu
   return NULL;
 }
 
+static TfoError *merge_inputs(Callee *callee) {
+  TfoPorts inputs = callee->inputs;
+  TfoPort *fed = arena_alloc(&callee->arena, inputs.count, sizeof *fed);
+  callee->slots = arena_alloc(&callee->arena, inputs.count, sizeof *callee->slots);
+  if (!fed || !callee->slots) return error_no_memory();
+  size_t count = 0;
+  for (size_t i = 0; i < inputs.count; i++) {
+    size_t slot = 0;
+    while (slot < count && !output_equal(fed[slot].output, inputs.data[i].output)) slot++;
+    if (slot == count) fed[count++] = inputs.data[i];
+    callee->slots[i] = slot;
+  }
+  callee->fed = (TfoPorts){fed, count};
+  return NULL;
+}
+
+/* A call that asks for no output runs the whole signature, and never a frozen plan. */
+static TfoError *prepare_for_effects(TfoModel *model, Callee *callee, TfoOutputs feeds) {
+  const TfoSignature *signature = callee->signature;
+  TfoOutputs ends = model_ends(&callee->arena, model, signature);
+  TfoOp **targets = arena_alloc(&callee->arena, ends.count, sizeof(TfoOp *));
+  if (!ends.data || !targets) return error_no_memory();
+  if (!ends.count)
+    return error_new(TFO_FAILED_PRECONDITION, "%s names no output or op that the graph has",
+                     signature->key);
+  TRY(signature_check_inputs(signature, callee->sources, callee->inputs.count, ends));
+  size_t count = 0;
+  for (size_t i = 0; i < ends.count; i++)
+    if (outputs_find(feeds, ends.data[i]) == feeds.count) targets[count++] = ends.data[i].op;
+  return error_prefix(
+      tfo_call_new(model->session, feeds, TFO_NO_OUTPUTS, (TfoOps){targets, count}, &callee->call),
+      "%s", signature->key);
+}
+
 static TfoError *prepare(TfoModel *model, const TfoSignature *signature, TfoArguments inputs,
                          TfoStrings outputs, Callee *callee) {
   TRY(resolve_inputs(signature, inputs, callee));
+  TRY(merge_inputs(callee));
   TfoPort *ports = arena_alloc(&callee->arena, outputs.count, sizeof *ports);
   if (!ports) return error_no_memory();
   for (size_t i = 0; i < outputs.count; i++) {
@@ -64,18 +98,16 @@ static TfoError *prepare(TfoModel *model, const TfoSignature *signature, TfoArgu
     TRY(signature_output(signature, outputs.data[i], &port));
     ports[i] = *port;
   }
-  if (!outputs.count)
-    return error_invalid(
-        "%s: no output is asked for; it has: %s", signature->key,
-        keys_text(signature->outputs.data, signature->outputs.count, sizeof *ports).text);
   callee->outputs = (TfoPorts){ports, outputs.count};
-  TfoOutputs feeds = ports_outputs(&callee->arena, callee->inputs);
+  TfoOutputs feeds = ports_outputs(&callee->arena, callee->fed);
   TfoOutputs fetches = ports_outputs(&callee->arena, callee->outputs);
   if (!feeds.data || !fetches.data) return error_no_memory();
+  if (!outputs.count) return prepare_for_effects(model, callee, feeds);
+  TRY(signature_check_inputs(signature, callee->sources, inputs.count, fetches));
   TRY(error_prefix(tfo_call_new(model->session, feeds, fetches, TFO_NO_OPS, &callee->call), "%s",
                    signature->key));
   if (!model->frozen) return NULL;
-  return frozen_call_new(model, callee->inputs, callee->outputs, &callee->frozen);
+  return frozen_call_new(model, callee->fed, callee->outputs, &callee->frozen);
 }
 
 static void prepared_free(Prepared *prepared) {

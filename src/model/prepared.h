@@ -11,6 +11,8 @@ typedef struct Callee {
   FrozenCall *frozen; /* or NULL */
   TfoPorts inputs;
   TfoPorts outputs;
+  TfoPorts fed;            /* the inputs, but each tensor once, though it may have two keys */
+  size_t *slots;           /* where `fed` has each input */
   const TfoPort **sources; /* the signature's port for each input */
   TfoSpec *specs;
   size_t (*sparse)[SPARSE_PARTS]; /* positions in `inputs` */

@@ -4,12 +4,13 @@
 
 #include "base/file.h"
 #include "exec/session.h"
+#include "graph/op.h"
 #include "model/model.h"
 
 typedef struct Saving {
   TfoModel *model;
   TfoTensor *prefix;
-  Version version; /* of what is written */
+  Stamp stamp; /* of what is written */
 } Saving;
 
 static TfoError *run_saver(void *user) {
@@ -37,8 +38,8 @@ static const char *const travelling[] = {ASSETS_FOLDER, "assets.extra", "keras_m
 
 /* Copies nothing from a folder that holds another model by now. */
 static TfoError *copy_travelling_files(const TfoListing *listing, const char *folder) {
-  const char *source = listing->folder.text;
-  if (!folder_has_version(source, listing->version)) return NULL;
+  const char *source = listing->location.folder.text;
+  if (!location_is_current(&listing->location)) return NULL;
   Path from, to;
   for (size_t i = 0; i < COUNT_OF(travelling); i++) {
     if (!path_has(source, travelling[i])) continue;
@@ -46,7 +47,7 @@ static TfoError *copy_travelling_files(const TfoListing *listing, const char *fo
     TRY(path_join(folder, travelling[i], &to));
     TRY(path_copy(from.text, to.text));
   }
-  if (folder_has_version(source, listing->version)) return NULL;
+  if (location_is_current(&listing->location)) return NULL;
   return error_new(TFO_ABORTED, "%s was replaced while its files were being copied", source);
 }
 
@@ -54,7 +55,7 @@ static TfoError *copy_missing_assets(const TfoModel *model, const char *folder) 
   Path assets, to;
   TRY(path_join(folder, ASSETS_FOLDER, &assets));
   for (size_t i = 0; i < model->asset_count; i++) {
-    const char *name = model->graph->shown.assets.data[i];
+    const char *name = model->assets[i].name;
     if (path_has(assets.text, name)) continue;
     if (strstr(path_format("/%s/", name).text, "/../"))
       return error_invalid("the asset %s is outside the model's folder", model->assets[i].path);
@@ -71,17 +72,33 @@ static TfoError *fill(const char *folder, void *user) {
   TRY(copy_missing_assets(model, folder));
   if (model->restore) TRY(folder_with_prefix(folder, save_variables, saving));
   TRY(model_file_write(folder, model->graph->message));
-  saving->version = folder_version(folder);
+  saving->stamp = stamp_of(path_format("%s/" MODEL_FILE, folder).text);
   return NULL;
+}
+
+static bool is_saved_as_loaded(const TfoModel *model) {
+  if (model->listing->form != FORM_SAVED_MODEL) return false;
+  return model->restore ? output_is_valid(model->save) : !model_has_variables(model);
+}
+
+static TfoError *export_whole(TfoModel *model, const char *path) {
+  TfoExportOptions options = TFO_EXPORT_DEFAULTS;
+  options.tags = model->graph->shown.tags;
+  return tfo_model_export(model->session, path, model->signatures, &options);
 }
 
 TfoError *tfo_model_save(TfoModel *model, const char *path) {
   if (!model) return error_invalid("the model is NULL");
   if (model->frozen) return frozen_refusal("tfo_model_save");
+  if (!is_saved_as_loaded(model)) return export_whole(model, path);
   Saving saving = {.model = model};
   TfoError *error = folder_publish(path, fill, &saving);
   /* A model that is saved over its own folder still has its files there. */
-  if (saving.version.inode && folder_has_version(model->listing->folder.text, saving.version))
-    model->listing->version = saving.version;
+  Location *location = &model->listing->location;
+  Path written = path_format("%s/" MODEL_FILE, location->folder.text);
+  if (saving.stamp.inode && stamp_equal(stamp_of(written.text), saving.stamp)) {
+    location->file = written;
+    location->stamp = saving.stamp;
+  }
   return error;
 }

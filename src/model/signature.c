@@ -1,6 +1,7 @@
 /* Finding signatures and their ports by key. */
 #include <string.h>
 
+#include "graph/feeds.h"
 #include "graph/op.h"
 #include "model/model.h"
 #include "model/objects/functions.h"
@@ -50,10 +51,14 @@ const TfoSignature *model_find_signature(const TfoModel *model, const char *key)
   return key ? NULL : model->usual;
 }
 
-static TfoError *no_signature(TfoSignatures all, const char *key) {
+static TfoError *no_signature(const TfoModel *model, const char *key) {
+  TfoSignatures all = model->signatures;
+  if (!all.count && model->listing->form != FORM_SAVED_MODEL)
+    return error_new(TFO_NOT_FOUND, "the graph has no signatures; name its inputs and outputs");
   if (!all.count)
     return error_new(TFO_NOT_FOUND,
-                     "the model has no signatures; pass `signatures` to tf.saved_model.save, or "
+                     "the model has no signatures; name its inputs and outputs, or pass "
+                     "`signatures` to tf.saved_model.save, or "
                      "for a Keras model, " EXPORT_ADVICE);
   return error_new(TFO_NOT_FOUND, "the model has no signature '%s'; it has: %s",
                    key ? key : "serving_default",
@@ -67,7 +72,7 @@ TfoError *tfo_model_signature(const TfoModel *model, const char *key,
   if (!model) return error_invalid("the model is NULL");
   *signature = model_find_signature(model, key);
   if (!*signature && key) TRY(function_signature(model, key, signature));
-  return *signature ? NULL : error_with_functions(model, no_signature(model->signatures, key));
+  return *signature ? NULL : error_with_functions(model, no_signature(model, key));
 }
 
 static TfoError *find_port(const TfoSignature *signature, TfoPorts ports, const char *kind,
@@ -94,18 +99,31 @@ bool port_has_default(const TfoPort *port) {
          !(suffix && strcmp(suffix, sparse_suffixes[SPARSE_SHAPE]) == 0);
 }
 
-TfoError *signature_check_inputs(const TfoSignature *signature, const TfoPort *const *given,
-                                 size_t count) {
+static TfoError *find_missing(const TfoSignature *signature, TfoOutputs fed, TfoOutputs ends) {
   TfoPorts inputs = signature->inputs;
-  for (const TfoPort *port = inputs.data; port < inputs.data + inputs.count; port++) {
-    size_t times = 0;
-    for (size_t i = 0; i < count; i++) times += given[i] == port;
-    if (times > 1) return error_invalid("%s: input '%s' is given twice", signature->key, port->key);
-    if (!times && !port_has_default(port))
-      return error_invalid("%s: input '%s' is missing; the inputs are: %s", signature->key,
-                           port->key, keys_text(inputs.data, inputs.count, sizeof *port).text);
-  }
-  return NULL;
+  Walk needed;
+  TfoError *error = walk_until_fed(&needed, fed.count == inputs.count ? TFO_NO_OUTPUTS : ends, fed);
+  for (const TfoPort *port = inputs.data; !error && port < inputs.data + inputs.count; port++)
+    if (!port_has_default(port) && outputs_find(fed, port->output) == fed.count &&
+        walk_reads(&needed, ends, port->output))
+      error = error_invalid("%s: input '%s' is missing; the inputs are: %s", signature->key,
+                            port->key, keys_text(inputs.data, inputs.count, sizeof *port).text);
+  walk_free(&needed);
+  return error;
+}
+
+TfoError *signature_check_inputs(const TfoSignature *signature, const TfoPort *const *given,
+                                 size_t count, TfoOutputs ends) {
+  for (size_t i = 0; i < count; i++)
+    for (size_t k = 0; k < i; k++)
+      if (given[k] == given[i])
+        return error_invalid("%s: input '%s' is given twice", signature->key, given[i]->key);
+  TfoOutput *fed = calloc(count + 1, sizeof *fed);
+  if (!fed) return error_no_memory();
+  for (size_t i = 0; i < count; i++) fed[i] = given[i]->output;
+  TfoError *error = find_missing(signature, (TfoOutputs){fed, count}, ends);
+  free(fed);
+  return error;
 }
 
 TfoError *signature_mismatch(const TfoSignature *signature, const TfoPort *port, TfoSpec given) {

@@ -12,6 +12,7 @@
 #include "graph/walk.h"
 #include "model/model.h"
 #include "objects.pb-c.h"
+#include "rewrite/inline_graph.h"
 #include "train/train.h"
 
 typedef struct Survey {
@@ -21,27 +22,14 @@ typedef struct Survey {
   Arena arena;
 } Survey;
 
+/* The variables of an inlined call show in the original that was kept. */
 static TfoError *survey_graph(Survey *survey) {
   const TfoModel *model = survey->model;
-  for (size_t i = 0; i < model->signatures.count; i++) {
-    TfoOutputs outputs = ports_outputs(&survey->arena, model->signatures.data[i].outputs);
-    if (!outputs.data) return error_no_memory();
-    for (size_t k = 0; k < outputs.count; k++) TRY(walk_from(&survey->served, outputs.data[k].op));
-  }
+  TRY(model_walk_signatures(model, &survey->served));
+  for (TfoOp *op = NULL; (op = tfo_scope_next_op(model->scope, op));)
+    if (path_ends_with(tfo_op_name(op), ORIGINAL_CALL)) TRY(walk_from(&survey->served, op));
   TRY(walk_sort(&survey->served));
   return walk_from(&survey->restored, model->restore);
-}
-
-static TfoError *check_checkpoint(const Survey *survey) {
-  if (path_has(survey->model->listing->folder.text, VARIABLES_PREFIX ".index")) return NULL;
-  for (size_t i = 0; i < survey->restored.ops.count; i++) {
-    const TfoOp *op = survey->restored.ops.data[i];
-    if (op_has_trait(op, TRAIT_VARIABLE) || strstr(tfo_op_type(op), "Table"))
-      return error_new(TFO_DATA_LOSS,
-                       VARIABLES_PREFIX ".index is missing, and the model needs it for '%s'",
-                       tfo_op_name(op));
-  }
-  return NULL;
 }
 
 /* The weight that an op copies to a mirror, or NULL. */
@@ -148,7 +136,6 @@ static TfoError *adopt_from_collection(Survey *survey, const char *key, bool tra
 static TfoError *adopt_all(Survey *survey) {
   const Pb__MetaGraph *graph = survey->model->graph->message;
   TRY(survey_graph(survey));
-  TRY(check_checkpoint(survey));
   if (graph->has_object_graph) return adopt_from_objects(survey, graph->object_graph);
   TRY(adopt_from_collection(survey, "trainable_variables", true));
   return adopt_from_collection(survey, "variables", false);

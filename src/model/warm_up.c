@@ -98,12 +98,10 @@ static TfoError *try_zeros(TfoModel *model, const TfoSignature *signature, bool 
   return NULL;
 }
 
-TfoError *model_warm_up(TfoModel *model) {
-  Path path;
+TfoError *model_warm_up(TfoModel *model, const char *requests) {
   int records = 0;
-  TRY(path_join(model->listing->folder.text, WARM_UP_FILE, &path));
-  if (access(path.text, F_OK) == 0)
-    TRY(error_prefix(warm_up_file_read(path.text, make_request, model, &records),
+  if (access(requests, F_OK) == 0)
+    TRY(error_prefix(warm_up_file_read(requests, make_request, model, &records),
                      "cannot warm up from " WARM_UP_FILE));
   for (size_t i = 0; !records && i < model->signatures.count; i++) {
     TRY(try_zeros(model, &model->signatures.data[i], false));

@@ -6,6 +6,7 @@
 #include "exec/session.h"
 #include "train/checkpoint_files.h"
 #include "train/checkpoint_in_memory.h"
+#include "train/imported_variables.h"
 #include "train/transfer.h"
 
 #define OBJECT_ENDING "/.ATTRIBUTES/VARIABLE_VALUE"
@@ -85,8 +86,9 @@ static TfoError *read_tensor(Transfer *transfer, TfoCheckpoint *checkpoint, size
   return tfo_checkpoint_read(checkpoint, key, &transfer->tensors[index]);
 }
 
-static TfoError *read_tensors(Transfer *transfer, TfoCheckpoint *checkpoint, bool allow_missing) {
-  size_t found = 0;
+/* `found` counts the tensors that have been read for other variables. */
+static TfoError *read_tensors(Transfer *transfer, TfoCheckpoint *checkpoint, bool allow_missing,
+                              size_t found) {
   for (size_t i = 0; i < transfer->count; i++) {
     if (!transfer->keys[i]) continue;
     TRY(read_tensor(transfer, checkpoint, i));
@@ -136,6 +138,17 @@ static TfoError *restore_eagerly(Transfer *transfer, TfoCheckpoint *checkpoint) 
   return error;
 }
 
+/* Beside state of the root's own, an imported variable need not be in the checkpoint. */
+static TfoError *restore_in_session(Transfer *transfer, TfoScope *scope, TfoCheckpoint *checkpoint,
+                                    bool allow_missing, ImportedValues *imported) {
+  if (transfer->is_whole) TRY(imported_values_read(imported, scope, checkpoint, false));
+  if (!transfer->count && imported->missing.count && !(allow_missing && imported->feeds.count))
+    return error_new(TFO_NOT_FOUND, "it has no key '%s'", tfo_op_name(imported->missing.data[0]));
+  TRY(read_tensors(transfer, checkpoint, allow_missing, imported->feeds.count));
+  TRY(transfer_assign(transfer));
+  return imported_values_assign(imported, transfer->session);
+}
+
 TfoError *tfo_checkpoint_restore(TfoScope *scope, TfoSession *session, const char *prefix,
                                  const TfoCheckpointOptions *given) {
   TfoCheckpoint *checkpoint;
@@ -144,8 +157,12 @@ TfoError *tfo_checkpoint_restore(TfoScope *scope, TfoSession *session, const cha
   TfoCheckpointOptions options;
   TfoError *error = read_options(given, &options);
   if (!error) error = transfer_begin(&transfer, scope, session, options.variables, options.keys);
-  if (!error) error = read_tensors(&transfer, checkpoint, options.allow_missing);
-  if (!error) error = session ? transfer_assign(&transfer) : restore_eagerly(&transfer, checkpoint);
+  ImportedValues imported = {0};
+  if (!error && session)
+    error = restore_in_session(&transfer, scope, checkpoint, options.allow_missing, &imported);
+  if (!error && !session) error = read_tensors(&transfer, checkpoint, options.allow_missing, 0);
+  if (!error && !session) error = restore_eagerly(&transfer, checkpoint);
+  imported_values_free(&imported);
   transfer_free(&transfer);
   tfo_checkpoint_free(checkpoint);
   return error_prefix(error, "cannot restore checkpoint '%s'", prefix);

@@ -4,13 +4,17 @@
 #include "train/checkpoint_index.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "checkpoint.pb-c.h"
 #include "io/tfrecord_format.h"
 
 enum { FOOTER_SIZE = 48, MAGIC_SIZE = 8, WORD_SIZE = 4, TRAILER_SIZE = 1 + WORD_SIZE };
+
+static const char magic[] = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
 
 #define damaged(...) error_new(TFO_DATA_LOSS, "its index " __VA_ARGS__)
 
@@ -79,8 +83,7 @@ static TfoError *read_header(Span entries, int *shard_count) {
 }
 
 TfoError *index_check(TfoBytes index, int *shard_count) {
-  static const char magic[] = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
-  *shard_count = 0;
+  if (shard_count) *shard_count = 0;
   const uint8_t *bytes = index.data;
   if (index.size < FOOTER_SIZE || memcmp(bytes + index.size - MAGIC_SIZE, magic, MAGIC_SIZE) != 0)
     return damaged("does not end as an index does");
@@ -94,7 +97,17 @@ TfoError *index_check(TfoBytes index, int *shard_count) {
     Span place = {0}, entries = {0};
     TRY(take_value(&directory, &place));
     TRY(take_block(file, &place, &entries));
-    if (is_first && entries.data) TRY(read_header(entries, shard_count));
+    if (is_first && entries.data && shard_count) TRY(read_header(entries, shard_count));
   }
   return NULL;
+}
+
+bool file_is_table(const char *path) {
+  char end[MAGIC_SIZE];
+  int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file < 0) return false;
+  bool is_read =
+      lseek(file, -MAGIC_SIZE, SEEK_END) > 0 && read(file, end, MAGIC_SIZE) == MAGIC_SIZE;
+  close(file);
+  return is_read && memcmp(end, magic, MAGIC_SIZE) == 0;
 }

@@ -9,6 +9,7 @@
 #include "engine/status.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
+#include "train/checkpoint_index.h"
 #include "train/held_files.h"
 
 struct TfoCheckpoint {
@@ -68,8 +69,7 @@ static TfoError *read_spec(TfoCheckpoint *checkpoint, const char *key, TfoSpec *
   return status_error(status);
 }
 
-static TfoError *read_index(TfoCheckpoint *checkpoint, const Place *place) {
-  TRY(held_files_open(place, &checkpoint->files));
+static TfoError *read_index(TfoCheckpoint *checkpoint) {
   TF_Status *status = status_clear();
   checkpoint->engine = TF_NewCheckpointReader(checkpoint->files.prefix, status);
   TRY(status_error(status));
@@ -87,21 +87,46 @@ static TfoError *read_index(TfoCheckpoint *checkpoint, const Place *place) {
   return NULL;
 }
 
+/* Takes over the files. */
+static TfoError *open_held(const char *prefix, HeldFiles *files, TfoCheckpoint **checkpoint) {
+  TfoCheckpoint *opened = calloc(1, sizeof *opened);
+  if (!opened) {
+    held_files_close(files);
+    return error_no_memory();
+  }
+  opened->files = *files;
+  opened->prefix = arena_text(&opened->arena, prefix, strlen(prefix));
+  TfoError *error = opened->prefix ? read_index(opened) : error_no_memory();
+  if (error)
+    tfo_checkpoint_free(opened);
+  else
+    *checkpoint = opened;
+  return error;
+}
+
+static bool has_first_format(const char *prefix) {
+  return access(path_format("%s.index", prefix).text, F_OK) != 0 &&
+         !path_ends_with(prefix, ".index") && file_is_table(prefix);
+}
+
 TfoError *tfo_checkpoint_open(const char *prefix, TfoCheckpoint **checkpoint) {
   if (!checkpoint) return error_invalid("tfo_checkpoint_open: 'checkpoint' is NULL");
   *checkpoint = NULL;
   Place place;
   TRY(place_of(prefix, &place));
-  TRY(check_index(prefix, &place));
-  TfoCheckpoint *opened = calloc(1, sizeof *opened);
-  if (!opened) return error_no_memory();
-  opened->prefix = arena_text(&opened->arena, prefix, strlen(prefix));
-  TfoError *error = opened->prefix ? read_index(opened, &place) : error_no_memory();
-  if (error)
-    tfo_checkpoint_free(opened);
-  else
-    *checkpoint = opened;
-  return as_data_loss(error, prefix);
+  bool is_table = has_first_format(prefix);
+  if (!is_table) TRY(check_index(prefix, &place));
+  HeldFiles files;
+  TfoError *error =
+      is_table ? held_files_open_table(prefix, &files) : held_files_open(&place, &files);
+  return as_data_loss(error ? error : open_held(prefix, &files, checkpoint), prefix);
+}
+
+TfoError *checkpoint_open_with(const char *prefix, FileOpener open_file, void *user,
+                               TfoCheckpoint **checkpoint) {
+  HeldFiles files;
+  TfoError *error = held_files_open_with(prefix, open_file, user, &files);
+  return as_data_loss(error ? error : open_held(prefix, &files, checkpoint), prefix);
 }
 
 void tfo_checkpoint_free(TfoCheckpoint *checkpoint) {

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/file_kind.h"
 #include "engine/filesystem_abi.h"
 #include "train/checkpoint_index.h"
 
@@ -116,19 +117,31 @@ static void register_scheme(void) {
   register_plugin(&(Plugin){1, &scheme, malloc, release});
 }
 
+/* `shard_count` is NULL for a table that is no index. */
+static TfoError *check_table(int descriptor, const char *name, int *shard_count) {
+  TfoBytes contents;
+  TRY(file_read_open(descriptor, name, SIZE_MAX / 2, &contents));
+  TfoError *error = index_check(contents, shard_count);
+  tfo_bytes_free(&contents);
+  return error;
+}
+
+static Path shard_name(const char *prefix, int shard, int count) {
+  return path_format("%s.data-%05d-of-%05d", prefix, shard, count);
+}
+
 static TfoError *open_version(const Place *place, const char *index, HeldFiles *files) {
+  TRY(file_refuse_stand_in(index));
   int descriptor = open(index, OPEN_FLAGS);
   if (descriptor < 0) return error_from_errno("cannot open '%s'", index);
   files->descriptors[files->count++] = descriptor;
-  TfoBytes contents;
-  TRY(file_read_open(descriptor, index, SIZE_MAX / 2, &contents));
-  TfoError *error = index_check(contents, &files->shard_count);
-  tfo_bytes_free(&contents);
-  for (int i = 0; !error && i < files->shard_count && i < MAX_HELD_SHARDS; i++) {
-    Path shard = path_format("%s.data-%05d-of-%05d", place->prefix.text, i, files->shard_count);
+  TRY(check_table(descriptor, index, &files->shard_count));
+  for (int i = 0; i < files->shard_count && i < MAX_HELD_SHARDS; i++) {
+    Path shard = shard_name(place->prefix.text, i, files->shard_count);
+    TRY(file_refuse_stand_in(shard.text));
     files->descriptors[files->count++] = open(shard.text, OPEN_FLAGS);
   }
-  return error;
+  return NULL;
 }
 
 /* A save leaves an index's data files alone for as long as that index is in place. */
@@ -142,28 +155,63 @@ static TfoError *open_whole_version(const Place *place, HeldFiles *files) {
   return error_new(TFO_ABORTED, "it is replaced faster than it can be opened");
 }
 
-static TfoError *spell_prefix(const Place *place, HeldFiles *files) {
-  Path folder;
-  if (!realpath(place->folder.text, folder.text)) return error_from_errno("%s", place->folder.text);
-  size_t size = sizeof SCHEME ":///" + (size_t)files->count * NUMBER_SIZE + strlen(folder.text) +
-                strlen(place->base.text);
+static TfoError *spell_prefix(const char *folder, const char *base, HeldFiles *files) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, register_scheme);
+  size_t size =
+      sizeof SCHEME ":///" + (size_t)files->count * NUMBER_SIZE + strlen(folder) + strlen(base);
   char *text = files->prefix = malloc(size);
   if (!text) return error_no_memory();
   size_t used = snprintf(text, size, SCHEME "://");
   for (int i = 0; i < files->count; i++)
     used += snprintf(text + used, size - used, "%d,", files->descriptors[i]);
-  snprintf(text + used, size - used, "%s/%s", folder.text, place->base.text);
+  snprintf(text + used, size - used, "%s/%s", folder, base);
   return NULL;
 }
 
-TfoError *held_files_open(const Place *place, HeldFiles *files) {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, register_scheme);
-  *files = (HeldFiles){0};
-  TfoError *error = open_whole_version(place, files);
-  if (!error) error = spell_prefix(place, files);
+static TfoError *close_after(TfoError *error, HeldFiles *files) {
   if (error) held_files_close(files);
   return error;
+}
+
+TfoError *held_files_open(const Place *place, HeldFiles *files) {
+  *files = (HeldFiles){0};
+  Path folder;
+  TfoError *error = open_whole_version(place, files);
+  if (!error && !realpath(place->folder.text, folder.text))
+    error = error_from_errno("%s", place->folder.text);
+  return close_after(error ? error : spell_prefix(folder.text, place->base.text, files), files);
+}
+
+static TfoError *open_all_with(const char *prefix, FileOpener open_file, void *user,
+                               HeldFiles *files) {
+  Path index = path_format("%s.index", prefix);
+  TRY(open_file(index.text, files->descriptors, user));
+  TRY(check_table(files->descriptors[files->count++], index.text, &files->shard_count));
+  if (files->shard_count > MAX_HELD_SHARDS)
+    return error_new(TFO_UNIMPLEMENTED, "it has %d data files, and may have %d", files->shard_count,
+                     MAX_HELD_SHARDS);
+  for (int i = 0; i < files->shard_count; i++, files->count++)
+    TRY(open_file(shard_name(prefix, i, files->shard_count).text, &files->descriptors[1 + i],
+                  user));
+  return spell_prefix("/dev/null", "variables", files);
+}
+
+TfoError *held_files_open_with(const char *prefix, FileOpener open_file, void *user,
+                               HeldFiles *files) {
+  *files = (HeldFiles){0};
+  return close_after(open_all_with(prefix, open_file, user, files), files);
+}
+
+TfoError *held_files_open_table(const char *path, HeldFiles *files) {
+  *files = (HeldFiles){.descriptors = {open(path, OPEN_FLAGS)}, .count = 1};
+  if (files->descriptors[0] < 0) return error_from_errno("cannot open '%s'", path);
+  TfoError *error = check_table(files->descriptors[0], path, NULL);
+  if (!error && asprintf(&files->prefix, "/proc/self/fd/%d", files->descriptors[0]) < 0) {
+    files->prefix = NULL;
+    error = error_no_memory();
+  }
+  return close_after(error, files);
 }
 
 void held_files_close(HeldFiles *files) {

@@ -21,6 +21,13 @@ typedef struct HeldFiles {
 /* Opens the files and checks the index. After an error there is nothing to close. */
 TFO_MUST_USE TfoError *held_files_open(const Place *place, HeldFiles *files);
 
+/* The same through `open_file`, which has to open them all. */
+TFO_MUST_USE TfoError *held_files_open_with(const char *prefix, FileOpener open_file, void *user,
+                                            HeldFiles *files);
+
+/* The same for a checkpoint in TensorFlow's first format, which is one table. */
+TFO_MUST_USE TfoError *held_files_open_table(const char *path, HeldFiles *files);
+
 /* Accepts a zeroed struct. */
 void held_files_close(HeldFiles *files);
 

@@ -87,6 +87,13 @@ const Variable *variable_adopt(TfoScope *scope, TfoOutput handle, const char *ke
 /* Writes tensors under distinct keys, with the guarantees of tfo_checkpoint_save. */
 TFO_MUST_USE TfoError *checkpoint_write(const char *prefix, TfoStrings keys, TfoTensors tensors);
 
+/* Gives a descriptor of the file with this name, which the caller closes. */
+typedef TfoError *(*FileOpener)(const char *name, int *descriptor, void *user);
+
+/* tfo_checkpoint_open for files that have no path. It takes at most 32 data files. */
+TFO_MUST_USE TfoError *checkpoint_open_with(const char *prefix, FileOpener open_file, void *user,
+                                            TfoCheckpoint **checkpoint);
+
 /* A prefix by which RestoreV2, in this process, reads the open checkpoint, whatever its path. */
 const char *checkpoint_held_prefix(const TfoCheckpoint *checkpoint);
 

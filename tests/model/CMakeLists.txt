@@ -2,10 +2,12 @@ foreach(name apply_test call_test damage_test echo_test misuse_test replace_test
   tfops_test(${name} SOURCES sample.c)
 endforeach()
 tfops_test(export_test SOURCES sample.c LIBRARIES TensorFlow::TensorFlow)
+tfops_test(forms_test SOURCES sample.c)
 tfops_test(sync_test)
 tfops_test(allocation_test STARVED SOURCES sample.c)
 
 tfops_test_program(call_driver)
+tfops_test_program(forms_driver SOURCES sample.c LIBRARIES deps::jansson)
 tfops_test_program(export_driver SOURCES sample.c)
 tfops_test_program(functions_driver)
 tfops_test_program(tune_driver)

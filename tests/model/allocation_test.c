@@ -2,7 +2,7 @@
 #include "support/starve.h"
 
 static const TfoTensor *row, *words;
-static const char *folder;
+static const char *folder, *graph_file;
 
 static TfoError *load_and_call(const char *path, TfoModel **model) {
   TfoTensor *y = NULL;
@@ -27,6 +27,35 @@ static TfoError *apply_and_export(void) {
   return error;
 }
 
+static void square_body(TfoScope *s, TfoOutputs args, void *user) {
+  (void)user;
+  tfo_function_return(s, TFO_OUTPUTS(tfo_square(s, tfo_at(args, 0), .name = "square")));
+}
+
+/* A GraphDef with a variable and a call, and its checkpoint. */
+static void write_graph(void) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput w = tfo_var_read(s, tfo_var_from(s, "w", tfo_f32(s, 2)));
+  TfoFunction *f = tfo_function(s, "f", TFO_SPECS({TFO_FLOAT, TFO_SCALAR}), square_body, NULL);
+  tfo_function_call(s, f, TFO_OUTPUTS(tfo_mul(s, w, tfo_placeholder(s, TFO_FLOAT))));
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(tfo_var_initialize(session));
+  assert_ok(tfo_checkpoint_save(s, session, scratch_path("graph"), NULL));
+  assert_ok(tfo_graph_save(s, graph_file = scratch_path("graph.pb")));
+  tfo_session_free(session);
+  tfo_scope_free(s);
+}
+
+static TfoError *load_graph_for_inner_tensor(void) {
+  TfoModelOptions options = TFO_MODEL_DEFAULTS;
+  options.outputs = TFO_STRINGS("square");
+  TfoModel *model;
+  TfoError *error = tfo_model_load(graph_file, &options, &model);
+  tfo_model_free(model);
+  return error;
+}
+
 static TfoError *write_and_read_npy(void) {
   TfoBytes npy;
   TfoTensor *again = NULL;
@@ -45,6 +74,8 @@ static void each_failed_allocation_is_an_error(void **state) {
   folder = scratch_path("model");
   starve(write_and_read_npy);
   starve(apply_and_export);
+  write_graph();
+  starve(load_graph_for_inner_tensor);
   TfoModel *model = load_model(folder);
   assert_sample(model);
   tfo_model_free(model);

@@ -1,7 +1,6 @@
-/* Models that are damaged, or are no models, and the memory that loading takes. */
+/* Models that are damaged, and the memory that loading takes. */
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "sample.h"
@@ -90,21 +89,6 @@ static void a_changed_graph_loads_or_gives_an_error(void **state) {
   free(bytes);
 }
 
-static void what_is_no_model_is_explained(void **state) {
-  (void)state;
-  write_file(scratch_path("m.keras"), "PK\3\4....", 8);
-  assert_fails(try_load(scratch_path("m.keras")), TFO_INVALID_ARGUMENT, "model.export(");
-  write_file(scratch_path("m.h5"), "\x89HDF\r\n\x1a\n", 8);
-  assert_fails(try_load(scratch_path("m.h5")), TFO_INVALID_ARGUMENT, "model.export(");
-  assert_fails(try_load(scratch_path("absent")), TFO_NOT_FOUND, "absent");
-  assert_int_equal(mkdir(scratch_path("versions"), 0700), 0);
-  assert_fails(try_load(scratch_path("versions")), TFO_NOT_FOUND, "it holds no saved_model.pb");
-  copy_of_sample("versions/1");
-  assert_fails(try_load(scratch_path("versions")), TFO_NOT_FOUND, "versions/1 does");
-  write_file(scratch_path("versions/saved_model.pbtxt"), "", 0);
-  assert_fails(try_load(scratch_path("versions")), TFO_UNIMPLEMENTED, "in text form");
-}
-
 static void two_hundred_loads_leave_memory_flat(void **state) {
   (void)state;
   TfoArguments x = TFO_ARGUMENTS({"x", FLOATS(TFO_SHAPE(1, 2), 1, 2)});
@@ -128,7 +112,6 @@ int main(void) {
       cmocka_unit_test(a_missing_file_is_named),
       cmocka_unit_test(a_changed_value_is_data_loss),
       cmocka_unit_test(a_changed_graph_loads_or_gives_an_error),
-      cmocka_unit_test(what_is_no_model_is_explained),
       cmocka_unit_test(two_hundred_loads_leave_memory_flat),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);

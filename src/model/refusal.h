@@ -1,0 +1,17 @@
+/* The errors for what is no model that tfops loads. Each says what it is instead. */
+#ifndef MODEL_REFUSAL_H
+#define MODEL_REFUSAL_H
+
+#include <tfops/types.h>
+
+#include "base/error.h"
+
+/* For a folder that holds no graph, and no version that does. */
+GIVES_ERROR TfoError *folder_refusal(const char *folder);
+
+GIVES_ERROR TfoError *checkpoint_refusal(const char *path);
+
+/* For contents that graph_file_parse does not take. `name` is the file's, without its folder. */
+GIVES_ERROR TfoError *contents_refusal(const char *name, TfoBytes contents);
+
+#endif
