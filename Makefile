@@ -21,7 +21,7 @@ WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
   test-engines test-faults test-fuzz test-gradients test-package test-sweep bench figures install bundle \
-  package manifest clean
+  package manifest docs clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -135,6 +135,13 @@ package:
 
 manifest: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target manifest
+
+# The manual and the reference as a static site.
+docs: configure
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target site_facts
+	@tools=$$(scripts/environment site/environment.yml) && build=$$(realpath "$(BUILD)") && \
+	  TFOPS_BUILD="$$build" TF_CPP_MIN_LOG_LEVEL=2 "$$tools/bin/python" -m mkdocs build \
+	  --config-file site/mkdocs.yml --site-dir "$$build/docs" && echo "Open $$build/docs/index.html"
 
 clean:
 	rm -rf "$(BUILD)"

@@ -30,4 +30,7 @@ void freezer_free(Freezer *freezer);
 TFO_MUST_USE TfoError *freeze(Freezer *freezer, TfoOutputs inputs, TfoOutputs outputs,
                               FlatGraph **frozen);
 
+/* Whether freezing puts the inputs of such an op in the place of its outputs. */
+bool freeze_passes_on(const char *type);
+
 #endif

@@ -200,12 +200,12 @@ static TfoError *import_merge(Import *import, const TfoOp *op, FlatValue *const 
   return NULL;
 }
 
-static bool passes_on(const TfoOp *op) {
+bool freeze_passes_on(const char *type) {
   static const char *const types[] = {
       "Identity",        "IdentityN", "NoOp",        "ControlTrigger", "PlaceholderWithDefault",
       "PreventGradient", "Snapshot",  "StopGradient"};
   for (size_t i = 0; i < COUNT_OF(types); i++)
-    if (op_is(op, types[i])) return true;
+    if (strcmp(type, types[i]) == 0) return true;
   return false;
 }
 
@@ -231,7 +231,7 @@ static TfoError *import_op(Import *import, TfoOp *op, FlatValue *const *inputs,
   if (op_has_trait(op, TRAIT_SWITCH)) return import_switch(import, op, inputs, results);
   if (op_is(op, "Merge")) return import_merge(import, op, inputs, results);
   if (op_has_trait(op, TRAIT_DATAFLOW) || op_def(op)->has_refs) return refuse_dataflow(import, op);
-  if (passes_on(op)) {
+  if (freeze_passes_on(tfo_op_type(op))) {
     for (size_t i = 0; i < input_count; i++) results[i] = inputs[i];
     return NULL;
   }

@@ -1,0 +1,16 @@
+# The public headers and the two tables go into the program as text; texts.h gives the layout.
+file(GLOB texts CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/include/tfops/*.h")
+foreach(table op_summaries.txt python_names.txt)
+  list(APPEND texts "${CMAKE_CURRENT_SOURCE_DIR}/${table}")
+endforeach()
+set(files "")
+foreach(path IN LISTS texts)
+  get_filename_component(name "${path}" NAME)
+  string(APPEND files "FILE_TEXT(\"${name}\", \"${path}\")\n")
+endforeach()
+configure_file(texts.c.in texts.c @ONLY)
+set(texts_c "${CMAKE_CURRENT_BINARY_DIR}/texts.c")
+set_source_files_properties("${texts_c}" PROPERTIES OBJECT_DEPENDS "${texts}")
+
+add_library(tfops_reference STATIC header_reader.c pages.c reference.c search.c "${texts_c}")
+target_link_libraries(tfops_reference PUBLIC tfops_builtin)
