@@ -220,6 +220,8 @@ json_t *header_read(const char *name, const char *text, json_t *declared) {
   begin_section(&reader, "");
   for (size_t at = 0; text[at]; at += text[at] == '\n') {
     if (text[at] == '\n') {
+      /* The macro of an option struct's defaults stays with the struct. */
+      if (ends_with(reader.code, "Options;") && starts_with(text + at, "\n#define ")) continue;
       end_section(&reader);
       begin_section(&reader, "");
     } else if (starts_with(text + at, "/*")) {

@@ -53,7 +53,8 @@ json_t *search_all(const Reference *reference, const char *query) {
   const char *name;
   json_t *entry;
   json_object_foreach(reference->declared, name, entry) {
-    if (!*folded || !strstr(fold(name), folded)) continue;
+    bool is_header = !strcmp(entry_text(entry, "header"), query);
+    if (!is_header && (!*folded || !strstr(fold(name), folded))) continue;
     json_array_append_new(declarations,
                           json_pack("{ss ss ss}", "name", name, "kind", entry_text(entry, "kind"),
                                     "header", entry_text(entry, "header")));

@@ -18,7 +18,7 @@ typedef struct Found {
 Found search_one(const Reference *reference, const char *query);
 
 /* All names that have the query in them: ops in "matches", then "declarations" and "python". An
- * empty query gives only the ops. */
+ * empty query gives only the ops, and a header's name gives all that it declares. */
 json_t *search_all(const Reference *reference, const char *query);
 
 /* The few names that are nearest to a query, joined with commas; or "". */

@@ -1,4 +1,4 @@
-"""What MkDocs calls while it builds the site. See "The site" in docs/reference.md."""
+"""What MkDocs calls while it builds the site. See docs/reference.md."""
 
 import os
 from collections import defaultdict
@@ -88,6 +88,8 @@ def on_env(env: Any, **_: Any) -> None:
     env.filters.update(
         linked=linked,
         code=markup.code_html,
+        call_lines=markup.call_lines,
+        declaration=markup.declaration_html,
         comment=markup.comment_html,
         inline=markup.inline_html,
         first_sentence=markup.first_sentence,

@@ -2,7 +2,7 @@
 
 import re
 
-from api import C_NAME, Api, op_url
+from api import C_NAME, Api, Json, op_url
 from markupsafe import Markup, escape
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
@@ -11,10 +11,13 @@ from pygments.util import ClassNotFound
 
 # Links and tags are matched only to be passed over. A pattern such as tfo_data_* is no name.
 LINKABLE = re.compile(
-    r"<a\b.*?</a>|<code>(?P<op>[A-Z]\w+)</code>|<[^>]*>"
+    r"<a\b.*?</a>|<code>(?P<word>[A-Z]\w+)</code>|<[^>]*>"
     rf"|(?P<name>{C_NAME.pattern}(?![\w*])|(?:(?<=tfops/)|(?<![\w/]))\w+\.h\b)",
     re.DOTALL,
 )
+
+NOT_OPS = {"Send"}  # the manual means Rust's trait
+CALL_WIDTH = 96
 
 
 def link_names(html: str, api: Api, page_url: str) -> Markup:
@@ -22,7 +25,8 @@ def link_names(html: str, api: Api, page_url: str) -> Markup:
     root = "../" * page_url.count("/")
 
     def link(found: re.Match[str]) -> str:
-        url = op_url(found["op"]) if found["op"] in api.ops else api.urls.get(found["name"])
+        word = found["word"] or found["name"]
+        url = op_url(word) if word in api.ops and word not in NOT_OPS else api.urls.get(word)
         if not url or url == page_url:
             return found[0]
         return f'<a href="{root}{url}">{found[0]}</a>'
@@ -41,6 +45,21 @@ def code_html(code: str, file_name: str = "") -> Markup:
     except ClassNotFound:
         lexer = TextLexer()
     return Markup(f'<pre class="highlight"><code>{highlight(code, lexer, FORMATTER)}</code></pre>')
+
+
+def declaration_html(section: Json) -> Markup:
+    """A section's code, with the names that it declares in bold."""
+    html = str(code_html(section["declaration"]))
+    for name in section["names"]:
+        html = html.replace(f">{name}<", f"><b>{name}</b><", 1)
+    return Markup(html)
+
+
+def call_lines(call: str) -> str:
+    """A long call gets a line for each parameter."""
+    if len(call) <= CALL_WIDTH:
+        return call
+    return call.replace("(", "(\n    ", 1).replace(", ", ",\n    ")
 
 
 def inline_html(text: str) -> Markup:

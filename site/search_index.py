@@ -9,8 +9,14 @@ from api import Api, Json, header_url, op_url
 from markup import first_sentence
 
 
+def declaration_of(name: str, entry: Json) -> str:
+    """A call on one line, and for any other name its header."""
+    call = re.search(rf"^\w.*\b{name}\([^;]*", entry["section"]["declaration"], re.MULTILINE)
+    return " ".join(call[0].split()) if call else f"<tfops/{entry['header']}>"
+
+
 def api_entries(api: Api) -> Iterator[Json]:
-    """Each has a name, a kind, a URL and a text. An op or a Python name also has a C name."""
+    """Each has a name, a kind, a URL and a text. Some also have a C name, or a line of code."""
     about = {}
     for op in api.ops.values():
         about[op["function"]] = text = op.get("deprecated") or op.get("summary", "")
@@ -19,7 +25,8 @@ def api_entries(api: Api) -> Iterator[Json]:
     for name, entry in api.declared.items():
         about[name] = text = " ".join(entry["section"]["comment"].replace("`", "").split())
         if not (name.endswith("_with") and name.removesuffix("_with") in api.declared):
-            yield {"name": name, "kind": entry["kind"], "url": api.urls[name], "text": text}
+            url, code = api.urls[name], declaration_of(name, entry)
+            yield {"name": name, "kind": entry["kind"], "url": url, "text": text, "code": code}
     for row in api.python:
         c_name = row["c_name"]
         url, text = api.urls[c_name], row["note"] or first_sentence(about[c_name])

@@ -93,7 +93,10 @@ function resultItem(entry, query) {
   const link = element("a", {href: entry.url}, name);
   if (entry.c) link.append(" → ", element("code", {}, entry.c));
   const kind = element("span", {className: "mark"}, entry.kind);
-  return element("li", {}, link, " ", kind, element("p", {}, excerpt(entry.text, query)));
+  const item = element("li", {}, link, " ", kind);
+  if (entry.code) item.append(element("div", {}, element("code", {}, entry.code)));
+  item.append(element("p", {}, excerpt(entry.text, query)));
+  return item;
 }
 
 function search(typed) {

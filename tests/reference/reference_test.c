@@ -36,6 +36,7 @@ static const char sample[] =
     "#define TFO_BOX_FIELDS_ \\\n"
     "  (.field_count = 2)\n"
     "#define TFO_BOX_DEFAULTS TFO_DEFAULTS_(TFO_BOX_FIELDS_)\n"
+    "\n"
     "#define TFO_BOX_SIDES 6\n"
     "\n"
     "/* Makes one,\n"
@@ -83,9 +84,10 @@ static void a_header_is_read_without_its_machinery(void **state) {
                       "typedef struct TfoBoxOptions {\n"
                       "  int field_count = 2; /* two */\n"
                       "  bool tied;           /* with string */\n"
-                      "} TfoBoxOptions;");
+                      "} TfoBoxOptions;\n"
+"#define TFO_BOX_DEFAULTS");
   assert_string_equal(entry_text(section_of(declared, "TFO_BOX_SIDES"), "declaration"),
-                      "#define TFO_BOX_DEFAULTS\n#define TFO_BOX_SIDES 6");
+                      "#define TFO_BOX_SIDES 6");
 }
 
 static void assert_exists(const char *name, const char *where) {
@@ -194,6 +196,14 @@ static void a_name_is_found_in_each_spelling(void **state) {
   }
 }
 
+static void a_header_lists_what_it_declares(void **state) {
+  (void)state;
+  const char *names = manifest_spell(search_all(&reference, "error.h"));
+  assert_has(names, "tfo_error_free");
+  assert_has(names, "TFO_NOT_FOUND");
+  assert_null(strstr(names, "tfo_scope_error"));
+}
+
 static void a_near_miss_gets_suggestions(void **state) {
   (void)state;
   assert_string_equal(search_near(&reference, "tf.imag.resize"), "tf.image.resize");
@@ -235,6 +245,7 @@ int main(void) {
       cmocka_unit_test(each_c_name_in_the_tables_exists),
       cmocka_unit_test(each_attr_in_an_ops_line_exists),
       cmocka_unit_test(a_name_is_found_in_each_spelling),
+      cmocka_unit_test(a_header_lists_what_it_declares),
       cmocka_unit_test(a_near_miss_gets_suggestions),
       cmocka_unit_test(the_command_shows_a_call_with_its_options),
       cmocka_unit_test(the_command_keeps_only_ops_among_its_matches),
