@@ -21,7 +21,7 @@ WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
   test-engines test-faults test-fuzz test-gradients test-package test-sweep bench figures install bundle \
-  package manifest docs clean
+  package manifest docs test-docs clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -142,6 +142,10 @@ docs: configure
 	@tools=$$(scripts/environment site/environment.yml) && build=$$(realpath "$(BUILD)") && \
 	  TFOPS_BUILD="$$build" TF_CPP_MIN_LOG_LEVEL=2 "$$tools/bin/python" -m mkdocs build \
 	  --config-file site/mkdocs.yml --site-dir "$$build/docs" && echo "Open $$build/docs/index.html"
+
+test-docs: docs
+	@tools=$$(scripts/environment site/environment.yml) && TFOPS_BUILD="$$(realpath "$(BUILD)")" \
+	  "$$tools/bin/python" tests/site/site_test.py
 
 clean:
 	rm -rf "$(BUILD)"

@@ -85,7 +85,7 @@ static void a_header_is_read_without_its_machinery(void **state) {
                       "  int field_count = 2; /* two */\n"
                       "  bool tied;           /* with string */\n"
                       "} TfoBoxOptions;\n"
-"#define TFO_BOX_DEFAULTS");
+                      "#define TFO_BOX_DEFAULTS");
   assert_string_equal(entry_text(section_of(declared, "TFO_BOX_SIDES"), "declaration"),
                       "#define TFO_BOX_SIDES 6");
 }
