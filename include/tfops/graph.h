@@ -46,6 +46,11 @@ TFO_API TFO_MUST_USE TfoError *tfo_graph_import(TfoScope *scope, TfoBytes graph_
                                                 TfoMappings inputs, TfoStrings outputs,
                                                 TfoOutput *results);
 
+/* A function (function.h) with copies of the ops that compute `outputs` from `inputs`. It captures
+ * the variables, tables and other placeholders that those need. NULL after an error. */
+TFO_API TfoFunction *tfo_function_from(TfoScope *scope, const char *name, TfoOutputs inputs,
+                                       TfoOutputs outputs);
+
 /* The functions that were defined in the scope's graph or loaded into it, sorted by name. The list
  * belongs to the scope. */
 TFO_API TfoFunctions tfo_graph_functions(TfoScope *scope);

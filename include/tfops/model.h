@@ -194,13 +194,17 @@ TFO_API TFO_MUST_USE TfoError *tfo_model_save(TfoModel *model, const char *path)
 
 /* Start from TFO_EXPORT_DEFAULTS. */
 typedef struct TfoExportOptions {
-  int field_count TFO_INIT_(4);
+  int field_count TFO_INIT_(5);
   TfoStrings tags TFO_INIT_();   /* by default "serve" */
   TfoOutputs assets TFO_INIT_(); /* constant paths of files that travel with the model */
   TfoOps init_ops TFO_INIT_();   /* run at each load, after the variables are restored */
+
+  /* For each signature in turn, its method, such as "tensorflow/serving/regress". An item that is
+   * NULL, and an empty list, stand for "tensorflow/serving/predict". */
+  TfoStrings methods TFO_INIT_();
 } TfoExportOptions;
 
-#define TFO_EXPORT_DEFAULTS TFO_DEFAULTS_((.field_count = 4))
+#define TFO_EXPORT_DEFAULTS TFO_DEFAULTS_((.field_count = 5))
 
 /* Writes a model of the ops that the signatures need, without their devices, and with the contents
  * that their variables and lookup tables have in `session`. Any value can be an input: what

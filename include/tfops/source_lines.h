@@ -21,6 +21,7 @@
 #include <tfops/flow_array.h>
 #include <tfops/function.h>
 #include <tfops/gradients.h>
+#include <tfops/graph.h>
 #include <tfops/image.h>
 #include <tfops/image_color.h>
 #include <tfops/image_random.h>
@@ -181,6 +182,7 @@
 #define tfo_flow_array_concat(scope, ...) tfo_flow_array_concat(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_function(scope, ...) tfo_function(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_function_return(scope, ...) tfo_function_return(TFO_HERE_(scope), __VA_ARGS__)
+#define tfo_function_from(scope, ...) tfo_function_from(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_function_call(scope, ...) tfo_function_call(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_function_call_xla(scope, ...) tfo_function_call_xla(TFO_HERE_(scope), __VA_ARGS__)
 #define tfo_gradients(scope, ...) tfo_gradients(TFO_HERE_(scope), __VA_ARGS__)

@@ -94,6 +94,9 @@ static TfoError *check_node(const TfoScope *scope, const Pb__FunctionLibrary *li
 static TfoError *check_library(const TfoScope *scope, Pb__FunctionLibrary *library) {
   for (size_t i = 0; i < library->n_function; i++) {
     const Pb__FunctionDef *function = library->function[i];
+    if (function->n_ret != function->signature->n_output_arg)
+      return error_invalid("function '%s' is cut short: it does not return its results",
+                           function->signature->name);
     for (size_t k = 0; k < function->n_node_def; k++)
       TRY(error_prefix(check_node(scope, library, function->node_def[k]), "function '%s'",
                        function->signature->name));

@@ -77,6 +77,8 @@ static TfoError *find_result(const Import *import, TfoOutput own, TfoOutput *res
 
 static TfoError *import_into(Import *import, TfoBytes graph_def, TfoMappings inputs,
                              TfoStrings outputs, TfoOutput *results) {
+  if (inputs.count > OP_MAX_PORTS || (inputs.count && !inputs.data))
+    return error_invalid("the list of inputs is NULL or too long");
   TRY(tfo_graph_load_bytes(import->apart, graph_def));
   TRY(map_inputs(import, inputs));
   for (size_t i = 0; i < outputs.count; i++)
@@ -88,8 +90,6 @@ static TfoError *import_into(Import *import, TfoBytes graph_def, TfoMappings inp
 
 TfoError *tfo_graph_import(TfoScope *scope, TfoBytes graph_def, TfoMappings inputs,
                            TfoStrings outputs, TfoOutput *results) {
-  if (inputs.count > OP_MAX_PORTS || (inputs.count && !inputs.data))
-    return error_invalid("the list of inputs is NULL or too long");
   if (outputs.count > OP_MAX_PORTS || (outputs.count && (!outputs.data || !results)))
     return error_invalid("the list of outputs or the place for the results is NULL, or too long");
   Import import = {scope, tfo_scope_new(), TF_NewImportGraphDefOptions(), {0}};

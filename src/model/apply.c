@@ -2,7 +2,6 @@
 #include <tfops/ops.h>
 
 #include "flow/fit_shape.h"
-#include "graph/draft.h"
 #include "graph/op.h"
 #include "model/model.h"
 #include "model/objects/functions.h"
@@ -47,28 +46,16 @@ static TfoError *bind_inputs(Replay *replay, const TfoSignature *signature, TfoP
                    : error_no_memory();
 }
 
-/* Variables, tables and constants are shared with the model. */
-static bool is_shared(const TfoOp *op) {
-  if (op_input_count(op) || op_control_count(op) || !op_output_count(op)) return false;
-  TfoOutput output = op_output(op, 0);
-  return op_is(op, "Const") || tfo_output_is_ref(output) ||
-         tfo_output_dtype(output) == TFO_RESOURCE;
-}
-
 /* Nothing waits for an op that only computes an input, since the input is given. */
 static bool is_awaited(const Copier *copier, const TfoOp *control) {
   const Replay *replay = copier->user;
-  return !is_shared(control) &&
+  return !op_is_shared(control) &&
          (!outputs_come_from(replay->inputs, control) || walk_has(&copier->walk, control));
 }
 
 static TfoOp *clone_unless_shared(const Copier *copier, TfoOp *op, TfoOutputs inputs,
                                   TfoOps controls) {
-  if (is_shared(op)) return op;
-  if (op_has_trait(op, TRAIT_ENTERS_LOOP))
-    scope_fail(copier->scope, TFO_UNIMPLEMENTED,
-               "'%s' is part of a TensorFlow 1 loop, which cannot be built again", tfo_op_name(op));
-  return op_clone(copier->scope, op, inputs, controls);
+  return op_is_shared(op) ? op : op_clone_outside_loops(copier->scope, op, inputs, controls);
 }
 
 static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, TfoPorts inputs,

@@ -9,6 +9,7 @@
 #include "graph/op.h"
 #include "model/memory_files.h"
 #include "model/model.h"
+#include "model/objects/functions.h"
 #include "tensor/tensor.h"
 
 /* Descriptors are scarce. */
@@ -134,7 +135,7 @@ static TfoError *needs_descriptors(const TfoModel *model, bool *does) {
   Walk served;
   TfoError *error = survey_signatures(model, &served, does);
   walk_free(&served);
-  return error;
+  return error || *does ? error : functions_use_assets(model, does);
 }
 
 TfoError *model_run_with_paths(TfoModel *model, const char *prefix, TfoOps targets) {

@@ -78,6 +78,17 @@ static TfoError *check_signatures(const Export *job) {
   return NULL;
 }
 
+static TfoError *check_methods(const Export *job) {
+  TfoStrings methods = job->methods;
+  TRY(list_check(methods, "methods"));
+  if (methods.count && methods.count != job->signatures.count)
+    return error_invalid("there are %zu signatures, but %zu methods", job->signatures.count,
+                         methods.count);
+  for (size_t i = 0; i < methods.count; i++)
+    if (methods.data[i]) TRY(check_text(methods.data[i], "a method"));
+  return NULL;
+}
+
 static TfoError *gather_init_ops(Export *job, TfoOps ops) {
   TRY(list_check(ops, "init ops"));
   for (size_t i = 0; i < ops.count; i++) {
@@ -183,15 +194,18 @@ static TfoError *fill(const char *folder, void *user) {
 
 static TfoError *export_to(Export *job, const char *path, const TfoExportOptions *options) {
   TRY(check_signatures(job));
+  TRY(check_methods(job));
   TRY(gather(job, options));
   if (!embedding_export(job->source, &job->embedding)) return scope_status(job->source);
   TRY(export_select(job));
   TRY(export_graph(job));
   TRY(export_state(job));
+  TRY(export_init_op(job));
   return folder_publish(path, fill, job);
 }
 
-OPTIONS_READER(read_options, TfoExportOptions, TFO_EXPORT_DEFAULTS, 4, OPTION(init_ops));
+OPTIONS_READER(read_options, TfoExportOptions, TFO_EXPORT_DEFAULTS, 4, OPTION(init_ops),
+               OPTION(methods));
 
 TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures signatures,
                            const TfoExportOptions *given) {
@@ -205,7 +219,8 @@ TfoError *tfo_model_export(TfoSession *session, const char *path, TfoSignatures 
   Export job = {.session = session,
                 .source = session_scope(session),
                 .target = tfo_scope_new(),
-                .signatures = signatures};
+                .signatures = signatures,
+                .methods = options.methods};
   TfoError *error = export_to(&job, path, &options);
   tfo_error_free(tfo_scope_take_error(job.source));
   map_free(&job.asset_positions);

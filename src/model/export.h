@@ -9,11 +9,15 @@
 #include "graph/walk.h"
 #include "model/model.h"
 
+/* The bool attr of an op that fills a table from the variables that hold its contents. */
+#define FILL_MARK "_tfops_fills_table"
+
 typedef struct Export {
   TfoSession *session;
   TfoScope *source;
   TfoScope *target; /* also holds the export's memory, and the errors of the steps that build */
   TfoSignatures signatures;
+  TfoStrings methods; /* none, or one for each signature */
   TfoStrings tags;
   OutputVector init_ops; /* only .op counts */
   OutputVector assets;
@@ -30,9 +34,10 @@ typedef struct Export {
   Map lookup_positions; /* in embedding.lookups */
   const char *prefix;   /* of the ops that are added; no kept op starts with it */
 
-  /* From export_graph and export_state. */
+  /* From export_state and export_init_op. */
   TfoOp *init_op;
-  Pb__Saver saver; /* with no restore op if there is no state */
+  OutputVector fills; /* of tables; only .op counts */
+  Pb__Saver saver;    /* with no restore op if there is no state */
   TfoStrings keys;
   TfoOutputs values; /* in the source, for each key */
   Pb__Collection__Messages variables;
@@ -45,7 +50,7 @@ TFO_MUST_USE TfoError *export_select(Export *job);
 /* What the export reads where the source reads `output`. */
 TfoOutput export_follow(const Export *job, TfoOutput output);
 
-/* Fills the target with the kept ops, stand-ins for cut inputs and assets, and the init op. */
+/* Fills the target with the kept ops, and stand-ins for cut inputs and assets. */
 TFO_MUST_USE TfoError *export_graph(Export *job);
 
 /* The target's name for a value of the source, such as "y:0". NULL after an error. */
@@ -53,6 +58,9 @@ char *export_tensor_name(const Export *job, TfoOutput output);
 
 /* Finds the variables and tables among the kept ops, and adds their saver to the target. */
 TFO_MUST_USE TfoError *export_state(Export *job);
+
+/* Adds the op that loaders run after the restore. */
+TFO_MUST_USE TfoError *export_init_op(Export *job);
 
 /* Writes saved_model.pb. */
 TFO_MUST_USE TfoError *export_write_messages(Export *job, const char *folder);

@@ -160,18 +160,6 @@ static TfoError *import_kept(Export *job, const Pb__GraphDef *whole) {
   return error;
 }
 
-static void build_init_op(Export *job) {
-  TfoScope *s = job->target;
-  size_t own = job->init_ops.count, count = own + job->assets.count;
-  TfoOp **ops = scope_alloc(s, count, sizeof *ops);
-  for (size_t i = 0; ops && i < count; i++)
-    ops[i] = tfo_scope_find(s, i < own ? tfo_op_name(job->init_ops.data[i].op)
-                                       : stand_in_name(job, "asset_store", i - own))
-                 .op;
-  job->init_op =
-      tfo_no_op(s, .name = scope_format(s, "%s/init", job->prefix), .control_inputs = {ops, count});
-}
-
 TfoError *export_graph(Export *job) {
   TfoBytes bytes;
   TRY(tfo_graph_save_bytes(job->source, &bytes));
@@ -180,7 +168,21 @@ TfoError *export_graph(Export *job) {
   if (!whole) return error_no_memory();
   TfoError *error = import_kept(job, whole);
   pb__graph_def__free_unpacked(whole, NULL);
-  if (error) return error;
-  build_init_op(job);
-  return scope_status(job->target);
+  return error;
+}
+
+TfoError *export_init_op(Export *job) {
+  TfoScope *s = job->target;
+  size_t count = 0;
+  TfoOp **ops =
+      scope_alloc(s, job->init_ops.count + job->assets.count + job->fills.count, sizeof *ops);
+  if (!ops) return scope_status(s);
+  for (size_t i = 0; i < job->init_ops.count; i++)
+    ops[count++] = tfo_scope_find(s, tfo_op_name(job->init_ops.data[i].op)).op;
+  for (size_t i = 0; i < job->assets.count; i++)
+    ops[count++] = tfo_scope_find(s, stand_in_name(job, "asset_store", i)).op;
+  for (size_t i = 0; i < job->fills.count; i++) ops[count++] = job->fills.data[i].op;
+  job->init_op =
+      tfo_no_op(s, .name = scope_format(s, "%s/init", job->prefix), .control_inputs = {ops, count});
+  return scope_status(s);
 }

@@ -122,25 +122,18 @@ static Pb__SignatureEntry *signature_entry(TfoScope *s, const char *key) {
 
 static void add_signatures(const Export *job, Pb__MetaGraph *graph) {
   TfoScope *s = job->target;
-  graph->signatures = scope_alloc(s, job->signatures.count + 1, sizeof *graph->signatures);
+  graph->signatures = scope_alloc(s, job->signatures.count, sizeof *graph->signatures);
   for (size_t i = 0; i < job->signatures.count; i++) {
     const TfoSignature *source = &job->signatures.data[i];
     Pb__SignatureEntry *entry = signature_entry(s, source->key);
     if (!entry) return;
-    entry->value->method = "tensorflow/serving/predict";
+    const char *method = job->methods.count ? job->methods.data[i] : NULL;
+    entry->value->method = (char *)(method ? method : "tensorflow/serving/predict");
     entry->value->inputs = port_entries(job, source->inputs, TFO_NO_PORTS, &entry->value->n_inputs);
     entry->value->outputs =
         port_entries(job, source->outputs, source->inputs, &entry->value->n_outputs);
     graph->signatures[graph->n_signatures++] = entry;
   }
-  TfoSpec nothing = {TFO_NO_DTYPE, TFO_UNKNOWN_SHAPE};
-  Pb__PortEntry *port =
-      port_entry(s, INIT_OP_KEY, tensor_info(s, tfo_op_name(job->init_op), nothing));
-  Pb__SignatureEntry *entry = signature_entry(s, INIT_OP_KEY);
-  if (!entry) return;
-  entry->value->outputs = scope_copy(s, &port, 1, sizeof port);
-  entry->value->n_outputs = 1;
-  graph->signatures[graph->n_signatures++] = entry;
 }
 
 static void add_assets(const Export *job, Pb__MetaGraph *graph) {
@@ -154,22 +147,35 @@ static void add_assets(const Export *job, Pb__MetaGraph *graph) {
   }
 }
 
+/* NULL after an error. */
+static Pb__Collection *add_collection(TfoScope *s, Pb__MetaGraph *graph, const char *key) {
+  Pb__CollectionEntry *entry = message_new(s, &pb__collection_entry__descriptor);
+  Pb__Collection *collection = message_new(s, &pb__collection__descriptor);
+  if (!collection) return NULL;
+  entry->key = (char *)key;
+  entry->value = collection;
+  graph->collections[graph->n_collections++] = entry;
+  return collection;
+}
+
+/* The init op is named here and not in a signature, which Python would list among the others. */
 static void add_collections(Export *job, Pb__MetaGraph *graph) {
   TfoScope *s = job->target;
   const struct {
-    char *key;
+    const char *key;
     Pb__Collection__Messages *messages;
   } lists[] = {{"variables", &job->variables}, {"trainable_variables", &job->trainable}};
-  graph->collections = scope_alloc(s, COUNT_OF(lists), sizeof *graph->collections);
+  graph->collections = scope_alloc(s, COUNT_OF(lists) + 1, sizeof *graph->collections);
   for (size_t i = 0; i < COUNT_OF(lists) && lists[i].messages->n_value; i++) {
-    Pb__CollectionEntry *entry = message_new(s, &pb__collection_entry__descriptor);
-    Pb__Collection *collection = message_new(s, &pb__collection__descriptor);
-    if (!collection) return;
-    collection->messages = lists[i].messages;
-    entry->key = lists[i].key;
-    entry->value = collection;
-    graph->collections[graph->n_collections++] = entry;
+    Pb__Collection *collection = add_collection(s, graph, lists[i].key);
+    if (collection) collection->messages = lists[i].messages;
   }
+  Pb__Collection__Names *names = message_new(s, &pb__collection__names__descriptor);
+  Pb__Collection *main_op = add_collection(s, graph, "saved_model_main_op");
+  if (!main_op) return;
+  names->value = scope_copy(s, (const char *[]){tfo_op_name(job->init_op)}, 1, sizeof(char *));
+  names->n_value = 1;
+  main_op->nodes = names;
 }
 
 TfoError *export_write_messages(Export *job, const char *folder) {

@@ -20,11 +20,17 @@ static TfoOp *needed_op(const Bounds *bounds, TfoOutput value) {
   return positions_find(&bounds->given, value) >= 0 ? NULL : value.op;
 }
 
+/* A model that was exported before fills its tables with what they held then. */
+static bool is_old_fill(const TfoOp *op) {
+  return op_is(op, "LookupTableImportV2") && tfo_op_attr(op, FILL_MARK).kind;
+}
+
 static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
   const Bounds *bounds = user;
   TfoOutput value = edge_value(op, edge);
   if (value.op) return needed_op(bounds, value);
-  return positions_come_from(&bounds->given, edge_source(op, edge)) ? NULL : edge_source(op, edge);
+  TfoOp *control = edge_source(op, edge);
+  return positions_come_from(&bounds->given, control) || is_old_fill(control) ? NULL : control;
 }
 
 /* The values of some ports, and then the assets. */

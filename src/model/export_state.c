@@ -1,4 +1,8 @@
-/* The variables and tables of an exported model, and the saver that restores them. */
+/* The variables and tables of an exported model, and the saver that restores them.
+ *
+ * When Python loads such a model and saves it again, it keeps the variables and the init op, but
+ * not the saver. So the saver restores a table's contents to variables, and the init op fills the
+ * table from those. */
 #include <string.h>
 #include <tfops/constant.h>
 #include <tfops/ops.h>
@@ -64,6 +68,7 @@ typedef struct Holder {
   TfoOutput copy; /* in the target */
   size_t first;   /* of its keys */
   bool trainable;
+  bool is_filled_late; /* a table, unless the user's init ops need it filled before they run */
 } Holder;
 
 typedef struct Holders {
@@ -124,7 +129,8 @@ static TfoError *add_holder(Export *job, Holders *holders, const Kind *kind, con
   const Variable *variable = variable_of(op_output(op, 0));
   holders->data[holders->count++] =
       (Holder){kind, tfo_scope_find(s, tfo_op_name(op)), holders->key_count,
-               is_embedding || (variable && variable_is_trainable(variable))};
+               is_embedding || (variable && variable_is_trainable(variable)),
+               kind->part_count > 1 && !walk_has(&job->initializing, op)};
   for (int i = 0; i < kind->part_count; i++) {
     char *key = scope_format(s, "%s%s", is_embedding ? embedding->keys.data[table] : key_of(op),
                              suffixes[kind->part_count - 1][i]);
@@ -158,22 +164,60 @@ static char *tensor_name(TfoScope *s, TfoOutput output) {
 }
 
 /* Python makes its variable objects from these lists. */
-static void list_variable(Export *job, const Holder *holder, TfoOutput read, TfoOp *write) {
+static void list_variable(Export *job, TfoOutput handle, bool trainable, TfoOutput read,
+                          TfoOp *write) {
   TfoScope *s = job->target;
   Pb__VariableDef variable = PB__VARIABLE_DEF__INIT;
-  variable.name = tensor_name(s, holder->copy);
+  variable.name = tensor_name(s, handle);
   variable.snapshot = tensor_name(s, read);
   variable.initializer = (char *)tfo_op_name(write);
   variable.has_is_resource = variable.has_trainable = true;
-  variable.is_resource = tfo_output_dtype(holder->copy) == TFO_RESOURCE;
-  variable.trainable = holder->trainable;
+  variable.is_resource = tfo_output_dtype(handle) == TFO_RESOURCE;
+  variable.trainable = trainable;
   if (!scope_ok(s)) return;
   ProtobufCBinaryData bytes = {pb__variable_def__get_packed_size(&variable), NULL};
   bytes.data = scope_alloc(s, bytes.len, 1);
   if (!bytes.data) return;
   pb__variable_def__pack(&variable, bytes.data);
   job->variables.value[job->variables.n_value++] = bytes;
-  if (holder->trainable) job->trainable.value[job->trainable.n_value++] = bytes;
+  if (trainable) job->trainable.value[job->trainable.n_value++] = bytes;
+}
+
+/* Gives the op that stores what was restored. */
+static TfoOp *fill_late(Export *job, TfoScope *s, const Holder *holder, const TfoOutput *restored) {
+  TfoOutput parts[MAX_PARTS];
+  TfoOp *stores[MAX_PARTS];
+  for (int i = 0; i < MAX_PARTS; i++) {
+    const char *name =
+        scope_format(s, "%s/table_%zu_%s", job->prefix, job->fills.count, i ? "values" : "keys");
+    TfoOutput variable = tfo_var_handle_op(job->target, tfo_output_dtype(restored[i]),
+                                           TFO_UNKNOWN_SHAPE, .shared_name = name, .name = name);
+    parts[i] = tfo_read_variable_op(s, variable, tfo_output_dtype(restored[i]));
+    stores[i] = tfo_assign_variable_op(s, variable, restored[i]);
+    list_variable(job, variable, false, parts[i], stores[i]);
+  }
+  TfoScope *marked = scope_with_attr(s, (TfoAttr){FILL_MARK, TFO_ATTR_BOOL, .b = true});
+  output_vector_push(s, &job->fills, (TfoOutput){write_table(marked, holder->copy, parts), 0});
+  return tfo_no_op(s, .control_inputs = {stores, MAX_PARTS});
+}
+
+/* The user's variables come first in the lists. */
+static TfoOp *build_restore(Export *job, TfoScope *s, const Holders *holders,
+                            const TfoOutput *restored, const TfoOutput *reads) {
+  TfoOp **writes = scope_alloc(s, holders->count, sizeof *writes);
+  job->variables.value = scope_alloc(s, holders->key_count, sizeof(ProtobufCBinaryData));
+  job->trainable.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
+  for (size_t i = 0; scope_ok(s) && i < holders->count; i++) {
+    const Holder *holder = &holders->data[i];
+    if (holder->is_filled_late) continue;
+    writes[i] = holder->kind->write(s, holder->copy, restored + holder->first);
+    if (holder->kind->part_count == 1)
+      list_variable(job, holder->copy, holder->trainable, reads[holder->first], writes[i]);
+  }
+  for (size_t i = 0; scope_ok(s) && i < holders->count; i++)
+    if (holders->data[i].is_filled_late)
+      writes[i] = fill_late(job, s, &holders->data[i], restored + holders->data[i].first);
+  return tfo_no_op(s, .name = "restore", .control_inputs = {writes, holders->count});
 }
 
 static void build_saver(Export *job, const Holders *holders) {
@@ -183,9 +227,6 @@ static void build_saver(Export *job, const Holders *holders) {
   TfoOutput *reads = scope_alloc(s, count, sizeof *reads);
   TfoDType *dtypes = scope_alloc(s, count, sizeof *dtypes);
   const char **whole = scope_alloc(s, count, sizeof *whole);
-  TfoOp **writes = scope_alloc(s, holders->count, sizeof *writes);
-  job->variables.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
-  job->trainable.value = scope_alloc(s, holders->count, sizeof(ProtobufCBinaryData));
   if (!scope_ok(s)) return;
   for (size_t i = 0; i < count; i++) {
     dtypes[i] = tfo_output_dtype(holders->values[i]);
@@ -197,12 +238,10 @@ static void build_saver(Export *job, const Holders *holders) {
   for (size_t i = 0; scope_ok(s) && i < holders->count; i++) {
     const Holder *holder = &holders->data[i];
     holder->kind->read(s, holder->copy, reads + holder->first);
-    writes[i] = holder->kind->write(s, holder->copy, restored.data + holder->first);
-    if (holder->kind->part_count == 1) list_variable(job, holder, reads[holder->first], writes[i]);
   }
   TfoOp *save = tfo_save_v2(s, prefix, keys, slices, ((TfoOutputs){reads, count}));
   TfoOutput saved = tfo_identity(s, prefix, .name = "save", .control_inputs = TFO_OPS(save));
-  TfoOp *restore = tfo_no_op(s, .name = "restore", .control_inputs = {writes, holders->count});
+  TfoOp *restore = build_restore(job, s, holders, restored.data, reads);
   job->saver.filename_tensor = tensor_name(s, prefix);
   job->saver.save_tensor = tensor_name(s, saved);
   job->saver.restore_op = (char *)tfo_op_name(restore);

@@ -1,5 +1,6 @@
 /* The frozen graphs of a loaded model. */
 #include "model/model.h"
+#include "model/objects/functions.h"
 #include "rewrite/freeze/freeze.h"
 
 static TfoOutputs signatures_outputs(TfoModel *model) {
@@ -11,6 +12,8 @@ static TfoOutputs signatures_outputs(TfoModel *model) {
     for (size_t j = 0; j < ends.count; j++) output_vector_push(model->scope, &served, ends.data[j]);
   }
   arena_free(&arena);
+  for (const BuiltTrace *trace = model->traces; trace; trace = trace->next)
+    if (trace->is_from_load) output_vector_push(model->scope, &served, (TfoOutput){trace->call, 0});
   return outputs_of(served);
 }
 

@@ -27,6 +27,21 @@ bool copier_awaits_nothing(const Copier *copier, const TfoOp *control) {
   return false;
 }
 
+bool op_is_shared(const TfoOp *op) {
+  if (op_input_count(op) || op_control_count(op) || !op_output_count(op)) return false;
+  TfoOutput output = op_output(op, 0);
+  return op_is(op, "Const") || tfo_output_is_ref(output) ||
+         tfo_output_dtype(output) == TFO_RESOURCE;
+}
+
+TfoOp *op_clone_outside_loops(TfoScope *scope, const TfoOp *op, TfoOutputs inputs,
+                              TfoOps controls) {
+  if (op_has_trait(op, TRAIT_ENTERS_LOOP))
+    scope_fail(scope, TFO_UNIMPLEMENTED,
+               "'%s' is part of a TensorFlow 1 loop, which cannot be built again", tfo_op_name(op));
+  return op_clone(scope, op, inputs, controls);
+}
+
 static TfoOp *needed_edge(TfoOp *op, int edge, void *user) {
   const Copier *copier = user;
   TfoOutput value = edge_value(op, edge);

@@ -42,6 +42,11 @@ void copier_end(Copier *copier);
 /* For `awaits`. */
 bool copier_awaits_nothing(const Copier *copier, const TfoOp *control);
 
+/* For `clone`: whether an op is a variable, a table or a constant, which a copy may use as it is;
+ * and op_clone, with an error for an op that enters a loop of TensorFlow 1. */
+bool op_is_shared(const TfoOp *op);
+TfoOp *op_clone_outside_loops(TfoScope *scope, const TfoOp *op, TfoOutputs inputs, TfoOps controls);
+
 /* Does nothing if either value is a failed one. */
 void copier_bind(Copier *copier, TfoOutput from, TfoOutput to);
 

@@ -1,4 +1,4 @@
-foreach(name constant scope build op function graph eager memory long_lists)
+foreach(name constant scope build op function graph import eager memory long_lists)
   tfops_test(${name}_test)
 endforeach()
 tfops_test(engine_handles_test LIBRARIES tfops::engine)

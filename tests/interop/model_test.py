@@ -183,11 +183,38 @@ def test_python_loads_a_model_built_in_c(run, tmp_path):
     for path in (STORED, tmp_path / "sample"):
         loaded = tf.saved_model.load(path)
         assert_python_runs_the_sample(loaded)
-    w, b = loaded.variables
+    w, b, *_ = loaded.variables
     assert (w.name, w.trainable, b.name, b.trainable) == ("w:0", True, "b:0", False)
     w.assign(np.eye(2))
     y = loaded.signatures["serving_default"](x=tf.constant([[1.0, 10.0]]))["y"]
     assert y.numpy().tolist() == [[1.5, 9.5]]
+
+
+def wrapped_and_saved_again(path, again):
+    wrapper = tf.Module()
+    wrapper.inner = tf.saved_model.load(path)
+    signatures = {}
+    for key, inner in wrapper.inner.signatures.items():
+        outer = tf.function(lambda inner=inner, **inputs: inner(**inputs))
+        signatures[key] = outer.get_concrete_function(**inner.structured_input_signature[1])
+    tf.saved_model.save(wrapper, again, signatures)
+    shutil.rmtree(path)
+    return tf.saved_model.load(again)
+
+
+def test_a_model_built_in_c_is_whole_when_python_saves_it_again(run, tmp_path):
+    run("tests/model/export_driver", "sample", tmp_path / "sample")
+    loaded = wrapped_and_saved_again(tmp_path / "sample", tmp_path / "wrapped")
+    assert sorted(loaded.signatures) == ["note", "scale", "serving_default", "sparse", "words"]
+    assert_python_runs_the_sample(loaded)
+    run("tests/model/export_driver", "tables", tmp_path / "tables")
+    loaded = wrapped_and_saved_again(tmp_path / "tables", tmp_path / "wrapped_tables")
+    found = loaded.signatures["serving_default"](key=tf.constant(["b", "z"]))
+    assert {key: value.numpy().tolist() for key, value in found.items()} == {
+        "fixed": [7, -1],
+        "dense": [7, -1],
+        "rows": [[7], [-1]],
+    }
 
 
 def test_a_session_loads_a_model_built_in_c_and_its_saver_saves(run, tmp_path):

@@ -2,6 +2,7 @@
 
 import collections
 import contextlib
+import shutil
 import subprocess
 
 import keras
@@ -225,6 +226,8 @@ def test_functions_give_pythons_results(start, objects, way):
 def test_state_is_shared_between_functions_and_saved(start, objects, tmp_path):
     driver = start(objects[1])
     driver.check("step", {}, 1)
+    driver.do("call", "reset", {"value": np.int32(40)})
+    driver.check("step", {}, 41)
     driver.check("__call__", {"x": X}, X * 2 + 107, "apply training")
     driver.do("descend", "__call__", {"x": X}, ["output_0"])
     tuned = X * (2 - X.sum() / 8) + 7
@@ -232,10 +235,17 @@ def test_state_is_shared_between_functions_and_saved(start, objects, tmp_path):
     driver.do("save", folder=tmp_path / "saved")
     again = tf.saved_model.load(tmp_path / "saved")
     assert_close(again(X).numpy(), tuned)
-    assert again.step() == 2
+    assert again.step() == 42
     driver.do("export", "look_up", folder=tmp_path / "exported")
     found = tf.saved_model.load(tmp_path / "exported").signatures["serving_default"](word=["b"])
     assert (found["fixed"], found["mutable"], found["size"]) == (1, 70, 6)
+
+
+def test_a_function_keeps_its_assets_when_the_folder_goes(start, objects, tmp_path):
+    driver = start(shutil.copytree(objects[1], tmp_path / "model"))
+    driver.check("single", {"x": X}, -X)
+    shutil.rmtree(tmp_path / "model")
+    driver.check("look_up", {"word": np.array(["c"])}, {"fixed": [2], "size": 6})
 
 
 def test_a_wrong_name_or_input_says_what_there_is(start, objects):

@@ -5,6 +5,7 @@ tfops_test(export_test SOURCES sample.c LIBRARIES TensorFlow::TensorFlow)
 tfops_test(forms_test SOURCES sample.c)
 tfops_test(sync_test)
 tfops_test(allocation_test STARVED SOURCES sample.c)
+tfops_test(objects_test STARVED SOURCES sample.c)
 
 tfops_test_program(call_driver)
 tfops_test_program(forms_driver SOURCES sample.c LIBRARIES deps::jansson)

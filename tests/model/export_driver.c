@@ -36,6 +36,27 @@ static void export_raw(const char *path) {
                           tfo_assign(s, reference, tfo_f32(s, 300)).op));
 }
 
+/* Tables of three kinds that hold {b: 7}, and have no init op. */
+static void export_tables(const char *path) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput key = tfo_placeholder(s, TFO_STRING, .shape = TFO_SHAPE(-1));
+  TfoOutput b = tfo_strs(s, TFO_STRINGS("b")), seven = tfo_i64s(s, TFO_INTS(7));
+  TfoOutput fixed = tfo_hash_table_v2(s, TFO_STRING, TFO_INT64);
+  TfoOutput dense = tfo_mutable_dense_hash_table_v2(s, tfo_str(s, ""), tfo_str(s, "-"), TFO_INT64,
+                                                    .initial_num_buckets = 4);
+  TfoOutput rows =
+      tfo_mutable_hash_table_of_tensors_v2(s, TFO_STRING, TFO_INT64, .value_shape = TFO_SHAPE(1));
+  TfoOutput none = tfo_i64(s, -1), no_row = tfo_i64s(s, TFO_INTS(-1));
+  export_and_free(
+      s, path, TFO_PORTS({"key", key}),
+      TFO_PORTS({"fixed", tfo_lookup_table_find_v2(s, fixed, key, none)},
+                {"dense", tfo_lookup_table_find_v2(s, dense, key, none)},
+                {"rows", tfo_lookup_table_find_v2(s, rows, key, no_row)}),
+      TFO_OPS(tfo_initialize_table_v2(s, fixed, b, seven),
+              tfo_lookup_table_insert_v2(s, dense, b, seven),
+              tfo_lookup_table_insert_v2(s, rows, b, tfo_expand_dims(s, seven, tfo_i32(s, 0)))));
+}
+
 static void is_small(TfoScope *body, TfoOutputs args, void *user) {
   (void)user;
   tfo_function_return(body, TFO_OUTPUTS(tfo_less(body, args.data[0], tfo_f32(body, 100))));
@@ -94,9 +115,10 @@ int main(int argc, char **argv) {
   static const struct {
     const char *kind;
     void (*write)(const char *path);
-  } kinds[] = {{"sample", export_sample},  {"stateless", export_stateless}, {"raw", export_raw},
-               {"loop", export_loop},      {"embedding", export_embedding}, {"again", export_again},
-               {"for-ever", save_for_ever}};
+  } kinds[] = {
+      {"sample", export_sample},   {"stateless", export_stateless}, {"raw", export_raw},
+      {"loop", export_loop},       {"embedding", export_embedding}, {"again", export_again},
+      {"for-ever", save_for_ever}, {"tables", export_tables}};
   for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++)
     if (strcmp(argv[1], kinds[i].kind) == 0) {
       kinds[i].write(argv[2]);

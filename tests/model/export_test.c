@@ -213,6 +213,53 @@ static void the_engines_own_loader_opens_an_export(void **state) {
   TF_DeleteStatus(status);
 }
 
+static void each_signature_has_the_method_that_was_chosen(void **state) {
+  TfoScope *s = *state;
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT);
+  TfoPorts inputs = TFO_PORTS({"inputs", x}), outputs = TFO_PORTS({"outputs", tfo_square(s, x)});
+  TfoSignatures signatures = TFO_SIGNATURES({"b", inputs, outputs}, {"a", inputs, outputs});
+  const char *path = scratch_path("methods");
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  TfoExportOptions options = TFO_EXPORT_DEFAULTS;
+  options.methods = TFO_STRINGS("one");
+  assert_fails(tfo_model_export(session, path, signatures, &options), TFO_INVALID_ARGUMENT,
+               "2 signatures, but 1 methods");
+  options.methods = TFO_STRINGS("one", "\xff");
+  assert_fails(tfo_model_export(session, path, signatures, &options), TFO_INVALID_ARGUMENT,
+               "UTF-8");
+  options.methods = TFO_STRINGS("tensorflow/serving/regress", NULL);
+  assert_ok(tfo_model_export(session, path, signatures, &options));
+  tfo_session_free(session);
+  TfoListing *listing;
+  assert_ok(tfo_listing_read(path, &listing));
+  const TfoListedSignature *listed = tfo_listing_graph(listing, 0)->signatures.data;
+  assert_string_equal(listed[0].method, "tensorflow/serving/predict");
+  assert_string_equal(listed[1].method, "tensorflow/serving/regress");
+  tfo_listing_free(listing);
+}
+
+static void a_table_that_changed_is_written_as_it_is_now(void **state) {
+  (void)state;
+  export_sample(scratch_path("first"));
+  TfoModel *model = load_model(scratch_path("first"));
+  TfoScope *s = tfo_model_scope(model);
+  TfoOutput table = tfo_op_inputs(tfo_model_output(model, "words", "counts").op).data[0];
+  TfoOp *insert = tfo_lookup_table_insert_v2(s, table, tfo_str(s, "green"), tfo_i64(s, 8));
+  TfoSession *session = tfo_model_session(model);
+  assert_ok(tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, TFO_OPS(insert), NULL));
+  const char *paths[] = {scratch_path("saved"), scratch_path("exported")};
+  assert_ok(tfo_model_save(model, paths[0]));
+  assert_ok(tfo_model_export(session, paths[1], tfo_model_signatures(model), NULL));
+  tfo_model_free(model);
+  for (int i = 0; i < 2; i++) {
+    model = load_model(paths[i]);
+    TfoArguments words = TFO_ARGUMENTS({"words", TEXTS(TFO_SHAPE(1), "green")});
+    assert_tensor(call_one(model, "words", words, "counts"), "int64[1] [8]");
+    tfo_model_free(model);
+  }
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(what_computes_an_input_is_left_out),
@@ -224,6 +271,8 @@ int main(void) {
       graph_test(a_link_keeps_pointing_to_the_model),
       graph_test(other_files_are_never_replaced),
       graph_test(assets_of_one_name_stay_apart_and_move_with_the_model),
+      graph_test(each_signature_has_the_method_that_was_chosen),
+      cmocka_unit_test(a_table_that_changed_is_written_as_it_is_now),
   };
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

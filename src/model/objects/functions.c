@@ -84,7 +84,9 @@ static TfoError *build(TfoModel *model, const Objects *objects, BuiltTrace *buil
                      make_ports(s, trace->results, trace->shown.outputs, results.data)};
   TRY(scope_status(s));
   TRY(adopt_variables(model, objects, trace, args + given));
-  return model->frozen ? model_freeze_also(model, built->call) : NULL;
+  if (model->frozen && !built->is_from_load) TRY(model_freeze_also(model, built->call));
+  if (!results.count) model_note_effects(model, &built->signature, (TfoOps){&built->call, 1});
+  return scope_status(s);
 }
 
 /* With the model's lock held. */
@@ -94,6 +96,7 @@ static TfoError *add_trace(TfoModel *model, const Objects *objects, const Trace 
   BuiltTrace *built = scope_alloc(model->scope, 1, sizeof *built);
   if (!built) return tfo_scope_take_error(model->scope);
   built->trace = trace;
+  built->is_from_load = !model->session;
   built->next = model->traces;
   TfoError *error = build(model, objects, built);
   tfo_error_free(tfo_scope_take_error(model->scope));
@@ -160,6 +163,25 @@ TfoError *tfo_model_functions(const TfoModel *model, TfoListedSignatures *functi
     return tfo_listing_functions(model->listing, model->graph - model->listing->graphs, functions);
   if (functions) *functions = (TfoListedSignatures){0};
   return error_invalid("the model is NULL");
+}
+
+static bool captures_asset(const Objects *objects, const Trace *trace) {
+  for (size_t i = 0; i < trace->binding->n_objects; i++) {
+    size_t id = trace->binding->objects[i];
+    if (id < objects->graph->n_objects && objects->graph->objects[id]->asset) return true;
+  }
+  return false;
+}
+
+TfoError *functions_use_assets(const TfoModel *model, bool *do_so) {
+  *do_so = false;
+  if (!model->asset_count) return NULL;
+  const Objects *objects;
+  TRY(objects_of(model->listing, model->graph, &objects));
+  for (size_t id = 0; id < objects->graph->n_objects; id++)
+    for (size_t i = 0; i < objects->traces[id].count; i++)
+      *do_so |= captures_asset(objects, &objects->traces[id].data[i]);
+  return NULL;
 }
 
 TfoError *error_with_functions(const TfoModel *model, TfoError *error) {

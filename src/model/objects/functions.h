@@ -7,6 +7,7 @@
 typedef struct BuiltTrace {
   TfoSignature signature; /* comes first */
   TfoOp *call;
+  bool is_from_load; /* it was named in the load's options, and counts as a signature */
   _Atomic(struct Prepared *) prepared; /* as for each of the model's signatures */
   const struct Trace *trace;
   struct BuiltTrace *next;
@@ -25,6 +26,9 @@ TFO_MUST_USE TfoError *signature_for_call(const TfoModel *model, const char *key
                                           TfoArguments inputs, const TfoSignature **signature);
 TFO_MUST_USE TfoError *signature_for_apply(const TfoModel *model, const char *key, TfoPorts inputs,
                                            bool training, const TfoSignature **signature);
+
+/* Whether a function that can be called is given an asset's path. */
+TFO_MUST_USE TfoError *functions_use_assets(const TfoModel *model, bool *do_so);
 
 /* Adds the keys of the model's functions, if it has any, to an error about a signature's key. */
 TFO_MUST_USE TfoError *error_with_functions(const TfoModel *model, TfoError *error);

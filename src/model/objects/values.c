@@ -124,10 +124,10 @@ static TfoError *read_saver(const TfoModel *model, const Objects *objects, TfoOu
 
 /* The loader feeds the path to a placeholder, whose value an init op stores in a variable. */
 static TfoOutput asset_path(const TfoModel *model, size_t index) {
-  if (index >= model->asset_count) return FAILED_OUTPUT;
+  if (index >= model->graph->shown.assets.count) return FAILED_OUTPUT;
+  TfoOutput fed = model_find((TfoModel *)model, model->graph->asset_tensors[index]);
   TfoInput store;
-  if (!tfo_output_consumers(model->assets[index].output, &store, 1) ||
-      !op_is(store.op, "AssignVariableOp"))
+  if (!tfo_output_consumers(fed, &store, 1) || !op_is(store.op, "AssignVariableOp"))
     return FAILED_OUTPUT;
   return tfo_read_variable_op(model->scope, op_input(store.op, 0), TFO_STRING);
 }
