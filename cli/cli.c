@@ -43,6 +43,13 @@ TfoError *cli_prefix(TfoError *error, const char *format, ...) {
   return whole;
 }
 
+TfoError *cli_advise(TfoError *error, const char *advice) {
+  if (!error) return NULL;
+  TfoError *whole = cli_error(tfo_error_code(error), "%s; %s", tfo_error_message(error), advice);
+  tfo_error_free(error);
+  return whole;
+}
+
 TfoError *cli_load_libraries(TfoStrings paths) {
   for (size_t i = 0; i < paths.count; i++) TRY(tfo_library_load(paths.data[i]));
   return NULL;
@@ -58,6 +65,20 @@ TfoError *cli_make_folder(const char *path) {
   free(part);
   if (mkdir(path, ACCESSPERMS) == 0 || errno == EEXIST) return NULL;
   return cli_error(TFO_UNAVAILABLE, "cannot make the folder '%s': %s", path, strerror(errno));
+}
+
+TfoError *cli_capture(TfoError *(*write)(void *user, FILE *file), void *user, char **text) {
+  size_t size;
+  *text = NULL;
+  FILE *file = open_memstream(text, &size);
+  if (!file) return cli_no_memory();
+  TfoError *error = write(user, file);
+  if (fclose(file) != 0 && !error) error = cli_no_memory();
+  if (error) {
+    free(*text);
+    *text = NULL;
+  }
+  return error;
 }
 
 TfoError *json_print(json_t *value) {
@@ -128,4 +149,23 @@ void print_spec(TfoSpec spec, FILE *file) {
 void print_text(const char *text, FILE *file) {
   for (const unsigned char *c = (const unsigned char *)text; *c; c++)
     fprintf(file, *c < ' ' || *c == 0x7f ? "\\x%02x" : "%c", *c);
+}
+
+void print_entry(const char *title, const char *key, TfoSpec spec) {
+  fputs(title, stdout);
+  print_text(key, stdout);
+  fputs(": ", stdout);
+  print_spec(spec, stdout);
+  putchar('\n');
+}
+
+const TfoPort *find_port(TfoPorts ports, const char *key) {
+  for (size_t i = 0; i < ports.count; i++)
+    if (strcmp(ports.data[i].key, key) == 0) return &ports.data[i];
+  return NULL;
+}
+
+bool ends_with(const char *text, const char *end) {
+  size_t size = strlen(text), end_size = strlen(end);
+  return size >= end_size && strcasecmp(text + size - end_size, end) == 0;
 }

@@ -14,7 +14,7 @@ typedef struct Option {
   bool repeats;
 } Option;
 
-enum { MAX_OPTIONS = 12 };
+enum { MAX_OPTIONS = 20 };
 
 /* A parsed command line. */
 typedef struct Invocation {
@@ -32,11 +32,12 @@ typedef struct Command {
   const char *summary;         /* one line, for the list of commands */
   const char *details;         /* for its own help, or NULL */
   Option options[MAX_OPTIONS]; /* up to the first without a name */
+  const char *const *in_full;  /* up to NULL, the options that a prefix does not stand for */
   TfoError *(*run)(const Invocation *invocation);
 } Command;
 
-extern const Command compile_command, doc_command, gen_command, run_command, show_command,
-    worker_command;
+extern const Command bench_command, compile_command, doc_command, gen_command, run_command,
+    show_command, worker_command;
 
 /* An option's value, or NULL if it was not given. */
 const char *option_value(const Invocation *invocation, int option);
@@ -44,16 +45,24 @@ const char *option_value(const Invocation *invocation, int option);
 TFO_MUST_USE TfoError *cli_error(TfoCode code, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 TFO_MUST_USE TfoError *cli_no_memory(void);
+#define cli_invalid(...) cli_error(TFO_INVALID_ARGUMENT, __VA_ARGS__)
 
 /* Replaces an error with "<text>: <its message>". NULL stays NULL. */
 TFO_MUST_USE TfoError *cli_prefix(TfoError *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Replaces an error with "<its message>; <advice>". NULL stays NULL. */
+TFO_MUST_USE TfoError *cli_advise(TfoError *error, const char *advice);
 
 /* Loads each op library. */
 TFO_MUST_USE TfoError *cli_load_libraries(TfoStrings paths);
 
 /* Makes a folder and any missing parents. */
 TFO_MUST_USE TfoError *cli_make_folder(const char *path);
+
+/* Gives what `write` wrote to its file, which the caller frees; NULL after an error. */
+TFO_MUST_USE TfoError *cli_capture(TfoError *(*write)(void *user, FILE *file), void *user,
+                                   char **text);
 
 /* Writes a value and a newline to stdout, and releases it. NULL is taken for a lack of memory. */
 TFO_MUST_USE TfoError *json_print(json_t *value);
@@ -79,5 +88,22 @@ void print_spec(TfoSpec spec, FILE *file);
 /* Writes text from a file with its control characters escaped, so that it cannot steer a terminal.
  */
 void print_text(const char *text, FILE *file);
+
+/* Writes a line such as "<title><key>: float[?,3]" to stdout. */
+void print_entry(const char *title, const char *key, TfoSpec spec);
+
+/* In any letter case. */
+bool ends_with(const char *text, const char *end);
+
+/* The port that has a key, or NULL. */
+const TfoPort *find_port(TfoPorts ports, const char *key);
+
+static inline TfoSpec spec_of_output(TfoOutput output) {
+  return (TfoSpec){tfo_output_dtype(output), tfo_output_shape(output)};
+}
+
+static inline TfoSpec spec_of_tensor(const TfoTensor *tensor) {
+  return (TfoSpec){tfo_tensor_dtype(tensor), tfo_tensor_shape(tensor)};
+}
 
 #endif

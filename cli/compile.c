@@ -1,19 +1,16 @@
-/* tfops compile: writes a signature of a SavedModel as C. */
+/* tfops compile: writes a signature of a model as C. */
 #include "compile.h"
 
 #include <stdlib.h>
 
 #include "sizes.h"
 
-enum { NAME, OUTPUT_DIR, SIGNATURE, SHAPE, BATCH, HALF, SEPARATE_WEIGHTS, CHECK, TAG, LIBRARY };
+enum { NAME = AFTER_MODEL_OPTIONS, OUTPUT_DIR, SHAPE, BATCH, HALF, SEPARATE_WEIGHTS, CHECK };
 
 static TfoError *read_options(const Invocation *invocation, TfoCompileOptions *options) {
-  options->signature = option_value(invocation, SIGNATURE);
   options->half_weights = option_value(invocation, HALF);
   options->separate_weights = option_value(invocation, SEPARATE_WEIGHTS);
-  const char *batch = option_value(invocation, BATCH), *rest = batch;
-  if (batch && (!size_read(&rest, &options->batch) || *rest))
-    return cli_error(TFO_INVALID_ARGUMENT, "--batch takes a number of at least 1, not '%s'", batch);
+  TRY(count_read("batch", option_value(invocation, BATCH), INT64_MAX, &options->batch));
   return shapes_read(invocation->values[SHAPE], &options->shapes);
 }
 
@@ -44,14 +41,10 @@ static TfoError *report(const Compiled *compiled, const double *largest_error, b
 
 static TfoError *load_and_compile(const Invocation *invocation, Compiled *compiled) {
   TRY(read_options(invocation, &compiled->options));
-  TRY(cli_load_libraries(invocation->values[LIBRARY]));
-  TfoSessionOptions session = TFO_SESSION_DEFAULTS;
-  session.soft_placement = true;
-  TfoModelOptions options = TFO_MODEL_DEFAULTS;
-  options.tags = invocation->values[TAG];
-  options.session = &session;
-  TRY(tfo_model_load(invocation->operands.data[0], &options, &compiled->model));
-  TRY(tfo_model_compile(compiled->model, compiled->folder, compiled->name, &compiled->options));
+  Model *model = &compiled->model;
+  TRY(model_open(invocation, (ModelRequest){.inputs = invocation->values[INPUT]}, model));
+  compiled->options.signature = model->signature->key;
+  TRY(tfo_model_compile(model->loaded, compiled->folder, compiled->name, &compiled->options));
   double largest_error;
   bool checks = option_value(invocation, CHECK);
   if (checks) TRY(cli_prefix(check_compiled(compiled, &largest_error), "the check failed"));
@@ -60,9 +53,9 @@ static TfoError *load_and_compile(const Invocation *invocation, Compiled *compil
 
 static TfoError *compile_model(const Invocation *invocation) {
   const char *name = option_value(invocation, NAME), *folder = option_value(invocation, OUTPUT_DIR);
-  Compiled compiled = {NULL, folder ? folder : ".", name ? name : "net", TFO_COMPILE_DEFAULTS};
+  Compiled compiled = {{0}, folder ? folder : ".", name ? name : "net", TFO_COMPILE_DEFAULTS};
   TfoError *error = load_and_compile(invocation, &compiled);
-  tfo_model_free(compiled.model);
+  model_close(&compiled.model);
   shapes_free(compiled.options.shapes);
   return error;
 }
@@ -72,16 +65,16 @@ const Command compile_command = {
     .operands = "MODEL",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Write a SavedModel as C that needs only libc and libm",
-    .details =
-        "Writes DIR/NAME.h, which describes the calls, and DIR/NAME.c. Build them with\n"
-        "`cc -std=c11 -O2 main.c NAME.c -lm`. An open first size is the batch size of each run.",
+    .summary = "Write a model as C that needs only libc and libm",
+    .details = MODEL_FORMS
+    "\nWrites DIR/NAME.h, which describes the calls, and DIR/NAME.c. Build them with\n"
+    "`cc -std=c11 -O2 main.c NAME.c -lm`. An open first size is the batch size of each run.",
     .options =
         {
+            MODEL_OPTIONS,
+            [INPUT] = NAMED_INPUT_OPTION,
             [NAME] = {"name", "NAME", "of the files and their functions; by default net", false},
             [OUTPUT_DIR] = {"output-dir", "DIR", "by default the current folder", false},
-            [SIGNATURE] = {"signature", "KEY", "by default serving_default, or the only one",
-                           false},
             [SHAPE] = {"shape", "KEY=SIZES",
                        "an input's sizes after the first, such as x=224,224,3", true},
             [BATCH] = {"batch", "SIZE", "fix the batch size", false},
@@ -90,8 +83,7 @@ const Command compile_command = {
                                   false},
             [CHECK] = {"check", NULL, "build the result with $CC, and compare it with the engine",
                        false},
-            [TAG] = {"tag", "TAG", "a tag of the graph to load; repeat for each", true},
-            [LIBRARY] = {"library", "FILE", "load custom ops first; may be repeated", true},
         },
+    .in_full = (const char *const[]){"output", "checkpoint", NULL},
     .run = compile_model,
 };

@@ -2,10 +2,10 @@
 #ifndef CLI_COMPILE_H
 #define CLI_COMPILE_H
 
-#include "cli.h"
+#include "inputs/made_up.h"
 
 typedef struct Compiled {
-  TfoModel *model;
+  Model model;
   const char *folder;
   const char *name;
   TfoCompileOptions options;
@@ -17,12 +17,12 @@ TFO_MUST_USE TfoError *check_compiled(const Compiled *compiled, double *largest_
 /* Random inputs that a signature accepts, and the engine's results for them. */
 typedef struct Trial {
   const Compiled *compiled;
-  TfoSignature *signature;    /* with the inputs that the written files take */
-  struct Interval *intervals; /* of each input's values */
+  TfoSignature *signature; /* with the inputs that the written files take */
+  Interval *intervals;     /* of each input's values */
   TfoArgument *arguments;
   const char **keys; /* of the outputs */
   TfoTensor **results;
-  uint64_t seed;
+  Invention invention;
 } Trial;
 
 /* Finds which values each input takes, such as the ids of an embedding, by asking the engine. The

@@ -4,63 +4,22 @@
 
 #include "compile.h"
 
-/* Values are from `least` up to, and without, `end`. */
-typedef struct Interval {
-  double least, end;
-} Interval;
-
-static TfoShape declared_shape(const Trial *trial, size_t input) {
-  return tfo_output_shape(trial->signature->inputs.data[input].output);
-}
-
-/* tfo_model_compile has checked the given sizes. */
-static TfoShape shape_of(const Trial *trial, size_t input, int64_t batch, int64_t *dims) {
-  TfoShape shape = declared_shape(trial, input);
-  TfoInputShapes given = trial->compiled->options.shapes;
-  dims[0] = shape.rank > 0 && shape.dims[0] >= 0 ? shape.dims[0] : batch;
-  for (int i = 1; i < shape.rank; i++) dims[i] = shape.dims[i];
-  for (size_t at = 0; at < given.count; at++) {
-    if (strcmp(given.data[at].key, trial->signature->inputs.data[input].key) != 0) continue;
-    TfoShape rest = given.data[at].shape;
-    if (shape.rank < 0) shape.rank = rest.rank + 1;
-    for (int i = 0; i < rest.rank; i++) dims[shape.rank - rest.rank + i] = rest.dims[i];
-  }
-  return (TfoShape){dims, shape.rank};
-}
-
 int64_t trial_fixed_batch(const Trial *trial) {
-  for (size_t i = 0; i < trial->signature->inputs.count; i++) {
-    TfoShape shape = declared_shape(trial, i);
-    if (shape.rank < 0 || (shape.rank > 0 && shape.dims[0] < 0))
-      return trial->compiled->options.batch;
-  }
+  for (size_t i = 0; i < trial->signature->inputs.count; i++)
+    if (has_open_batch(&trial->signature->inputs.data[i])) return trial->compiled->options.batch;
   return 1;
 }
 
-static double next_fraction(uint64_t *seed) {
-  *seed = *seed * 6364136223846793005U + 1442695040888963407U;
-  return (double)(*seed >> 44) * 0x1p-20;
-}
-
+/* tfo_model_compile has checked the given sizes. */
 static TfoError *make_argument(Trial *trial, size_t input, int64_t batch) {
   TfoArgument *argument = &trial->arguments[input];
   tfo_tensor_free((TfoTensor *)argument->tensor);
-  argument->tensor = NULL;
-  TfoDType dtype = tfo_output_dtype(trial->signature->inputs.data[input].output);
-  int64_t dims[TFO_MAX_RANK];
   TfoTensor *tensor;
-  TRY(tfo_tensor_zeros(dtype, shape_of(trial, input, batch, dims), &tensor));
+  trial->invention.batch = batch;
+  TfoError *error = make_up_tensor(&trial->invention, &trial->signature->inputs.data[input],
+                                   trial->intervals[input], &tensor);
   argument->tensor = tensor;
-  char *to = tfo_tensor_mutable_data(tensor);
-  if (!to && tfo_tensor_count(tensor)) return cli_no_memory();
-  Interval interval = trial->intervals[input];
-  for (size_t i = 0, size = tfo_dtype_size(dtype); to && i < tfo_tensor_count(tensor); i++) {
-    double value = interval.least + (interval.end - interval.least) * next_fraction(&trial->seed);
-    float real = (float)value;
-    int64_t whole = (int64_t)floor(value); /* whose first bytes are its low ones */
-    memcpy(to + i * size, dtype == TFO_FLOAT ? (void *)&real : &whole, size);
-  }
-  return NULL;
+  return error;
 }
 
 static void free_results(Trial *trial) {
@@ -74,7 +33,7 @@ TfoError *trial_run(Trial *trial, int64_t batch) {
   const TfoSignature *signature = trial->signature;
   free_results(trial);
   for (size_t i = 0; i < signature->inputs.count; i++) TRY(make_argument(trial, i, batch));
-  return tfo_model_call(trial->compiled->model, signature->key,
+  return tfo_model_call(trial->compiled->model.loaded, signature->key,
                         (TfoArguments){trial->arguments, signature->inputs.count},
                         (TfoStrings){trial->keys, signature->outputs.count}, trial->results);
 }
@@ -121,8 +80,7 @@ static bool is_switch(TfoOutput input) {
 }
 
 static TfoError *find_signature(Trial *trial) {
-  const TfoSignature *whole;
-  TRY(tfo_model_signature(trial->compiled->model, trial->compiled->options.signature, &whole));
+  const TfoSignature *whole = trial->compiled->model.signature;
   TfoSignature *signature = trial->signature =
       malloc(sizeof *signature + whole->inputs.count * sizeof(TfoPort));
   if (!signature) return cli_no_memory();
@@ -135,7 +93,7 @@ static TfoError *find_signature(Trial *trial) {
 }
 
 TfoError *trial_start(Trial *trial, const Compiled *compiled) {
-  *trial = (Trial){.compiled = compiled, .seed = 1};
+  *trial = (Trial){.compiled = compiled, .invention = {compiled->options.shapes, .seed = 1}};
   TRY(find_signature(trial));
   TfoPorts inputs = trial->signature->inputs, outputs = trial->signature->outputs;
   trial->intervals = calloc(inputs.count + 1, sizeof *trial->intervals);

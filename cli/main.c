@@ -10,8 +10,8 @@ TFO_LOG_QUIET_AT_START;
 enum { EXIT_USAGE = 2, HELP_COLUMN = 26 };
 
 static const Command *const commands[] = {
-    &show_command,   &run_command, &compile_command, &doc_command, &gen_command,
-    &worker_command, NULL,
+    &show_command, &run_command, &bench_command,  &compile_command,
+    &doc_command,  &gen_command, &worker_command, NULL,
 };
 
 static const Option common_options[] = {
@@ -73,34 +73,49 @@ static int report(TfoError *error, bool json, int status) {
   return status;
 }
 
-#define misuse(...) cli_error(TFO_INVALID_ARGUMENT, __VA_ARGS__)
-
 static TfoError *check_operands(const Command *command, TfoStrings operands) {
-  if (operands.count < command->min_operands) return misuse("%s is missing", command->operands);
+  if (operands.count < command->min_operands)
+    return cli_invalid("%s is missing", command->operands);
   if (operands.count > command->max_operands)
-    return misuse("unexpected argument '%s'", operands.data[command->max_operands]);
+    return cli_invalid("unexpected argument '%s'", operands.data[command->max_operands]);
   return NULL;
+}
+
+enum { OPERAND = 1, JSON = 256, FIRST };
+
+static bool may_match(const Command *command, const char *name, const char *argument) {
+  for (const char *const *full = command->in_full; full && *full; full++)
+    if (strcmp(*full, name) == 0)
+      return strcspn(argument, "=") == strlen("--") + strlen(name) &&
+             strncmp(argument + strlen("--"), name, strlen(name)) == 0;
+  return true;
+}
+
+/* getopt takes any prefix that only one option has. An option that came after a release is hidden
+ * from it unless it is spelt in full, so that a prefix keeps its meaning. */
+static int next_option(const Command *command, int argc, char **argv) {
+  struct option table[MAX_OPTIONS + 2] = {{"json", no_argument, NULL, JSON}}, *row = table + 1;
+  for (int i = 0; optind < argc && i < option_count(command); i++) {
+    const Option *option = &command->options[i];
+    if (may_match(command, option->name, argv[optind]))
+      *row++ = (struct option){option->name, option->value != NULL, NULL, FIRST + i};
+  }
+  return getopt_long(argc, argv, "-:", table, NULL);
 }
 
 /* `slots` has room for `argc` operands, and as many values of each option. */
 static TfoError *parse(const Command *command, int argc, char **argv, const char **slots,
                        Invocation *invocation) {
-  enum { OPERAND = 1, JSON = 256, FIRST };
-  struct option table[MAX_OPTIONS + 2] = {{"json", no_argument, NULL, JSON}};
-  for (int i = 0; i < option_count(command); i++)
-    table[i + 1] = (struct option){command->options[i].name, command->options[i].value != NULL,
-                                   NULL, FIRST + i};
   invocation->operands.data = slots;
-  for (int found, at = optind; (found = getopt_long(argc, argv, "-:", table, NULL)) != -1;
-       at = optind) {
-    if (found == '?') return misuse("unknown option '%s'", argv[at]);
-    if (found == ':') return misuse("%s needs a value", argv[at]);
+  for (int found, at = optind; (found = next_option(command, argc, argv)) != -1; at = optind) {
+    if (found == '?') return cli_invalid("unknown option '%s'", argv[at]);
+    if (found == ':') return cli_invalid("%s needs a value", argv[at]);
     if (found == OPERAND) slots[invocation->operands.count++] = optarg;
     if (found == JSON) invocation->json = true;
     if (found < FIRST) continue;
     const Option *option = &command->options[found - FIRST];
     TfoStrings *values = &invocation->values[found - FIRST];
-    if (values->count && !option->repeats) return misuse("--%s is given twice", option->name);
+    if (values->count && !option->repeats) return cli_invalid("--%s is given twice", option->name);
     const char **row = slots + (size_t)argc * (found - FIRST + 1);
     row[values->count++] = optarg ? optarg : "";
     values->data = row;
@@ -117,7 +132,7 @@ static int run(const Command *command, int argc, char **argv, bool json) {
   int status = error ? EXIT_USAGE : EXIT_FAILURE;
   if (error) {
     TfoError *cause = error;
-    error = misuse("%s; see `tfops %s --help`", tfo_error_message(cause), command->name);
+    error = cli_invalid("%s; see `tfops %s --help`", tfo_error_message(cause), command->name);
     tfo_error_free(cause);
   } else {
     error = command->run(&invocation);
@@ -152,7 +167,7 @@ int main(int argc, char **argv) {
     return report(NULL, json, EXIT_FAILURE);
   }
   if (command) return run(command, argc - first, argv + first, json);
-  return report(first < argc ? misuse("unknown command '%s'; see `tfops --help`", argv[first])
-                             : misuse("a command is missing; see `tfops --help`"),
+  return report(first < argc ? cli_invalid("unknown command '%s'; see `tfops --help`", argv[first])
+                             : cli_invalid("a command is missing; see `tfops --help`"),
                 json, EXIT_USAGE);
 }

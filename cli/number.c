@@ -55,10 +55,14 @@ static TfoDType real_part(TfoDType dtype) {
   return dtype == TFO_COMPLEX64 ? TFO_FLOAT : dtype == TFO_COMPLEX128 ? TFO_DOUBLE : dtype;
 }
 
+bool dtype_is_floating(TfoDType dtype) {
+  return real_part(dtype) == TFO_FLOAT || real_part(dtype) == TFO_DOUBLE || dtype == TFO_HALF ||
+         dtype == TFO_BFLOAT16;
+}
+
 bool dtype_has_numbers(TfoDType dtype) {
 #define IS(name, Type, least, most) dtype == (name) ||
-  return INTEGERS(IS) real_part(dtype) == TFO_FLOAT || real_part(dtype) == TFO_DOUBLE ||
-         dtype == TFO_HALF || dtype == TFO_BFLOAT16;
+  return INTEGERS(IS) dtype_is_floating(dtype);
 }
 
 static long double real_get(TfoDType dtype, const void *elements, size_t index) {
@@ -125,4 +129,22 @@ TfoError *tensor_convert(const TfoTensor *source, TfoDType dtype, TfoTensor **te
     *tensor = NULL;
   }
   return error;
+}
+
+static bool bytes_equal(TfoBytes a, TfoBytes b) {
+  return a.size == b.size && (!a.size || memcmp(a.data, b.data, a.size) == 0);
+}
+
+static TfoBytes dims_of(const TfoTensor *tensor) {
+  TfoShape shape = tfo_tensor_shape(tensor);
+  return (TfoBytes){shape.dims, shape.rank * sizeof *shape.dims};
+}
+
+bool tensors_equal(const TfoTensor *a, const TfoTensor *b) {
+  TfoDType dtype = tfo_tensor_dtype(a);
+  if (dtype != tfo_tensor_dtype(b) || !bytes_equal(dims_of(a), dims_of(b))) return false;
+  for (size_t i = 0; dtype == TFO_STRING && i < tfo_tensor_count(a); i++)
+    if (!bytes_equal(tfo_tensor_string(a, i), tfo_tensor_string(b, i))) return false;
+  size_t size = tfo_tensor_count(a) * tfo_dtype_size(dtype);
+  return bytes_equal((TfoBytes){tfo_tensor_data(a), size}, (TfoBytes){tfo_tensor_data(b), size});
 }

@@ -2,24 +2,21 @@
 #ifndef CLI_SHOW_H
 #define CLI_SHOW_H
 
-#include "cli.h"
+#include "model.h"
 
-TFO_MUST_USE TfoError *show_model(const TfoListing *listing, bool json);
-TFO_MUST_USE TfoError *show_graph(const TfoScope *scope, bool json);
+enum { DOT = AFTER_MODEL_OPTIONS, OPS, FUNCTIONS, PLAN, SHAPE, BATCH };
+
+/* `version` is -1 unless the listing is of one in a folder of versions. */
+TFO_MUST_USE TfoError *show_model(const TfoListing *listing, int64_t version, bool with_functions,
+                                  bool json);
+
+/* `suggests` adds the likely inputs and outputs. */
+TFO_MUST_USE TfoError *show_graph(TfoScope *scope, bool suggests, bool json);
 TFO_MUST_USE TfoError *show_checkpoint(const char *prefix, bool json);
+TFO_MUST_USE TfoError *show_weights(const char *path, bool json);
+TFO_MUST_USE TfoError *show_plan(const Invocation *invocation);
 
-/* The options as they were typed; NULL if one was not given. */
-typedef struct PlanRequest {
-  const char *path;
-  TfoStrings tags;
-  const char *signature;
-  TfoStrings shapes;
-  const char *batch;
-} PlanRequest;
-
-TFO_MUST_USE TfoError *show_plan(const PlanRequest *request, bool json);
-
-/* Writes the graph in Graphviz's language. */
-TFO_MUST_USE TfoError *show_dot(const TfoScope *scope, FILE *file);
+/* Writes the graph, and the functions that it reaches, in Graphviz's language. */
+TFO_MUST_USE TfoError *show_dot(TfoScope *scope, FILE *file);
 
 #endif

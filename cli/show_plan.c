@@ -5,23 +5,16 @@
 #include "show.h"
 #include "sizes.h"
 
-static TfoError *write_plan(const PlanRequest *request, TfoInputShapes shapes, FILE *file) {
-  int64_t batch = 1;
-  const char *rest = request->batch;
-  if (rest && (!size_read(&rest, &batch) || *rest))
-    return cli_error(TFO_INVALID_ARGUMENT, "--batch takes a number of at least 1, not '%s'",
-                     request->batch);
-  TfoSessionOptions session = TFO_SESSION_DEFAULTS;
-  session.soft_placement = true;
-  TfoModelOptions options = TFO_MODEL_DEFAULTS;
-  options.tags = request->tags;
-  options.session = &session;
-  options.frozen = true;
-  TfoModel *model;
-  TRY(tfo_model_load(request->path, &options, &model));
-  TfoError *error = tfo_model_print_plan(model, request->signature, batch, shapes, file);
-  tfo_model_free(model);
-  return error;
+typedef struct Plan {
+  Model model;
+  int64_t batch;
+  TfoInputShapes shapes;
+} Plan;
+
+static TfoError *write_plan(void *user, FILE *file) {
+  const Plan *plan = user;
+  return tfo_model_print_plan(plan->model.loaded, plan->model.signature->key, plan->batch,
+                              plan->shapes, file);
 }
 
 static TfoError *print_lines(char *text, bool json) {
@@ -40,17 +33,17 @@ static TfoError *print_lines(char *text, bool json) {
   return NULL;
 }
 
-TfoError *show_plan(const PlanRequest *request, bool json) {
+TfoError *show_plan(const Invocation *invocation) {
+  Plan plan = {.batch = 1};
   char *text = NULL;
-  size_t size;
-  FILE *file = open_memstream(&text, &size);
-  if (!file) return cli_no_memory();
-  TfoInputShapes shapes;
-  TfoError *error = shapes_read(request->shapes, &shapes);
-  if (!error) error = write_plan(request, shapes, file);
-  if (fclose(file) != 0 && !error) error = cli_no_memory();
-  if (!error) error = print_lines(text, json);
-  shapes_free(shapes);
+  ModelRequest request = {invocation->values[INPUT], .frozen = true};
+  TfoError *error = shapes_read(invocation->values[SHAPE], &plan.shapes);
+  if (!error) error = count_read("batch", option_value(invocation, BATCH), INT64_MAX, &plan.batch);
+  if (!error) error = model_open(invocation, request, &plan.model);
+  if (!error) error = cli_capture(write_plan, &plan, &text);
+  if (!error) error = print_lines(text, invocation->json);
+  model_close(&plan.model);
+  shapes_free(plan.shapes);
   free(text);
   return error;
 }

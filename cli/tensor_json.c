@@ -7,8 +7,6 @@
 
 #include "values.h"
 
-#define invalid(...) cli_error(TFO_INVALID_ARGUMENT, __VA_ARGS__)
-
 /* A string holds a number that JSON cannot: one that is not finite, or an integer past int64. */
 static bool read_real(const json_t *json, long double *value) {
   const char *text = json_string_value(json);
@@ -25,7 +23,7 @@ static bool read_real(const json_t *json, long double *value) {
 static TfoError *read_element(const json_t *json, TfoTensor *tensor, size_t index) {
   TfoDType dtype = tfo_tensor_dtype(tensor);
   if (dtype == TFO_STRING) {
-    if (!json_is_string(json)) return invalid("element %zu is not a string", index);
+    if (!json_is_string(json)) return cli_invalid("element %zu is not a string", index);
     TfoBytes text = {json_string_value(json), json_string_length(json)};
     return tfo_tensor_set_string(tensor, index, text);
   }
@@ -35,8 +33,8 @@ static TfoError *read_element(const json_t *json, TfoTensor *tensor, size_t inde
                          read_real(json_object_get(json, "imag"), &number.imaginary)
                    : read_real(json, &number.real);
   if (!sound)
-    return invalid("element %zu is not a number, and the input is %s", index,
-                   tfo_dtype_name(dtype));
+    return cli_invalid("element %zu is not a number, and the input is %s", index,
+                       tfo_dtype_name(dtype));
   void *elements = tfo_tensor_mutable_data(tensor);
   return elements ? number_put(dtype, elements, index, number) : cli_no_memory();
 }
@@ -59,14 +57,14 @@ static TfoError *read_elements(const json_t *json, TfoTensor *tensor, size_t *in
 TfoError *tensor_from_json(const json_t *json, TfoSpec wanted, TfoTensor **tensor) {
   *tensor = NULL;
   if (wanted.dtype != TFO_STRING && !dtype_has_numbers(wanted.dtype))
-    return invalid("%s values cannot be given as JSON", tfo_dtype_name(wanted.dtype));
+    return cli_invalid("%s values cannot be given as JSON", tfo_dtype_name(wanted.dtype));
   int64_t dims[TFO_MAX_RANK];
   int rank = 0;
   for (const json_t *inner = json; json_is_array(inner); inner = json_array_get(inner, 0)) {
-    if (rank == TFO_MAX_RANK) return invalid("the arrays are nested too deeply");
+    if (rank == TFO_MAX_RANK) return cli_invalid("the arrays are nested too deeply");
     dims[rank++] = (int64_t)json_array_size(inner);
   }
-  if (!has_shape(json, dims, rank)) return invalid("the arrays of one depth differ in length");
+  if (!has_shape(json, dims, rank)) return cli_invalid("the arrays of one depth differ in length");
   if (rank && !dims[rank - 1])
     for (; rank < wanted.shape.rank; rank++)
       dims[rank] = wanted.shape.dims[rank] < 0 ? 0 : wanted.shape.dims[rank];

@@ -47,6 +47,8 @@ static void a_wrong_command_line_exits_with_2(void **state) {
   (void)state;
   assert_command(2, "unknown command 'shew'", "shew");
   assert_command(2, "unknown option '--dots'; see `tfops show --help`", "show", model, "--dots");
+  assert_command(2, "--output-dir is given twice", "run", model, "--out", "a", "--output-dir=b");
+  assert_command(2, "--check is given twice", "compile", model, "--chec", "--check");
   assert_command(2, "--input needs a value", "run", model, "--input");
   assert_command(2, "{\"error\": {\"code\": 3, \"message\": \"PATH is missing", "--json", "show");
 }
@@ -64,7 +66,8 @@ static void show_lists_models_graphs_and_checkpoints(void **state) {
   assert_command(0, "box/y = Neg(x)", "show", graph);
   assert_command(0, "label=\"box\";\n  \"box/y\" [label=\"y\\nNeg\"];\n  }\n", "show", "--dot",
                  graph);
-  assert_command(1, "not a binary GraphDef", "show", STORED_MODEL "/assets/note.txt");
+  assert_command(1, "no SavedModel, GraphDef or .meta file", "show",
+                 STORED_MODEL "/assets/note.txt");
 }
 
 static void run_prints_or_writes_the_outputs(void **state) {
