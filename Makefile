@@ -20,8 +20,8 @@ WITH_TOOLS = deps=$$(scripts/environment environment.yml) && export PATH="$$deps
 WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
-  test-engines test-faults test-fuzz test-gradients test-package test-sweep bench figures install bundle \
-  package manifest docs test-docs clean
+  test-outside test-engines test-faults test-fuzz test-gradients test-package test-sweep bench \
+  figures install bundle package manifest docs test-docs clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -78,6 +78,13 @@ test-models: product
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target gpt2 weights_driver
 	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_MODELS="$$(realpath -m "$(MODELS)")" \
 	  "$$oracle/bin/python" -m pytest -q tests/models $(if $(ONLY),-k '$(ONLY)')
+
+# Every model under FOLDER, through the command and in a Python session.
+test-outside: product
+	@[ -d "$(FOLDER)" ] || { echo "usage: make test-outside FOLDER=a/folder/of/models" >&2; exit 2; }
+	@$(WITH_ORACLE) TFOPS_BUILD="$$(realpath "$(BUILD)")" TFOPS_OUTSIDE="$$(realpath "$(FOLDER)")" \
+	  "$$oracle/bin/python" -m pytest -q -rs tests/interop/command_outside_test.py \
+	  $(if $(ONLY),-k '$(ONLY)')
 
 # Seeded slips in a valid call of each op, with the engine's two sets of kernels. It takes minutes.
 SEED ?= $(shell date +%j)
