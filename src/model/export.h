@@ -36,8 +36,9 @@ typedef struct Export {
 
   /* From export_state and export_init_op. */
   TfoOp *init_op;
-  OutputVector fills; /* of tables; only .op counts */
-  Pb__Saver saver;    /* with no restore op if there is no state */
+  OutputVector fills;   /* of tables; only .op counts */
+  bool init_uses_fills; /* whether the user's init ops need such a table */
+  Pb__Saver saver;      /* with no restore op if there is no state */
   TfoStrings keys;
   TfoOutputs values; /* in the source, for each key */
   Pb__Collection__Messages variables;
@@ -55,6 +56,9 @@ TFO_MUST_USE TfoError *export_graph(Export *job);
 
 /* The target's name for a value of the source, such as "y:0". NULL after an error. */
 char *export_tensor_name(const Export *job, TfoOutput output);
+
+/* The target's op that keeps an asset's path for the signatures. NULL after an error. */
+TfoOp *export_asset_store(const Export *job, size_t index);
 
 /* Finds the variables and tables among the kept ops, and adds their saver to the target. */
 TFO_MUST_USE TfoError *export_state(Export *job);

@@ -37,6 +37,10 @@ static void build_asset(const Export *job, TfoScope *s, size_t index) {
   tfo_assign_variable_op(s, variable, path, .name = stand_in_name(job, "asset_store", index));
 }
 
+TfoOp *export_asset_store(const Export *job, size_t index) {
+  return tfo_scope_find(job->target, stand_in_name(job, "asset_store", index)).op;
+}
+
 static TfoError *serialize_stand_ins(const Export *job, TfoBytes *bytes) {
   TfoScope *root = tfo_scope_new(), *s = scope_unguarded(root);
   for (size_t i = 0; i < job->cuts.count; i++)
@@ -169,20 +173,4 @@ TfoError *export_graph(Export *job) {
   TfoError *error = import_kept(job, whole);
   pb__graph_def__free_unpacked(whole, NULL);
   return error;
-}
-
-TfoError *export_init_op(Export *job) {
-  TfoScope *s = job->target;
-  size_t count = 0;
-  TfoOp **ops =
-      scope_alloc(s, job->init_ops.count + job->assets.count + job->fills.count, sizeof *ops);
-  if (!ops) return scope_status(s);
-  for (size_t i = 0; i < job->init_ops.count; i++)
-    ops[count++] = tfo_scope_find(s, tfo_op_name(job->init_ops.data[i].op)).op;
-  for (size_t i = 0; i < job->assets.count; i++)
-    ops[count++] = tfo_scope_find(s, stand_in_name(job, "asset_store", i)).op;
-  for (size_t i = 0; i < job->fills.count; i++) ops[count++] = job->fills.data[i].op;
-  job->init_op =
-      tfo_no_op(s, .name = scope_format(s, "%s/init", job->prefix), .control_inputs = {ops, count});
-  return scope_status(s);
 }

@@ -9,6 +9,7 @@
 
 #include "graph/function.h"
 #include "graph/op.h"
+#include "graph/op_list.h"
 #include "model/export.h"
 #include "train/train.h"
 
@@ -68,7 +69,7 @@ typedef struct Holder {
   TfoOutput copy; /* in the target */
   size_t first;   /* of its keys */
   bool trainable;
-  bool is_filled_late; /* a table, unless the user's init ops need it filled before they run */
+  bool is_filled_late; /* by the init op */
 } Holder;
 
 typedef struct Holders {
@@ -127,10 +128,13 @@ static TfoError *add_holder(Export *job, Holders *holders, const Kind *kind, con
                                          : read_in_source(job->source, kind, op_output(op, 0));
   TRY(scope_status(job->source));
   const Variable *variable = variable_of(op_output(op, 0));
+  /* The init ops that use a table are copied to wait for it, and a loop's cycle cannot be. */
+  bool is_used = walk_has(&job->initializing, op);
+  bool is_filled_late = kind->part_count > 1 && !(is_used && graph_flags(s) & GRAPH_HAS_FRAMES);
+  job->init_uses_fills |= is_filled_late && is_used;
   holders->data[holders->count++] =
       (Holder){kind, tfo_scope_find(s, tfo_op_name(op)), holders->key_count,
-               is_embedding || (variable && variable_is_trainable(variable)),
-               kind->part_count > 1 && !walk_has(&job->initializing, op)};
+               is_embedding || (variable && variable_is_trainable(variable)), is_filled_late};
   for (int i = 0; i < kind->part_count; i++) {
     char *key = scope_format(s, "%s%s", is_embedding ? embedding->keys.data[table] : key_of(op),
                              suffixes[kind->part_count - 1][i]);

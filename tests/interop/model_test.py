@@ -215,6 +215,11 @@ def test_a_model_built_in_c_is_whole_when_python_saves_it_again(run, tmp_path):
         "dense": [7, -1],
         "rows": [[7], [-1]],
     }
+    for kind in ("amended", "again"):
+        run("tests/model/export_driver", kind, tmp_path / "amended")
+    loaded = wrapped_and_saved_again(tmp_path / "amended", tmp_path / "wrapped_amended")
+    found = loaded.signatures["serving_default"](key=tf.constant(["a", "b"]))
+    assert found["y"].numpy().tolist() == [1, 10]
 
 
 def test_a_session_loads_a_model_built_in_c_and_its_saver_saves(run, tmp_path):

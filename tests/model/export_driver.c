@@ -57,6 +57,28 @@ static void export_tables(const char *path) {
               tfo_lookup_table_insert_v2(s, rows, b, tfo_expand_dims(s, seven, tfo_i32(s, 0)))));
 }
 
+/* A table that holds {a: 1, b: 2}, and an init op that sets b to ten times a. */
+static void export_amended(const char *path) {
+  TfoScope *s = tfo_scope_new();
+  TfoOutput key = tfo_placeholder(s, TFO_STRING, .shape = TFO_SHAPE(-1)), none = tfo_i64(s, -1);
+  TfoOutput table = tfo_mutable_hash_table_v2(s, TFO_STRING, TFO_INT64);
+  TfoOp *insert = tfo_lookup_table_insert_v2(s, table, tfo_strs(s, TFO_STRINGS("a", "b")),
+                                             tfo_i64s(s, TFO_INTS(1, 2)));
+  TfoOutput a = tfo_lookup_table_find_v2(s, table, tfo_str(s, "a"), none);
+  TfoOp *amend = tfo_lookup_table_insert_v2(s, table, tfo_str(s, "b"), tfo_mul_scalar(s, a, 10));
+  TfoExportOptions options = TFO_EXPORT_DEFAULTS;
+  options.init_ops = TFO_OPS(tfo_no_op(s, .control_inputs = TFO_OPS(amend)));
+  TfoPorts outputs = TFO_PORTS({"y", tfo_lookup_table_find_v2(s, table, key, none)});
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(tfo_session_run(session, TFO_NO_FEEDS, TFO_NO_OUTPUTS, TFO_OPS(insert), NULL));
+  assert_ok(tfo_model_export(session, path,
+                             TFO_SIGNATURES({"serving_default", TFO_PORTS({"key", key}), outputs}),
+                             &options));
+  tfo_session_free(session);
+  tfo_scope_free(s);
+}
+
 static void is_small(TfoScope *body, TfoOutputs args, void *user) {
   (void)user;
   tfo_function_return(body, TFO_OUTPUTS(tfo_less(body, args.data[0], tfo_f32(body, 100))));
@@ -118,7 +140,7 @@ int main(int argc, char **argv) {
   } kinds[] = {
       {"sample", export_sample},   {"stateless", export_stateless}, {"raw", export_raw},
       {"loop", export_loop},       {"embedding", export_embedding}, {"again", export_again},
-      {"for-ever", save_for_ever}, {"tables", export_tables}};
+      {"for-ever", save_for_ever}, {"tables", export_tables},       {"amended", export_amended}};
   for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++)
     if (strcmp(argv[1], kinds[i].kind) == 0) {
       kinds[i].write(argv[2]);
