@@ -1,6 +1,7 @@
 /* Running a plan in this process. */
 #include "base/error.h"
 #include "compile/plan.h"
+#include "native/base.h"
 #include "native/denormals.h"
 
 static TfoError *failure(const PlanStep *step, StepStatus status) {
@@ -30,8 +31,11 @@ TfoError *plan_run(const Plan *plan, const KernelSet *kernels, const void *const
   while (status == STEP_OK && done < plan->step_count) {
     const PlanStep *step = &plan->steps[done++];
     void *memory[STEP_OPERANDS];
-    for (int at = 0; at < STEP_OPERANDS; at++)
-      memory[at] = address_of(plan, step->places[at], inputs, outputs, buffers);
+    UNROLLED for (int at = 0; at < STEP_OPERANDS; at++) {
+      const Place *place = &step->places[at]; /* most are unused, which a small model notices */
+      memory[at] =
+          place->space == SPACE_NONE ? NULL : address_of(plan, *place, inputs, outputs, buffers);
+    }
     status = step_run(kernels, &step->step, memory, buffers + plan->buffer_bytes, threads);
   }
   denormals_restore(mode);

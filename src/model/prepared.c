@@ -177,11 +177,13 @@ static TfoError *find_or_add(TfoModel *model, const TfoSignature *signature, Tfo
   Arena arena = {0};
   TfoError *error = link_callee(&arena, model, signature, inputs, outputs, prepared);
   arena_free(&arena);
-  if (error)
+  if (error) {
     prepared_free(prepared);
-  else
-    *found = *chain = prepared;
-  return error;
+    return error;
+  }
+  *chain = prepared;
+  *found = prepared;
+  return NULL;
 }
 
 TfoError *model_prepare(TfoModel *model, const char *key, TfoArguments inputs, TfoStrings outputs,
