@@ -82,7 +82,9 @@ static TfoError *bind(TfoModel *model, const TfoModelOptions *options, TfoModelF
   return model_bind_init_ops(model);
 }
 
-static TfoError *warm_up(TfoModel *model, TfoModelFiles files) {
+static TfoError *warm_up(TfoModel *model, const TfoModelOptions *options, TfoModelFiles files) {
+  /* The file's requests are for the model's own signatures, which these options replace. */
+  if (options->inputs.count || options->outputs.count) return model_warm_up(model, "");
   const TfoModelFile *in_memory = memory_files_find(files, WARM_UP_FILE);
   Path requests = {0};
   int descriptor = -1;
@@ -117,7 +119,7 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options, TfoModelF
   session_lend(model->session);
   TRY(model_restore(model, options->checkpoint, files));
   TRY(model_initialize(model));
-  return options->warm_up ? warm_up(model, files) : NULL;
+  return options->warm_up ? warm_up(model, options, files) : NULL;
 }
 
 OPTIONS_READER(read_options, TfoModelOptions, TFO_MODEL_DEFAULTS, 3, OPTION(session),

@@ -209,6 +209,11 @@ static void a_bad_file_fails_the_load(void **state) {
   write_file(file_of(path), "{\"instances\": [1, 2, 3]}\n", 25);
   assert_fails(load_warm(path, false, &model), TFO_DATA_LOSS, "tf_serving_warmup_requests");
   tfo_model_free(load_model(path));
+  TfoModelOptions chosen = TFO_MODEL_DEFAULTS;
+  chosen.warm_up = true;
+  chosen.outputs = TFO_STRINGS("minus");
+  assert_ok(tfo_model_load(path, &chosen, &model));
+  tfo_model_free(model);
 }
 
 int main(void) {
