@@ -21,7 +21,7 @@ WITH_ORACLE = oracle=$$(scripts/environment tests/interop/environment.yml) &&
 
 .PHONY: all configure product demo test test-interop test-models test-release test-targets \
   test-outside test-engines test-faults test-fuzz test-gradients test-package test-sweep bench \
-  figures install bundle package manifest docs test-docs clean
+  test-serve figures install bundle package manifest docs test-docs clean
 
 all: configure
 	@$(WITH_TOOLS) cmake --build "$(BUILD)" $(if $(TARGET),--target $(TARGET))
@@ -94,6 +94,12 @@ test-sweep: configure
 	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -k $(ONLY) || failed=1; \
 	  TF_ENABLE_ONEDNN_OPTS=$$onednn "$(BUILD)/tests/sweep/sweep" -s $(SEED) $(ONLY) || failed=1; \
 	done; exit $${failed:-0}
+
+# examples/serve under wrk, through 100 reloads of which some are bad.
+test-serve: configure
+	@command -v wrk >/dev/null || { echo "test-serve needs wrk" >&2; exit 1; }
+	@$(WITH_TOOLS) cmake --build "$(BUILD)" --target serve_reloads
+	TF_CPP_MIN_LOG_LEVEL=2 "$(BUILD)/tests/serve/reloads"
 
 # One compiled model on aarch64, WebAssembly and Windows. The script names the Debian packages.
 test-targets: configure
