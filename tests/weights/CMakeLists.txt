@@ -4,5 +4,6 @@ tfops_test_program(driver)
 
 if(TFOPS_SANITIZE MATCHES fuzzer-no-link)
   tfops_test_program(file_fuzz LIBRARIES -fsanitize=fuzzer)
-  tfops_test_program(axes_fuzz INTERNAL LIBRARIES -fsanitize=fuzzer)
+  # libFuzzer links the system's C++ runtime, which may be older than the one that the engine loads.
+  tfops_test_program(axes_fuzz INTERNAL LIBRARIES -fsanitize=fuzzer -Wl,--allow-shlib-undefined)
 endif()
