@@ -1,12 +1,12 @@
 /* Scalars, histograms, images, text and graphs, in the forms that TensorBoard's plug-ins read. */
 #include <inttypes.h>
-#include <jansson.h>
 #include <math.h>
 #include <string.h>
 #include <tfops/graph.h>
 #include <tfops/value.h>
 
 #include "base/message.h"
+#include "base/utf8.h"
 #include "expr/shapes.h"
 #include "graph.pb-c.h"
 #include "io/event_file.h"
@@ -17,9 +17,7 @@ enum { BUCKETS = 30, MOST_CHANNELS = 4, LARGEST_CONSTANT_BYTES = 4096 };
 /* One string that is not UTF-8 would stop TensorBoard's reader. */
 static TfoError *check_utf8(const char *text, const char *what) {
   if (!text) return error_invalid("%s is NULL", what);
-  json_t *checked = json_string(text);
-  json_decref(checked);
-  return checked ? NULL : error_invalid("%s is not UTF-8", what);
+  return is_utf8(text) ? NULL : error_invalid("%s is not UTF-8", what);
 }
 
 static TfoError *check_tag(const char *tag) {

@@ -1,9 +1,9 @@
 /* Serializing an Example or a SequenceExample. */
-#include <jansson.h>
 #include <stdlib.h>
 
 #include "base/file.h"
 #include "base/message.h"
+#include "base/utf8.h"
 #include "example.pb-c.h"
 #include "io/example.h"
 
@@ -74,14 +74,6 @@ static TfoError *describe(Arena *arena, const TfoFeature *feature, Pb__Example__
   return NULL;
 }
 
-/* Python refuses a whole example for one name that is not UTF-8. */
-static bool is_utf8(const char *name) {
-  json_t *text = json_string(name);
-  bool is_text = text;
-  json_decref(text);
-  return is_text;
-}
-
 /* Sorts features or lists by their names, so that equal examples are equal bytes. */
 static TfoError *sort_names(void *items, size_t count, size_t size, const char *what) {
   if (!items) return error_no_memory();
@@ -89,6 +81,7 @@ static TfoError *sort_names(void *items, size_t count, size_t size, const char *
   for (size_t i = 0; i < count; i++) {
     const char *name = name_of(bytes + i * size);
     if (!name) return error_invalid("%s %zu has no name", what, i);
+    /* Python refuses a whole example for one such name. */
     if (!is_utf8(name)) return error_invalid("%s '%s': its name is not UTF-8", what, name);
   }
   qsort(items, count, size, compare_names);

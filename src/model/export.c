@@ -1,7 +1,7 @@
 /* Checking what is to be exported, and writing its files. */
 #include "model/export.h"
+#include "base/utf8.h"
 
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -17,9 +17,7 @@
 /* Protobuf parsers refuse a whole model for one string that is not UTF-8. */
 static TfoError *check_text(const char *text, const char *what) {
   if (!text || !*text) return error_invalid("%s is NULL or empty", what);
-  json_t *checked = json_string(text);
-  json_decref(checked);
-  return checked ? NULL : error_invalid("%s is not UTF-8", what);
+  return is_utf8(text) ? NULL : error_invalid("%s is not UTF-8", what);
 }
 
 static TfoError *check_value(const Export *job, TfoOutput value, const char *what,

@@ -24,5 +24,6 @@ TfoError *npz_error(zip_error_t *fault) {
   errno = zip_error_system_type(fault) == ZIP_ET_SYS ? zip_error_code_system(fault) : 0;
   /* A seek to a place that the archive has made up is EINVAL. */
   if (errno && errno != EINVAL) return error_from_errno("the archive");
-  return error_new(TFO_DATA_LOSS, "the archive is cut short or damaged: %s", zip_error_strerror(fault));
+  return error_new(TFO_DATA_LOSS, "the archive is cut short or damaged: %s",
+                   zip_error_strerror(fault));
 }

@@ -66,11 +66,9 @@ typedef struct Writer {
 
 static TfoError *add_array(Writer *writer, const char *key, const TfoTensor *tensor) {
   zip_t *archive = writer->archive;
-  size_t length = strlen(key) + strlen(NPY_ENDING);
-  if (length > MAX_NAME) return error_invalid("the key is too long for an archive");
-  char *name = arena_alloc(&writer->arena, length + 1, 1);
+  const char *name = arena_format(&writer->arena, "%s" NPY_ENDING, key);
   if (!name) return error_no_memory();
-  snprintf(name, length + 1, "%s" NPY_ENDING, key);
+  if (strlen(name) > MAX_NAME) return error_invalid("the key is too long for an archive");
   zip_buffer_fragment_t pieces[2] = {{0}};
   TRY(make_pieces(&writer->arena, tensor, pieces));
   writer->memory += npz_memory(tensor_spec(tensor), pieces[0].length + pieces[1].length);

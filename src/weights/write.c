@@ -1,11 +1,11 @@
 /* Writing tensors in the format that a path asks for. */
-#include <jansson.h>
 #include <string.h>
 #include <strings.h>
 
 #include "base/file.h"
 #include "base/map.h"
 #include "base/options.h"
+#include "base/utf8.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
 #include "weights/convert.h"
@@ -25,14 +25,10 @@ static FileFiller writer_for(const char *path) {
 
 static TfoError *check_texts(TfoStrings texts, const char *what) {
   if (texts.count && !texts.data) return error_invalid("the list of %s is NULL", what);
-  for (size_t i = 0; i < texts.count; i++) {
-    json_t *text = json_string(texts.data[i]);
-    bool is_text = text;
-    json_decref(text);
-    if (!is_text)
+  for (size_t i = 0; i < texts.count; i++)
+    if (!is_utf8(texts.data[i]))
       return error_invalid("item %zu of the %s is %s", i, what,
                            texts.data[i] ? "not UTF-8" : "NULL");
-  }
   return NULL;
 }
 
