@@ -1,9 +1,11 @@
 /* Importing a model's graph, after the changes that it needs to run here. */
 #include <string.h>
+#include <tfops/function.h>
 #include <tfops/graph.h>
 
 #include "base/file.h"
 #include "base/message.h"
+#include "graph/op.h"
 #include "model/model.h"
 #include "rewrite/inline_graph.h"
 
@@ -94,4 +96,32 @@ TfoError *model_import(TfoModel *model, const TfoModelOptions *options, bool is_
   tfo_bytes_free(&changed);
   if (tfo_error_code(error) != TFO_INVALID_ARGUMENT) return error;
   return model_data_loss(error, "this TensorFlow does not accept the graph");
+}
+
+static TfoError *import_inlined(TfoModel *model, Arena *arena, const TfoOp *call, TfoOp **inlined) {
+  Pb__GraphDef *graph;
+  TRY(message_unpack_in(arena, &pb__graph_def__descriptor, model->graph->shown.graph_def,
+                        (void *)&graph));
+  TRY(graph_def_inline_function(arena, graph, tfo_function_name(tfo_op_attr(call, "f").function)));
+  size_t count = op_input_count(call), size = pb__graph_def__get_packed_size(graph);
+  TfoMapping *inputs = arena_alloc(arena, count, sizeof *inputs);
+  uint8_t *bytes = arena_alloc(arena, size, 1);
+  if (!inputs || !bytes) return error_no_memory();
+  for (size_t i = 0; i < count; i++) {
+    inputs[i] = (TfoMapping){arena_format(arena, INLINED_INPUT, i), op_input(call, (int)i)};
+    if (!inputs[i].name) return error_no_memory();
+  }
+  TfoOutput result;
+  TRY(tfo_graph_import(tfo_scope_sub(model->scope, "inlined"),
+                       (TfoBytes){bytes, pb__graph_def__pack(graph, bytes)},
+                       (TfoMappings){inputs, count}, TFO_STRINGS(INLINED_CALL), &result));
+  *inlined = result.op;
+  return NULL;
+}
+
+TfoError *model_inline_call(TfoModel *model, const TfoOp *call, TfoOp **inlined) {
+  Arena arena = {0};
+  TfoError *error = import_inlined(model, &arena, call, inlined);
+  arena_free(&arena);
+  return error;
 }

@@ -67,19 +67,29 @@ TfoError *model_data_loss(TfoError *error, const char *what) {
   return loss;
 }
 
-/* A saved function needs the variables before it can be named. Without Python's objects, which
- * variables count follows from the ports. */
-static TfoError *bind(TfoModel *model, const TfoModelOptions *options, TfoModelFiles files) {
+static TfoError *name_ports(TfoModel *model, const TfoModelOptions *options) {
+  TRY(model_name_ports(model, options));
+  model->prepared = scope_alloc(model->scope, model->signatures.count, sizeof *model->prepared);
+  return scope_status(model->scope);
+}
+
+/* Which variables and initializers count follows from the ports. A model with Python's objects says
+ * so itself, and its ports are named last, since a saved function needs a whole model. */
+static TfoError *set_up(TfoModel *model, const TfoModelOptions *options,
+                        const TfoSessionOptions *session, TfoModelFiles files) {
+  bool has_objects = model->graph->message->has_object_graph;
   TRY(model_bind_signatures(model));
   TRY(model_bind_assets(model, files));
   model_bind_saver(model);
-  bool has_objects = model->graph->message->has_object_graph;
-  if (has_objects) TRY(model_adopt_variables(model));
-  TRY(model_name_ports(model, options));
-  if (!has_objects) TRY(model_adopt_variables(model));
-  model->prepared = scope_alloc(model->scope, model->signatures.count, sizeof *model->prepared);
+  if (!has_objects) TRY(name_ports(model, options));
   TRY(model_check_assets(model));
-  return model_bind_init_ops(model);
+  TRY(model_bind_init_ops(model));
+  TRY(model_adopt_variables(model));
+  TRY(tfo_session_new(model->scope, session, &model->session));
+  session_lend(model->session);
+  TRY(model_restore(model, options->checkpoint, files));
+  TRY(model_initialize(model));
+  return has_objects ? name_ports(model, options) : NULL;
 }
 
 static TfoError *warm_up(TfoModel *model, const TfoModelOptions *options, TfoModelFiles files) {
@@ -114,11 +124,7 @@ static TfoError *load(TfoModel *model, const TfoModelOptions *options, TfoModelF
   if (options->frozen) TRY(frozen_new(&session, &model->frozen));
   TRY(choose_graph(model, options->tags));
   TRY(model_import(model, options, is_local));
-  TRY(bind(model, options, files));
-  TRY(tfo_session_new(model->scope, &session, &model->session));
-  session_lend(model->session);
-  TRY(model_restore(model, options->checkpoint, files));
-  TRY(model_initialize(model));
+  TRY(set_up(model, options, &session, files));
   return options->warm_up ? warm_up(model, options, files) : NULL;
 }
 

@@ -69,6 +69,10 @@ TFO_MUST_USE TfoError *model_bind_init_ops(TfoModel *model);
 TFO_MUST_USE TfoError *model_restore(TfoModel *model, const char *checkpoint, TfoModelFiles files);
 TFO_MUST_USE TfoError *model_initialize(TfoModel *model);
 
+/* Adds the inlined body of a call that was built after the import, of one of the model's functions.
+ * `inlined` has the same outputs as the call. */
+TFO_MUST_USE TfoError *model_inline_call(TfoModel *model, const TfoOp *call, TfoOp **inlined);
+
 static inline bool model_is_in_memory(const TfoModel *model) {
   return !*model->listing->location.file.text;
 }

@@ -7,6 +7,7 @@
 #include "graph/feeds.h"
 #include "graph/op.h"
 #include "model/model.h"
+#include "model/objects/functions.h"
 
 enum { MOST_SHOWN = 6 };
 
@@ -28,7 +29,7 @@ typedef struct Matches {
 } Matches;
 
 /* How well an op fits a name that is not the full name of any. */
-enum { UNLIKE, SIMILAR, SAME_END, SAME_END_SERVED, SAME_IN_BODY, SAME_IN_BODY_SERVED };
+enum { UNLIKE, SIMILAR, SAME_END, SAME_IN_BODY, SAME_END_SERVED, SAME_IN_BODY_SERVED };
 
 static int closeness_of(Naming *naming, const TfoOp *op, const char *name) {
   const char *own = tfo_op_name(op), *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
@@ -37,8 +38,9 @@ static int closeness_of(Naming *naming, const TfoOp *op, const char *name) {
     return *last && strcasestr(own, last) ? SIMILAR : UNLIKE;
   const TfoOp *call =
       scope_find_op(naming->model->scope, path_format("%.*s", (int)size - 1, own).text);
-  if (op_is(call, "IdentityN")) return SAME_IN_BODY + walk_has(&naming->served, call);
-  return SAME_END + walk_has(&naming->served, op);
+  if (op_is(call, "IdentityN"))
+    return walk_has(&naming->served, call) ? SAME_IN_BODY_SERVED : SAME_IN_BODY;
+  return walk_has(&naming->served, op) ? SAME_END_SERVED : SAME_END;
 }
 
 static Matches find_matches(Naming *naming, const char *name) {
@@ -222,6 +224,31 @@ static TfoError *make_signature(Naming *naming, const TfoModelOptions *options) 
   return NULL;
 }
 
+static bool are_keys(TfoStrings names, TfoPorts ports) {
+  for (size_t i = 0; i < names.count; i++)
+    if (!port_with_key(ports, names.data[i])) return false;
+  return true;
+}
+
+/* The graph has no call of a saved function until one is asked for, so the import inlined none. */
+static TfoError *open_saved_function(Naming *naming, const TfoModelOptions *options) {
+  const TfoSignature *base = naming->base;
+  const BuiltTrace *built = base ? built_trace_of(naming->model, base) : NULL;
+  if (!built || !base->outputs.count ||
+      (are_keys(options->inputs, base->inputs) && are_keys(options->outputs, base->outputs)))
+    return NULL;
+  TfoOp *inlined;
+  TRY(model_inline_call(naming->model, built->call, &inlined));
+  TfoSignature *opened = arena_copy(&naming->arena, base, 1, sizeof *base);
+  TfoPort *outputs =
+      arena_copy(&naming->arena, base->outputs.data, base->outputs.count, sizeof *outputs);
+  if (!opened || !outputs) return error_no_memory();
+  for (size_t i = 0; i < base->outputs.count; i++) outputs[i].output.op = inlined;
+  opened->outputs.data = outputs;
+  naming->base = opened;
+  return NULL;
+}
+
 TfoError *model_name_ports(TfoModel *model, const TfoModelOptions *options) {
   const TfoSignature *base = model->usual;
   if (options->signature && (model->signatures.count || model->listing->form == FORM_SAVED_MODEL ||
@@ -233,7 +260,8 @@ TfoError *model_name_ports(TfoModel *model, const TfoModelOptions *options) {
   if (!base && model->signatures.count && !options->outputs.count)
     TRY(tfo_model_signature(model, NULL, &base));
   Naming naming = {.model = model, .base = base};
-  TfoError *error = make_signature(&naming, options);
+  TfoError *error = open_saved_function(&naming, options);
+  if (!error) error = make_signature(&naming, options);
   walk_free(&naming.served);
   arena_free(&naming.arena);
   return error;

@@ -1,7 +1,5 @@
 #include "rewrite/inline_graph.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "graph/function.h"
@@ -37,22 +35,10 @@ typedef struct Expansion {
   VECTOR(char *) gates; /* the control inputs of the body's first ops */
 } Expansion;
 
-PRINTF_LIKE(2) static char *format_in(Arena *arena, const char *format, ...) {
-  va_list args;
-  va_start(args, format);
-  char *text;
-  int size = vasprintf(&text, format, args);
-  va_end(args);
-  if (size < 0) return NULL;
-  char *kept = arena_text(arena, text, size);
-  free(text);
-  return kept;
-}
-
 static char *claim_name(Inliner *inliner, const char *call, const char *own) {
-  char *name = format_in(inliner->arena, "%s/%s", call, own);
+  char *name = arena_format(inliner->arena, "%s/%s", call, own);
   for (int number = 1; name && map_get(&inliner->names, name); number++)
-    name = format_in(inliner->arena, "%s/%s_%d", call, own, number);
+    name = arena_format(inliner->arena, "%s/%s_%d", call, own, number);
   return name && map_put(&inliner->names, name, name) ? name : NULL;
 }
 
@@ -118,9 +104,9 @@ static TfoError *translate(const Expansion *expansion, const char *reference, ch
   if (member->node && *colon)
     TRY(number_output(expansion->inliner, member->node, colon + 1, &number));
   if (*reference == '^')
-    *input = format_in(arena, "^%.*s", (int)strcspn(member->name, ":"), member->name);
+    *input = arena_format(arena, "^%.*s", (int)strcspn(member->name, ":"), member->name);
   else
-    *input = number ? format_in(arena, "%s:%llu", member->name, (unsigned long long)number)
+    *input = number ? arena_format(arena, "%s:%llu", member->name, (unsigned long long)number)
                     : member->name;
   return *input ? NULL : error_no_memory();
 }
@@ -174,7 +160,7 @@ static TfoError *add_parameter(Expansion *expansion, size_t index, Member *membe
   node.attr = arena_copy(inliner->arena, (void *)&type, node.n_attr = 1, sizeof(Pb__AttrEntry *));
   if (!node.name || !node.input || !type || !node.attr) return error_no_memory();
   node.input[0] = call->input[index];
-  char *gate = format_in(inliner->arena, "^%s", node.name);
+  char *gate = arena_format(inliner->arena, "^%s", node.name);
   if (!gate || (inliner->has_dataflow && !vector_push(&expansion->gates, gate)))
     return error_no_memory();
   return add_node(inliner, &node, expansion->call.depth + 1);
@@ -203,8 +189,7 @@ static TfoError *name_members(Expansion *expansion) {
   return NULL;
 }
 
-/* Gives a node, whose inputs have room for the gates too, the inputs that `references` stand for.
- */
+/* Gives a node the inputs that `references` stand for, and the gates unless those wait for them. */
 static TfoError *connect(const Expansion *expansion, char *const *references, size_t count,
                          Pb__NodeDef *node) {
   node->input =
@@ -241,7 +226,7 @@ static TfoError *list_ends(const Expansion *expansion, char **ends) {
     if (!*ends) return error_invalid("it does not return '%s'", name);
   }
   for (size_t i = 0; i < function->n_control_ret; i++, ends++) {
-    *ends = format_in(expansion->inliner->arena, "^%s", function->control_ret[i]->value);
+    *ends = arena_format(expansion->inliner->arena, "^%s", function->control_ret[i]->value);
     if (!*ends) return error_no_memory();
   }
   return NULL;
@@ -334,4 +319,41 @@ TfoError *graph_def_inline_calls(Arena *arena, Pb__GraphDef *graph, TfoStrings s
   map_free(&inliner.names);
   vector_free(&inliner.nodes);
   return error;
+}
+
+static TfoError *make_placeholder(Arena *arena, Pb__OpDef__Arg *const *parameter, size_t index,
+                                  Pb__NodeDef *node) {
+  Pb__AttrEntry *type = types_attr(arena, parameter, 1, false);
+  node->name = arena_format(arena, INLINED_INPUT, index);
+  node->op = "Placeholder";
+  node->attr = arena_copy(arena, (void *)&type, node->n_attr = 1, sizeof(Pb__AttrEntry *));
+  if (!type || !node->name || !node->attr) return error_no_memory();
+  type->key = "dtype";
+  return NULL;
+}
+
+TfoError *graph_def_inline_function(Arena *arena, Pb__GraphDef *graph, const char *name) {
+  const Pb__OpDef *signature = NULL;
+  for (size_t i = 0; graph->library && i < graph->library->n_function; i++) {
+    const Pb__OpDef *own = graph->library->function[i]->signature;
+    if (own && strcmp(own->name, name) == 0) signature = own;
+  }
+  if (!signature) return error_new(TFO_NOT_FOUND, "the graph has no function %s", name);
+  size_t count = signature->n_input_arg;
+  Pb__NodeDef *nodes = arena_alloc(arena, count + 1, sizeof *nodes);
+  char **inputs = arena_alloc(arena, count, sizeof *inputs);
+  graph->node = arena_alloc(arena, graph->n_node = count + 1, sizeof(Pb__NodeDef *));
+  if (!nodes || !inputs || !graph->node) return error_no_memory();
+  for (size_t i = 0; i <= count; i++) pb__node_def__init(graph->node[i] = &nodes[i]);
+  for (size_t i = 0; i < count; i++) {
+    TRY(make_placeholder(arena, signature->input_arg + i, i, &nodes[i]));
+    inputs[i] = nodes[i].name;
+  }
+  nodes[count].name = INLINED_CALL;
+  nodes[count].op = signature->name;
+  nodes[count].input = inputs;
+  nodes[count].n_input = count;
+  TRY(graph_def_inline_calls(arena, graph, (TfoStrings){0}, false));
+  graph->library = NULL;
+  return NULL;
 }

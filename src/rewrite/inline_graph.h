@@ -21,4 +21,12 @@
 TFO_MUST_USE TfoError *graph_def_inline_calls(Arena *arena, Pb__GraphDef *graph, TfoStrings spared,
                                               bool keeps_originals);
 
+#define INLINED_CALL "call"
+#define INLINED_INPUT "input_%zu"
+
+/* Makes the graph one inlined call of a function of its library, on a placeholder for each
+ * parameter. The library goes too, as the result is for a scope that has it already. */
+TFO_MUST_USE TfoError *graph_def_inline_function(Arena *arena, Pb__GraphDef *graph,
+                                                 const char *name);
+
 #endif

@@ -285,7 +285,7 @@ class Nested(tf.Module):
         self.w = tf.Variable(np.arange(6, dtype=np.float32).reshape(3, 2), name="w")
         self.count = tf.Variable(0.0, trainable=False, name="count")
 
-    @tf.function
+    @tf.function(input_signature=[tf.TensorSpec([None, 3], name="x")])
     def encode(self, x):
         with tf.name_scope("encoder"):
             _, second = tf.split(tf.nn.relu(x @ self.w, name="relu"), 2, axis=1, name="halves")
@@ -326,6 +326,9 @@ def functions(folder):
                {"inputs": ["encoder/relu"]}, also_frozen=True)  # fmt: skip
     yield Case(folder, options={"outputs": ["cond/hidden"], "signature": "branch"}, error="lies within")
     yield Case(folder, options={"outputs": ["Identity"]}, error="may be any of several")
+    code = {"output_0": module.encode(X).numpy(), "encoder/relu": relu}
+    yield Case(folder, [(None, {"x": X}, code)], {"signature": "encode", "outputs": list(code)},
+               also_frozen=True)  # fmt: skip
     one = np.float32(1)
     effects = [("bump", {}, {}), ("branch", {"x": one}, {}), ("branch", {"x": one}, {"y": np.exp(one)}),
                ("read", {}, {"count": np.float32(12)})]  # fmt: skip
