@@ -12,6 +12,7 @@
 #include "base/file.h"
 #include "model/folder.h"
 #include "model/refusal.h"
+#include "train/checkpoint_index.h"
 
 /* What a folder holds, in one look at each of its entries. */
 typedef struct Contents {
@@ -76,6 +77,7 @@ static TfoError *recorded_checkpoint(const char *folder, Path *prefix) {
   *prefix = (Path){0};
   if (!path_has(folder, "checkpoint") || is_folder(path_format("%s/checkpoint", folder).text))
     return NULL;
+  TRY(file_refuse_stand_in(path_format("%s/checkpoint", folder).text));
   char *latest;
   TRY(tfo_checkpoint_latest(folder, &latest, NULL));
   if (!latest) return NULL;
@@ -132,10 +134,8 @@ TfoError *location_checkpoint(const Location *location, GraphForm form, Path *pr
 }
 
 static bool may_hold_graph(const char *name) {
-  static const char *const others[] = {"fingerprint.pb", "keras_metadata.pb", "tfhub_module.pb"};
-  for (size_t i = 0; i < COUNT_OF(others); i++)
-    if (strcmp(name, others[i]) == 0) return false;
-  return path_ends_with(name, ".pb") || path_ends_with(name, ".pbtxt");
+  return (path_ends_with(name, ".pb") || path_ends_with(name, ".pbtxt")) &&
+         !describes_saved_model(name);
 }
 
 static void note_name(Path first[2], const char *name) {
@@ -236,7 +236,7 @@ static TfoError *locate(const char *path, Location *location) {
     return locate_in_folder(path_parent(path).text, location);
   Path prefix = without_checkpoint_ending(path);
   if (!may_hold_graph(name_in(path)) && take_checkpoint(prefix.text, location)) return NULL;
-  if (exists(prefix.text, ".index")) return checkpoint_refusal(path);
+  if (exists(prefix.text, ".index") || file_is_table(path)) return checkpoint_refusal(path);
   if (!exists(path, "")) {
     if (!strstr(path, "://")) return error_from_errno("%s", path);
     return error_new(TFO_NOT_FOUND, "%s is a URL, and a model's path is local: download it", path);

@@ -62,25 +62,42 @@ TfoError *folder_refusal(const char *folder) {
                       "%s holds no " MODEL_FILE, folder);
 }
 
+static const char *const descriptions[] = {"fingerprint.pb", "keras_metadata.pb",
+                                           "tfhub_module.pb"};
+
+bool describes_saved_model(const char *name) {
+  for (size_t i = 0; i < COUNT_OF(descriptions); i++)
+    if (strcmp(name, descriptions[i]) == 0) return true;
+  return false;
+}
+
 /* The first byte of each of the three messages is the tag of its first or second field. */
 static bool begins_as_graph(TfoBytes contents) {
+  enum { SHORTEST_TEXT = 9 };
   const unsigned char *bytes = contents.data;
-  return !contents.size || bytes[0] == 0x08 || bytes[0] == 0x0a || bytes[0] == 0x12;
+  if (!contents.size) return true;
+  if (graph_file_is_text(contents) && contents.size >= SHORTEST_TEXT) return false;
+  return bytes[0] == 0x08 || bytes[0] == 0x0a || bytes[0] == 0x12;
+}
+
+static bool is_whole_message(TfoBytes contents) {
+  Pb__AnyMessage *message = pb__any_message__unpack(NULL, contents.size, contents.data);
+  pb__any_message__free_unpacked(message, NULL);
+  return message && contents.size;
 }
 
 TfoError *contents_refusal(const char *name, TfoBytes contents) {
-  static const char *const beside[] = {"fingerprint.pb", "keras_metadata.pb", "tfhub_module.pb"};
-  for (size_t i = 0; i < COUNT_OF(beside); i++)
-    if (strcmp(name, beside[i]) == 0)
-      return error_invalid("%s only describes a SavedModel; give the folder that holds it", name);
-  bool is_named_so = strcmp(name, MODEL_FILE) == 0 || path_ends_with(name, ".pb") ||
-                     path_ends_with(name, ".meta") || strcmp(name, BYTES_NAME) == 0;
-  bool is_text = graph_file_is_text(contents) && contents.size > 8;
-  if (is_named_so && !is_text && begins_as_graph(contents))
+  if (describes_saved_model(name))
+    return error_invalid("%s only describes a SavedModel; give the folder that holds it", name);
+  bool must_be_graph = strcmp(name, MODEL_FILE) == 0 || path_ends_with(name, ".meta");
+  bool may_be_graph = path_ends_with(name, ".pb") || strcmp(name, BYTES_NAME) == 0;
+  bool is_whole = is_whole_message(contents);
+  if (begins_as_graph(contents) && (must_be_graph || (may_be_graph && !is_whole)))
     return error_new(TFO_DATA_LOSS, "%s is damaged: it is %s", name,
-                     contents.size ? "cut short or changed, unless it holds no graph" : "empty");
+                     contents.size ? "cut short or changed" : "empty");
+  const char *what =
+      is_whole ? "a protobuf message of some other kind" : "a file of an unknown kind";
+  if (graph_file_is_text(contents)) what = "text of some other kind";
   return error_invalid("%s is %s, and no SavedModel, GraphDef or .meta file", name,
-                       !contents.size ? "empty"
-                       : is_text      ? "text of some other kind"
-                                      : "a file of an unknown kind");
+                       contents.size ? what : "empty");
 }

@@ -11,6 +11,9 @@ GIVES_ERROR TfoError *folder_refusal(const char *folder);
 
 GIVES_ERROR TfoError *checkpoint_refusal(const char *path);
 
+/* Whether a file is one of those that lie beside saved_model.pb, and hold no graph. */
+bool describes_saved_model(const char *name);
+
 /* For contents that graph_file_parse does not take. `name` is the file's, without its folder. */
 GIVES_ERROR TfoError *contents_refusal(const char *name, TfoBytes contents);
 

@@ -38,15 +38,20 @@ static TfoError *find_needed_variable(TfoModel *model, const TfoOps *among, cons
   return error;
 }
 
+/* Saved functions and the ops that a user adds may need what no signature does. */
 static TfoError *find_saved_state(const TfoModel *model, const TfoOp **found) {
-  Walk restored = {.nearest_first = true};
+  bool needs_all = model->graph->message->has_object_graph || !model->signatures.count;
+  Walk restored = {.nearest_first = true}, served = {0};
   TfoError *error = walk_from(&restored, model->restore);
+  if (!error) error = model_walk_signatures(model, &served);
   *found = NULL;
   for (size_t i = 0; !*found && i < restored.ops.count; i++) {
     const TfoOp *op = restored.ops.data[i];
-    if (op_has_trait(op, TRAIT_VARIABLE) || strstr(tfo_op_type(op), "Table")) *found = op;
+    bool is_state = op_has_trait(op, TRAIT_VARIABLE) || strstr(tfo_op_type(op), "Table");
+    if (is_state && (needs_all || walk_has(&served, op))) *found = op;
   }
   walk_free(&restored);
+  walk_free(&served);
   return error;
 }
 

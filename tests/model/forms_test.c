@@ -96,6 +96,7 @@ static void what_is_no_model_is_named(void **state) {
       {"page.pb", BYTES("\n\n<!DOCTYPE html>\n<html>"), "a web page"},
       {"wide.pbtxt", BYTES("\xff\xfen\0o\0d\0e\0"), "UTF-16"},
       {"labels.pbtxt", BYTES("item { id: 1 }"), "text of some other kind"},
+      {"tensor.pb", BYTES("\x08\1\x10\1"), "a protobuf message of some other kind"},
       {"noise.pb", BYTES("\x7f\1\2\3"), "a file of an unknown kind"},
   };
   for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
