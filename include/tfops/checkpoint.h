@@ -2,6 +2,7 @@
  *
  * A checkpoint is named by a prefix: "run/model" stands for the local files run/model.index and
  * run/model.data-*. Files that are cut short, changed or partly missing give TFO_DATA_LOSS.
+ * TensorFlow's first format, which is the one file run/model, can be read too.
  *
  * The calls that take a scope work on its root's variables, in `session`, which is NULL for an
  * eager scope. They report the scope's error, if it has one, and leave none on it. They are not to
@@ -38,7 +39,10 @@ TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_save(TfoScope *scope, TfoSession *
 
 /* Reads and checks every value before it assigns any. A key that is absent is also sought as
  * tf.train.Checkpoint spells it, with "/.ATTRIBUTES/VARIABLE_VALUE" added. In an eager scope, a
- * restore of all variables includes optimizer state that no step has needed yet. */
+ * restore of all variables includes optimizer state that no step has needed yet.
+ *
+ * In a session it includes the variables of an imported graph, by their names, with or without the
+ * prefix of `scope`. Those must all be in the checkpoint only if the root has none of its own. */
 TFO_API TFO_MUST_USE TfoError *tfo_checkpoint_restore(TfoScope *scope, TfoSession *session,
                                                       const char *prefix,
                                                       const TfoCheckpointOptions *options);

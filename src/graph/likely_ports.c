@@ -1,7 +1,8 @@
 /* Guessing a graph's inputs and outputs.
  *
  * Chores are the ops that train, save, initialize or summarize, and all that reads their results.
- * In a graph that trains, an input that reaches no layer is a label, and so is a chore too. The
+ * In a graph that trains, an input that reaches no layer is a label, and what reads it is a
+ * chore too. The
  * outputs are the last values that follow from an input and are no chores. */
 #include <fnmatch.h>
 #include <string.h>
@@ -60,11 +61,12 @@ static void spread_forward(const Guess *guess, const TfoOp *op) {
   own->is_chore |= starts_chore(op);
   own->has_weight = op_has_trait(op, TRAIT_VARIABLE);
   own->has_input = guess->has_sources ? op_is_source(op) : op_input_count(op) > 0;
+  bool reads_values = !is_among(tfo_op_type(op), shape_types);
   for (int i = 0; !op_is_source(op) && i < op_input_count(op); i++) {
     const Facts *input = facts_of(guess, op_input(op, i).op);
     own->is_chore |= input->is_chore;
-    own->has_input |= input->has_input && !is_among(tfo_op_type(op), shape_types);
-    own->has_weight |= input->has_weight;
+    own->has_input |= input->has_input && reads_values;
+    own->has_weight |= input->has_weight && reads_values;
     own->is_conditional |= input->is_conditional;
   }
   if (op_has_trait(op, TRAIT_DATAFLOW))
@@ -84,19 +86,34 @@ static bool is_layer(const Guess *guess, const TfoOp *op) {
   return false;
 }
 
-static void mark_labels(const Guess *guess) {
-  bool has_layer = false;
+/* Gathers the values from outside that reach a layer. */
+static TfoError *find_features(const Guess *guess, Map *features) {
   for (size_t i = guess->graph.ops.count; i--;) {
     const TfoOp *op = guess->graph.ops.data[i];
-    Facts *own = &guess->facts[i];
-    own->feeds_layer |= is_layer(guess, op);
-    has_layer |= own->feeds_layer;
-    for (int k = 0; own->feeds_layer && k < op_input_count(op); k++)
+    if (!guess->facts[i].feeds_layer && !is_layer(guess, op)) continue;
+    for (int k = 0; k < op_input_count(op); k++) {
       facts_of(guess, op_input(op, k).op)->feeds_layer = true;
+      if (op_is_source(op_input(op, k).op)) TRY(positions_add(features, op_input(op, k), 0));
+    }
   }
-  for (size_t i = 0; has_layer && i < guess->graph.ops.count; i++)
-    if (op_has_trait(guess->graph.ops.data[i], TRAIT_PLACEHOLDER) && !guess->facts[i].feeds_layer)
-      guess->facts[i].is_chore = true;
+  return NULL;
+}
+
+static bool is_label(const Map *features, TfoOutput value) {
+  return op_is_source(value.op) && !op_is(value.op, "PlaceholderWithDefault") &&
+         positions_find(features, value) < 0;
+}
+
+static TfoError *mark_labels(const Guess *guess) {
+  Map features = {0};
+  TfoError *error = find_features(guess, &features);
+  for (size_t i = 0; features.count && i < guess->graph.ops.count; i++) {
+    const TfoOp *op = guess->graph.ops.data[i];
+    for (int k = 0; k < op_input_count(op); k++)
+      guess->facts[i].is_chore |= is_label(&features, op_input(op, k));
+  }
+  map_free(&features);
+  return error;
 }
 
 static void mark_reads(const Guess *guess, const TfoOp *op) {
@@ -120,7 +137,7 @@ static int rank_of(const Guess *guess, const TfoOp *op) {
   return own->serves_chores ? READ_BY_CHORES : UNREAD;
 }
 
-static void study(Guess *guess) {
+static TfoError *study(Guess *guess) {
   size_t count = guess->graph.ops.count;
   TfoOp *const *ops = guess->graph.ops.data;
   for (size_t i = 0; i < count; i++) {
@@ -129,10 +146,11 @@ static void study(Guess *guess) {
   }
   for (size_t i = 0; i < count; i++) spread_forward(guess, ops[i]);
   if (guess->trains) {
-    mark_labels(guess);
+    TRY(mark_labels(guess));
     for (size_t i = 0; i < count; i++) spread_forward(guess, ops[i]);
   }
   for (size_t i = 0; i < count; i++) mark_reads(guess, ops[i]);
+  return NULL;
 }
 
 /* The later outputs of a batch norm are for its gradient, and that of a Merge is a position. */
@@ -153,7 +171,7 @@ TfoOutputs tfo_graph_likely_outputs(TfoScope *scope) {
     scope_check(scope, walk_add(&guess.graph, op));
   guess.facts = calloc(guess.graph.ops.count + 1, sizeof *guess.facts);
   OutputVector outputs = {0};
-  if (scope_check(scope, guess.facts ? NULL : error_no_memory())) study(&guess);
+  if (scope_ok(scope)) scope_check(scope, guess.facts ? study(&guess) : error_no_memory());
   for (int rank = 0; scope_ok(scope) && !outputs.count && rank < UNLIKELY; rank++)
     for (size_t i = 0; i < guess.graph.ops.count; i++)
       if (rank_of(&guess, guess.graph.ops.data[i]) == rank)

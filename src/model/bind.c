@@ -8,7 +8,7 @@
 #include "model/objects/objects.h"
 #include "tensor/shape.h"
 
-TfoOutput model_find(TfoModel *model, const char *name) {
+TfoOutput model_find(const TfoModel *model, const char *name) {
   if (!scope_ok(model->scope)) return FAILED_OUTPUT;
   TfoOutput found = tfo_scope_find(model->scope, name);
   if (tfo_error_code(tfo_scope_error(model->scope)) == TFO_NOT_FOUND)

@@ -80,7 +80,7 @@ static inline bool model_is_in_memory(const TfoModel *model) {
 bool model_has_variables(const TfoModel *model);
 
 /* tfo_scope_find, for which a name that is not there is no error. */
-TfoOutput model_find(TfoModel *model, const char *name);
+TfoOutput model_find(const TfoModel *model, const char *name);
 
 /* Replaces an error with one of TFO_DATA_LOSS that reads "<what>: <its message>". */
 GIVES_ERROR TfoError *model_data_loss(TfoError *error, const char *what);

@@ -31,11 +31,16 @@ typedef struct Matches {
 /* How well an op fits a name that is not the full name of any. */
 enum { UNLIKE, SIMILAR, SAME_END, SAME_IN_BODY, SAME_END_SERVED, SAME_IN_BODY_SERVED };
 
+static bool is_like(const Naming *naming, const TfoOp *op, const char *part) {
+  return *part && strcasestr(tfo_op_name(op), part) && op_output_count(op) && !op_is(op, "Const") &&
+         (!naming->base || walk_has(&naming->served, op));
+}
+
 static int closeness_of(Naming *naming, const TfoOp *op, const char *name) {
   const char *own = tfo_op_name(op), *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
   size_t size = strlen(own) - strlen(name);
   if (strlen(own) <= strlen(name) || own[size - 1] != '/' || strcmp(own + size, name) != 0)
-    return *last && strcasestr(own, last) ? SIMILAR : UNLIKE;
+    return is_like(naming, op, last) ? SIMILAR : UNLIKE;
   const TfoOp *call =
       scope_find_op(naming->model->scope, path_format("%.*s", (int)size - 1, own).text);
   if (op_is(call, "IdentityN"))
