@@ -22,6 +22,9 @@ static const char *const gradient_names[] = {"gradients/*", "gradients_[0-9]*/*"
 static const char *const saver_names[] = {"save/*", "save_[0-9]*/*", "saver_filename"};
 static const char *const shape_types[] = {"Shape", "ShapeN", "Size", "Rank"};
 
+/* A loss reshapes the outputs before they meet the labels. */
+#define LOSS_NAMES "*cross_entropy*/*"
+
 typedef struct Facts {
   bool is_chore;
   bool has_input;      /* its values depend on those of an input */
@@ -109,6 +112,7 @@ static TfoError *mark_labels(const Guess *guess) {
   TfoError *error = find_features(guess, &features);
   for (size_t i = 0; features.count && i < guess->graph.ops.count; i++) {
     const TfoOp *op = guess->graph.ops.data[i];
+    guess->facts[i].is_chore |= fnmatch(LOSS_NAMES, tfo_op_name(op), 0) == 0;
     for (int k = 0; k < op_input_count(op); k++)
       guess->facts[i].is_chore |= is_label(&features, op_input(op, k));
   }

@@ -99,9 +99,9 @@ def frozen_graphs(folder):
     yield Case(folder, calls)
     yield Case(path, calls, {"files": {}})
     yield Case(path, [(None, {"x:0": X}, {"hidden:0": inner})],
-               {"inputs": ["x:0"], "outputs": ["hidden:0"]}, also_frozen=True)  # fmt: skip
+               {"inputs": ["x:0"], "outputs": ["hidden:0"]}, also_frozen=True)
     yield Case(path, [(None, {"hidden": inner}, {"y": result})], {"inputs": ["hidden"]},
-               {"inputs": ["hidden"]}, also_frozen=True)  # fmt: skip
+               {"inputs": ["hidden"]}, also_frozen=True)
     yield Case(path, options={"outputs": ["Hidden"]}, error="like it are: hidden")
     yield Case(path, options={"outputs": ["y:1"]}, error="no output 'y:1'")
 
@@ -127,14 +127,15 @@ def checkpoints(folder):
             partitioner = v1.fixed_size_partitioner(2, axis=1) if version == 2 else None
             x, _, y = network(use_resource, partitioner=partitioner)
             label = v1.placeholder(tf.float32, [None, 2], name="label")
-            step = v1.train.AdamOptimizer(0.1).minimize(tf.reduce_mean((y - label) ** 2))
+            loss = tf.reduce_mean(tf.nn.softmax_cross_entropy_with_logits(label, y))
+            step = v1.train.AdamOptimizer(0.1).minimize(loss)
             v1.metrics.mean(y - label)
             bare = graph.as_graph_def()
             session = started()
             saver = v1.train.Saver(write_version=version, sharded=use_resource)
             results = []
             for number in (9, 10):
-                session.run(step, {x: X, label: np.ones([2, 2])})
+                session.run(step, {x: X, label: np.eye(2)})
                 saver.save(session, str(here / "model.ckpt"), number)
                 results.append([(None, {"x": X}, {"y": session.run(y, {x: X})})])
             meta = saver.export_meta_graph()
@@ -217,12 +218,12 @@ def odd_signatures(folder):
             "count": signature({"unused": unused}, {"count": count.read_value()}),
         }
         path = export(session, folder / "model", signatures, assets_collection=[asset],
-                      strip_default_attrs=True)  # fmt: skip
+                      strip_default_attrs=True)
     (path / "assets" / "unread.txt").unlink()
     plain = [(None, {"x": X}, {"y": result})]
     counted = [("bump", {"x": X}, {}), ("count", {}, {"count": X.sum()})]
     twice = [("twice", {"b": 0 * X, "a": X}, {"p": result, "q": result}),
-             ("twice", {"b": X}, {"q": result})]  # fmt: skip
+             ("twice", {"b": X}, {"q": result})]
     yield Case(path, plain + twice + counted, also_frozen=True)
     yield Case(path, [(None, {"unused": np.int32(1)}, {"y": result})], error="input 'x' is missing")
     yield Case(path, [(None, {"x": X}, {"y": result, "hidden": inner})], {"outputs": ["y", "hidden"]})
@@ -271,7 +272,7 @@ def dataflow(folder):
             session = v1.Session()
             calls = [(None, {"x": X}, {"y": session.run(y, {x: X})}),
                      (None, {"x": X, "training": np.True_},
-                      {"y": session.run(y, {x: X, training: True})})]  # fmt: skip
+                      {"y": session.run(y, {x: X, training: True})})]
     finally:
         v1.enable_control_flow_v2()
     path = folder / "loop.pb"
@@ -320,17 +321,17 @@ def functions(folder):
     y = module.serve(X)["y"].numpy()
     expected = {"y": y, "encoder/relu": relu, "halves:1": relu[:, 1:], "w": module.w.numpy()}
     yield Case(folder, [(None, {"x": X}, expected)], {"outputs": list(expected)},
-               {"variables": 2}, also_frozen=True)  # fmt: skip
+               {"variables": 2}, also_frozen=True)
     yield Case(folder, [(None, {"x": X}, {"scaled": y})], {"outputs": ["scaled"], "signature": "also"})
     yield Case(folder, [(None, {"encoder/relu": relu}, {"y": y})], {"inputs": ["encoder/relu"]},
-               {"inputs": ["encoder/relu"]}, also_frozen=True)  # fmt: skip
+               {"inputs": ["encoder/relu"]}, also_frozen=True)
     yield Case(folder, options={"outputs": ["cond/hidden"], "signature": "branch"}, error="lies within")
     yield Case(folder, options={"outputs": ["Identity"]}, error="may be any of several")
     code = {"output_0": module.encode(X).numpy(), "encoder/relu": relu}
     yield Case(folder, [(None, {"x": X}, code)], {"signature": "encode", "outputs": list(code)},
-               also_frozen=True)  # fmt: skip
+               also_frozen=True)
     one = np.float32(1)
     effects = [("bump", {}, {}), ("branch", {"x": one}, {}), ("branch", {"x": one}, {"y": np.exp(one)}),
-               ("read", {}, {"count": np.float32(12)})]  # fmt: skip
+               ("read", {}, {"count": np.float32(12)})]
     yield Case(folder, effects, also_frozen=True)
     yield Case(folder, effects, {"inline_calls": True}, also_frozen=True)

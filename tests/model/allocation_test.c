@@ -29,7 +29,7 @@ static TfoError *apply_and_export(void) {
 
 static void square_body(TfoScope *s, TfoOutputs args, void *user) {
   (void)user;
-  tfo_function_return(s, TFO_OUTPUTS(tfo_square(s, tfo_at(args, 0), .name = "square")));
+  tfo_function_return(s, TFO_OUTPUTS(tfo_neg(s, tfo_square(s, tfo_at(args, 0), .name = "square"))));
 }
 
 /* A GraphDef with a variable and a call, and its checkpoint. */

@@ -125,7 +125,7 @@ static TfoError *read_saver(const TfoModel *model, const Objects *objects, TfoOu
 /* The loader feeds the path to a placeholder, whose value an init op stores in a variable. */
 static TfoOutput asset_path(const TfoModel *model, size_t index) {
   if (index >= model->graph->shown.assets.count) return FAILED_OUTPUT;
-  TfoOutput fed = model_find((TfoModel *)model, model->graph->asset_tensors[index]);
+  TfoOutput fed = model_find(model, model->graph->asset_tensors[index]);
   TfoInput store;
   if (!tfo_output_consumers(fed, &store, 1) || !op_is(store.op, "AssignVariableOp"))
     return FAILED_OUTPUT;
