@@ -98,10 +98,19 @@ def frozen_graphs(folder):
     yield Case(path, calls, report={"inputs": ["x"], "outputs": ["y"]}, also_frozen=True)
     yield Case(folder, calls)
     yield Case(path, calls, {"files": {}})
-    yield Case(path, [(None, {"x:0": X}, {"hidden:0": inner})],
-               {"inputs": ["x:0"], "outputs": ["hidden:0"]}, also_frozen=True)
-    yield Case(path, [(None, {"hidden": inner}, {"y": result})], {"inputs": ["hidden"]},
-               {"inputs": ["hidden"]}, also_frozen=True)
+    yield Case(
+        path,
+        [(None, {"x:0": X}, {"hidden:0": inner})],
+        {"inputs": ["x:0"], "outputs": ["hidden:0"]},
+        also_frozen=True,
+    )
+    yield Case(
+        path,
+        [(None, {"hidden": inner}, {"y": result})],
+        {"inputs": ["hidden"]},
+        {"inputs": ["hidden"]},
+        also_frozen=True,
+    )
     yield Case(path, options={"outputs": ["Hidden"]}, error="like it are: hidden")
     yield Case(path, options={"outputs": ["y:1"]}, error="no output 'y:1'")
 
@@ -120,7 +129,11 @@ def frozen_graphs(folder):
 
 @maker
 def checkpoints(folder):
-    for name, use_resource, version in [("ref", False, 2), ("resource", True, 2), ("old", False, 1)]:
+    for name, use_resource, version in [
+        ("ref", False, 2),
+        ("resource", True, 2),
+        ("old", False, 1),
+    ]:
         here = folder / name
         here.mkdir()
         with tf.Graph().as_default() as graph:
@@ -177,7 +190,9 @@ def tables(folder):
             tf.lookup.TextFileInitializer("gone.txt", tf.string, -2, tf.int64, -1), -1
         )
         v1.train.export_meta_graph(str(folder / "graph.meta"))
-        path = export(session, folder / "main_op", signatures, assets_collection=assets, main_op=init)
+        path = export(
+            session, folder / "main_op", signatures, assets_collection=assets, main_op=init
+        )
 
     def make_legacy(graph, _):
         graph.collection_def["legacy_init_op"].CopyFrom(graph.collection_def["saved_model_main_op"])
@@ -188,7 +203,9 @@ def tables(folder):
     yield Case(edited(path, folder / "legacy", make_legacy), calls)
     yield Case(path / "saved_model.pb", calls, {"files": files_of(path)})
     yield Case(path / "saved_model.pb", options={"files": {}}, error="assets/words.txt is missing")
-    text = edited(path, folder / "text", lambda _, m: as_windows_text(m, folder / "text/saved_model.pbtxt"))
+    text = edited(
+        path, folder / "text", lambda _, m: as_windows_text(m, folder / "text/saved_model.pbtxt")
+    )
     (text / "saved_model.pb").unlink()
     yield Case(text, calls)
 
@@ -217,16 +234,25 @@ def odd_signatures(folder):
             "bump": signature({"x": x}, {"sum": v1.assign_add(count, tf.reduce_sum(x))}),
             "count": signature({"unused": unused}, {"count": count.read_value()}),
         }
-        path = export(session, folder / "model", signatures, assets_collection=[asset],
-                      strip_default_attrs=True)
+        path = export(
+            session,
+            folder / "model",
+            signatures,
+            assets_collection=[asset],
+            strip_default_attrs=True,
+        )
     (path / "assets" / "unread.txt").unlink()
     plain = [(None, {"x": X}, {"y": result})]
     counted = [("bump", {"x": X}, {}), ("count", {}, {"count": X.sum()})]
-    twice = [("twice", {"b": 0 * X, "a": X}, {"p": result, "q": result}),
-             ("twice", {"b": X}, {"q": result})]
+    twice = [
+        ("twice", {"b": 0 * X, "a": X}, {"p": result, "q": result}),
+        ("twice", {"b": X}, {"q": result}),
+    ]
     yield Case(path, plain + twice + counted, also_frozen=True)
     yield Case(path, [(None, {"unused": np.int32(1)}, {"y": result})], error="input 'x' is missing")
-    yield Case(path, [(None, {"x": X}, {"y": result, "hidden": inner})], {"outputs": ["y", "hidden"]})
+    yield Case(
+        path, [(None, {"x": X}, {"y": result, "hidden": inner})], {"outputs": ["y", "hidden"]}
+    )
     yield Case(path, options={"save": str(folder / "again")})
     yield Case(folder / "again", plain)
 
@@ -270,14 +296,21 @@ def dataflow(folder):
             _, y = tf.while_loop(lambda i, _: i < 3, lambda i, v: (i + 1, twice(v)), (0, chosen))
             y = tf.identity(y, name="y")
             session = v1.Session()
-            calls = [(None, {"x": X}, {"y": session.run(y, {x: X})}),
-                     (None, {"x": X, "training": np.True_},
-                      {"y": session.run(y, {x: X, training: True})})]
+            calls = [
+                (None, {"x": X}, {"y": session.run(y, {x: X})}),
+                (
+                    None,
+                    {"x": X, "training": np.True_},
+                    {"y": session.run(y, {x: X, training: True})},
+                ),
+            ]
     finally:
         v1.enable_control_flow_v2()
     path = folder / "loop.pb"
     path.write_bytes(graph.as_graph_def().SerializeToString())
-    yield Case(path, calls, report={"inputs": ["training", "x"], "outputs": ["y"]}, also_frozen=True)
+    yield Case(
+        path, calls, report={"inputs": ["training", "x"], "outputs": ["y"]}, also_frozen=True
+    )
     yield Case(path, calls, {"inline_calls": True})
 
 
@@ -315,23 +348,51 @@ class Nested(tf.Module):
 @maker
 def functions(folder):
     module = Nested()
-    names = {"serving_default": "serve", "also": "serve", "branch": "branch", "bump": "bump", "read": "read"}
+    names = {
+        "serving_default": "serve",
+        "also": "serve",
+        "branch": "branch",
+        "bump": "bump",
+        "read": "read",
+    }
     tf.saved_model.save(module, folder, {key: getattr(module, name) for key, name in names.items()})
     relu = tf.nn.relu(X @ module.w).numpy()
     y = module.serve(X)["y"].numpy()
     expected = {"y": y, "encoder/relu": relu, "halves:1": relu[:, 1:], "w": module.w.numpy()}
-    yield Case(folder, [(None, {"x": X}, expected)], {"outputs": list(expected)},
-               {"variables": 2}, also_frozen=True)
-    yield Case(folder, [(None, {"x": X}, {"scaled": y})], {"outputs": ["scaled"], "signature": "also"})
-    yield Case(folder, [(None, {"encoder/relu": relu}, {"y": y})], {"inputs": ["encoder/relu"]},
-               {"inputs": ["encoder/relu"]}, also_frozen=True)
-    yield Case(folder, options={"outputs": ["cond/hidden"], "signature": "branch"}, error="lies within")
+    yield Case(
+        folder,
+        [(None, {"x": X}, expected)],
+        {"outputs": list(expected)},
+        {"variables": 2},
+        also_frozen=True,
+    )
+    yield Case(
+        folder, [(None, {"x": X}, {"scaled": y})], {"outputs": ["scaled"], "signature": "also"}
+    )
+    yield Case(
+        folder,
+        [(None, {"encoder/relu": relu}, {"y": y})],
+        {"inputs": ["encoder/relu"]},
+        {"inputs": ["encoder/relu"]},
+        also_frozen=True,
+    )
+    yield Case(
+        folder, options={"outputs": ["cond/hidden"], "signature": "branch"}, error="lies within"
+    )
     yield Case(folder, options={"outputs": ["Identity"]}, error="may be any of several")
     code = {"output_0": module.encode(X).numpy(), "encoder/relu": relu}
-    yield Case(folder, [(None, {"x": X}, code)], {"signature": "encode", "outputs": list(code)},
-               also_frozen=True)
+    yield Case(
+        folder,
+        [(None, {"x": X}, code)],
+        {"signature": "encode", "outputs": list(code)},
+        also_frozen=True,
+    )
     one = np.float32(1)
-    effects = [("bump", {}, {}), ("branch", {"x": one}, {}), ("branch", {"x": one}, {"y": np.exp(one)}),
-               ("read", {}, {"count": np.float32(12)})]
+    effects = [
+        ("bump", {}, {}),
+        ("branch", {"x": one}, {}),
+        ("branch", {"x": one}, {"y": np.exp(one)}),
+        ("read", {}, {"count": np.float32(12)}),
+    ]
     yield Case(folder, effects, also_frozen=True)
     yield Case(folder, effects, {"inline_calls": True}, also_frozen=True)
