@@ -95,7 +95,8 @@ static void load(TfoScope *s, TfoSession *session, const char *folder) {
   TfoWeights *file;
   check(tfo_weights_open(folder, &file));
   TfoStrings keys = tfo_weights_keys(file);
-  const char *prefix = keys.count && strstr(keys.data[0], "transformer.") ? "transformer." : "";
+  const char *last = keys.count ? keys.data[keys.count - 1] : "";
+  const char *prefix = strstr(last, "transformer.") ? "transformer." : "";
   tfo_weights_free(file);
   check(tfo_weights_load(s, session, folder, .rules = rules, .prefix = prefix, .separator = '.'));
 }

@@ -65,11 +65,12 @@ static int rank_of_rule(const Pairing *pairing, size_t index) {
 static TfoError *apply_rules(Pairing *pairing, size_t variable, size_t first,
                              const StarTexts *texts) {
   TfoWeightRules rules = pairing->options.rules;
-  if (!rules.data[first].key) return NULL;
+  const char *pattern = rules.data[first].variable;
+  if (!pattern || !rules.data[first].key) return NULL;
   size_t start = pairing->pairs.count;
   for (size_t i = first; i < rules.count; i++) {
     const TfoWeightRule *rule = &rules.data[i];
-    if (rule->variable && rule->key && strcmp(rule->variable, rules.data[first].variable) == 0 &&
+    if (rule->variable && rule->key && strcmp(rule->variable, pattern) == 0 &&
         rank_of_rule(pairing, i) == rank_of_rule(pairing, first))
       TRY(error_prefix(apply_rule(pairing, variable, i, texts), "rule %zu", i));
   }

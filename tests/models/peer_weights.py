@@ -1,4 +1,4 @@
-"""What other libraries make of weights: peer_weights.py JOB FOLDER. Each job has its environment."""
+"""What other libraries make of weights: peer_weights.py JOB FOLDER."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""Weights against Hugging Face, the safetensors package and PyTorch. `make test-models` runs this."""
+"""Weights against Hugging Face, the safetensors package and PyTorch."""
 
 import json
 import os
