@@ -20,6 +20,7 @@ extern const GuardRow tensor_array_guards[];
 extern const GuardRow variable_guards[];
 extern const GuardRow dataset_guards[];
 extern const GuardRow embedding_guards[];
+extern const GuardRow calibration_guards[];
 
 /* These are what the graph layer calls, as its Guards. */
 Guard guard_find(const char *type);

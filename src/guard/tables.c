@@ -8,8 +8,8 @@ const RuleRow *const guard_rule_tables[] = {array_rule_rows,  dataset_rule_rows,
                                             sparse_rule_rows, state_rule_rows,   NULL};
 
 static const GuardRow *const tables[] = {
-    call_guards,    snapshot_guards, sparse_guards,    tensor_array_guards,
-    dataset_guards, variable_guards, embedding_guards, tensor_list_guards,
+    call_guards,     snapshot_guards,  sparse_guards,      tensor_array_guards, dataset_guards,
+    variable_guards, embedding_guards, tensor_list_guards, calibration_guards,
 };
 
 Guard guard_find(const char *type) {

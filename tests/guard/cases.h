@@ -10,7 +10,7 @@
  *   int64[1,2](0,5)     a constant of that shape  float(1)         a tensor
  *   3, 'a'              an int64 or string scalar int64,bool>float a function of scalars
  *   a+b, -              a list, an empty list     >dataset         one that gives `numbers`
- *   numbers, ...        a fixture of notation.c   {a+b}            a list
+ *   numbers, ...        a fixture of notation.c   {a+b}, true      a list, a bool
  *
  * A word `after:fixture` builds the fixture first, and passes nothing. */
 #ifndef TESTS_GUARD_CASES_H

@@ -15,6 +15,7 @@ typedef struct Storage {
   TfoShape shapes[MAX_ITEMS];
   TfoFunction *functions[MAX_ITEMS];
   TfoTensor *tensor;
+  const char *strings[MAX_ITEMS];
 } Storage;
 
 static TfoOutput numbers(TfoScope *s) { return tfo_data_handle(tfo_data_range(s, 0, 4, 1)); }
@@ -165,15 +166,19 @@ static TfoFunction *read_function(TfoScope *s, char *text) {
 static TfoAttr read_list(TfoScope *s, char *text, Storage *storage) {
   char *items[MAX_ITEMS];
   bool has_functions = strchr(text, '>'), has_shapes = strchr(text, '[');
+  bool has_strings = strchr(text, '\'');
   size_t count = split(text, "{+}", items, MAX_ITEMS);
   for (size_t i = 0; i < count; i++) {
-    if (has_functions)
+    if (has_strings)
+      storage->strings[i] = unquote(items[i]);
+    else if (has_functions)
       storage->functions[i] = read_function(s, items[i]);
     else if (has_shapes)
       storage->shapes[i] = read_shape(items[i], storage->numbers[i]);
     else
       storage->dtypes[i] = read_dtype(items[i]);
   }
+  if (has_strings) return (TfoAttr){.kind = TFO_ATTR_STRINGS, .strings = {storage->strings, count}};
   if (has_functions)
     return (TfoAttr){.kind = TFO_ATTR_FUNCTIONS, .functions = {storage->functions, count}};
   if (has_shapes) return (TfoAttr){.kind = TFO_ATTR_SHAPES, .shapes = {storage->shapes, count}};
@@ -186,6 +191,7 @@ static TfoAttr read_attr(TfoScope *s, char *text, Storage *storage) {
   if (*text == '\'') return (TfoAttr){.kind = TFO_ATTR_STRING, .string = unquote(text)};
   if (*text == '(') return (TfoAttr){.kind = TFO_ATTR_INTS, .ints = read_numbers(text, values)};
   if (*text == '[') return (TfoAttr){.kind = TFO_ATTR_SHAPE, .shape = read_shape(text, values)};
+  if (strcmp(text, "true") == 0) return (TfoAttr){.kind = TFO_ATTR_BOOL, .b = true};
   if (is_number(text)) return (TfoAttr){.kind = TFO_ATTR_INT, .i = strtoll(text, NULL, 10)};
   if (strchr(text, '>'))
     return (TfoAttr){.kind = TFO_ATTR_FUNCTION, .function = read_function(s, text)};

@@ -12,6 +12,11 @@ enum { TABLE_COUNT = sizeof tables / sizeof *tables };
 
 static void refuses_each_flaw_and_builds_the_valid_twin(void **state) {
   const GuardCase *guard_case = *state;
+  if (!guard_exists(guard_case->type)) {
+    const OpDef *def = NULL;
+    assert_fails(def_find(guard_case->type, &def), TFO_NOT_FOUND, "a newer engine");
+    return;
+  }
   int flaws = count_flaws(guard_case);
   assert_true(flaws <= MAX_FLAWS);
   for (int flaw = 0; flaw < MAX_FLAWS; flaw++)

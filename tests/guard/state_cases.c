@@ -37,6 +37,15 @@ const GuardCase state_cases[] = {
     {"TensorArrayConcat", "string_reference" FLOW, STALE, .removed = true},
     {"TensorArrayConcatV2", "string[2]" FLOW, STALE},
     {"TensorArrayConcatV3", "resource[2]" FLOW, STALE},
+    {"CalibrationStatisticsSaver",
+     "float[]+float[]+int64[2] ids={'a'} calibration_methods=(1) "
+     "output_file_path='statistics'|'absent/statistics'",
+     {"cannot write absent/statistics: No such file"}},
+    {"CustomAggregator", "float[2] id='a' num_bins=4|-1", {"'num_bins' is negative"}},
+    {"DumpTensor",
+     "float[2] log_dir_path='new/folder'|'/dev/null/folder' file_name='dump'|'' enabled=true "
+     "func_name='f' node_name='n'",
+     {"Not a directory", "'file_name' is empty"}},
     {0},
 };
 /* clang-format on */
