@@ -12,8 +12,9 @@
 #include "base/options.h"
 #include "config.pb-c.h"
 #include "engine/gpu_options.h"
+#include "engine/threads.h"
 
-enum { JIT_LEVEL_ON = 1 };
+enum { JIT_LEVEL_ON = 1, OPT_LEVEL_NONE = -1 };
 
 void config_unique_name(char name[SESSION_NAME_SIZE]) {
   static _Atomic uint64_t serial;
@@ -114,6 +115,8 @@ TfoError *config_serialize(const TfoSessionOptions *options, ConfigExtras extras
   SET(gpu, per_process_gpu_memory_fraction, options->gpu_memory_fraction);
   SET(optimizer, global_jit_level, options->xla ? JIT_LEVEL_ON : 0);
   SET(optimizer, cpu_global_jit, options->xla);
+  /* The last folding of constants would wait for a graph's thread, which a fork does not copy. */
+  SET(optimizer, opt_level, threads_were_lost() ? OPT_LEVEL_NONE : 0);
   SET(graph, place_pruned_graph, extras.place_pruned);
 #undef SET
   metadata.name = (char *)extras.name;

@@ -18,6 +18,8 @@ enum { WATCHED_THREADS = 4, STARTING = -1, POLL_MICROSECONDS = 200, MOST_POLLS =
 
 static _Atomic pid_t watched[WATCHED_THREADS]; /* a thread's id, STARTING or 0 */
 
+static bool were_lost;
+
 /* What a new thread is told. The engine aborts if it gets no thread, so these are not allocated. */
 typedef struct Start {
   atomic_bool is_taken;
@@ -93,7 +95,7 @@ void threads_await_idle(void) {
 }
 
 void threads_forget(void) {
-  for (int i = 0; i < WATCHED_THREADS; i++) watched[i] = 0;
+  for (int i = 0; i < WATCHED_THREADS; i++) were_lost |= atomic_exchange(&watched[i], 0) != 0;
   for (size_t i = 0; i < COUNT_OF(starts); i++) starts[i].is_taken = false;
 }
 
@@ -102,3 +104,5 @@ int threads_from_environment(void) {
   long count = text ? strtol(text, NULL, 10) : 0;
   return count > 0 && count <= TFO_MAX_THREADS ? (int)count : 0;
 }
+
+bool threads_were_lost(void) { return were_lost; }

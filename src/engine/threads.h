@@ -3,6 +3,7 @@
 #define ENGINE_THREADS_H
 
 #include <pthread.h>
+#include <stdbool.h>
 
 /* The engine's pthread_create. The thread runs in the "C" locale. */
 int threads_create(pthread_t *thread, const pthread_attr_t *attributes, void *(*run)(void *),
@@ -13,6 +14,9 @@ void threads_await_idle(void);
 
 /* For the child of a fork, which has none of them. */
 void threads_forget(void);
+
+/* Whether this is such a child, and its parent had any. */
+bool threads_were_lost(void);
 
 /* The threads for one op where no option sets them: TF_NUM_INTRAOP_THREADS, or 0 for all cores. */
 int threads_from_environment(void);

@@ -55,9 +55,23 @@ static void compute_in_child(TfoScope *s) {
   _exit(STATUS);
 }
 
+/* The engine computes this ahead, and gives a part of it to the thread that a graph starts. */
+static void parse_constants(TfoScope *s) {
+  TfoOutput none = tfo_strs(s, TFO_NO_STRINGS), key = tfo_strs(s, TFO_STRINGS("a"));
+  TfoParseExampleV2Outputs parsed = tfo_parse_example_v2(
+      s, tfo_strs(s, TFO_STRINGS("", "")), none, none, key, tfo_strs(s, TFO_STRINGS("r")),
+      TFO_OUTPUTS(tfo_f32(s, 7)), 0, TFO_NO_DTYPES, TFO_DTYPES(TFO_FLOAT), TFO_DTYPES(TFO_INT64),
+      TFO_SHAPES(TFO_SCALAR));
+  alarm(60);
+  assert_value(s, tfo_at(parsed.dense_values, 0), "float[2] [7, 7]");
+}
+
 static int fork_with_a_graph(void) {
   TfoScope *s = tfo_scope_new();
-  if (!fork()) compute_in_child(s);
+  if (!fork()) {
+    parse_constants(s);
+    compute_in_child(s);
+  }
   int how = 0;
   wait(&how);
   tfo_scope_free(s);
