@@ -89,10 +89,15 @@ void tensors_clear(TfoTensor **tensors, size_t count) {
 }
 
 TfoError *tensor_adopt(TF_Tensor *source, TfoTensor **tensor) {
-  TfoTensor *made = *tensor = struct_new((TfoDType)TF_TensorType(source), TF_NumDims(source));
+  TfoDType dtype = (TfoDType)TF_TensorType(source);
+  bool is_known = dtype == TFO_NO_DTYPE || dtype_is_valid(dtype);
+  TfoTensor *made = *tensor = is_known ? struct_new(dtype, TF_NumDims(source)) : NULL;
   if (!made) {
     TF_DeleteTensor(source);
-    return error_no_memory();
+    if (is_known) return error_no_memory();
+    return error_new(TFO_UNIMPLEMENTED,
+                     "a value has TensorFlow's dtype %d, which tfops has no tensors of",
+                     (int)dtype);
   }
   for (int i = 0; i < made->rank; i++) made->dims[i] = TF_Dim(source, i);
   made->engine = source;
