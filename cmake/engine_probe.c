@@ -26,6 +26,10 @@ static bool has_all_symbols(void) {
       {SYMBOL_SNAPPY_EXPAND, "tsl::port::Snappy_Uncompress"},
       {SYMBOL_REGISTER_FILESYSTEM, "RegisterFilesystemPluginImpl"},
       {SYMBOL_GET_NEXT, "tensorflow::data::DatasetBaseIterator::GetNext"},
+      {SYMBOL_TENSOR_DATA, "tensorflow::Tensor::data"},
+      {SYMBOL_TENSOR_BYTES, "tensorflow::Tensor::TotalBytes"},
+      {SYMBOL_COPY_ROW, "tensorflow::batch_util::CopySliceToElement"},
+      {SYMBOL_MOVE_ROW, "tensorflow::batch_util::MaybeMoveSliceToElement"},
   };
   bool has_all = true;
   for (size_t i = 0; i < COUNT_OF(needed); i++) {
@@ -50,15 +54,15 @@ static bool has_all_log_sinks_or_none(void) {
 }
 
 /* Redirecting a function to itself changes nothing, and counts the calls that are in reach. */
-static bool can_redirect(const char *symbol) {
-  Redirect redirect = {symbol, NULL};
-  return find(symbol, (void *)&redirect.replacement) && imports_redirect(&redirect, 1) > 0;
+static void check_redirects(void) {
+  static const char *const symbols[] = {(SYMBOL_GET_NEXT), SYMBOL_COPY_ROW, SYMBOL_MOVE_ROW,
+                                        "pthread_create",  "__cxa_atexit",  "getenv"};
+  for (size_t i = 0; i < COUNT_OF(symbols); i++) {
+    Redirect redirect = {symbols[i], NULL};
+    if (!find(symbols[i], (void *)&redirect.replacement) || !imports_redirect(&redirect, 1))
+      printf("it does not import %s, so tfops cannot stand in for that function\n", symbols[i]);
+  }
 }
-
-static bool can_redirect_elements(void) { return can_redirect(SYMBOL_GET_NEXT); }
-static bool can_redirect_threads(void) { return can_redirect("pthread_create"); }
-static bool can_redirect_settings(void) { return can_redirect("getenv"); }
-static bool can_redirect_destructors(void) { return can_redirect("__cxa_atexit"); }
 
 static bool can_redirect_letter_case(void) {
   Redirect redirects[LETTER_CASE_REDIRECTS];
@@ -73,7 +77,7 @@ static bool returns_status_as_tf_status(void) {
   TF_Status *status = (TF_Status *)&returned;
   return find(SYMBOL_REGISTER_FILESYSTEM, (void *)&register_into) &&
          find("TF_GetCode", (void *)&code_of) && register_into(status, &(Plugin){0}) == status &&
-         code_of(status) == TF_FAILED_PRECONDITION;
+         code_of(status) == TF_FAILED_PRECONDITION && !returned.words[1];
 }
 
 static const struct {
@@ -82,11 +86,7 @@ static const struct {
 } checks[] = {
     {can_set_log_level, "it has no absl::SetMinLogLevel of a known release of Abseil"},
     {has_all_log_sinks_or_none, "it has only some of the functions for a tsl::TFLogSink"},
-    {can_redirect_elements, "its datasets call DatasetBaseIterator::GetNext out of tfops's sight"},
-    {can_redirect_threads, "it starts threads out of tfops's sight"},
-    {can_redirect_settings, "it reads the environment out of tfops's sight"},
-    {can_redirect_destructors, "it registers static destructors out of tfops's sight"},
-    {can_redirect_letter_case, "its ICU chooses a language out of tfops's sight"},
+    {can_redirect_letter_case, "tfops cannot keep its ICU from following the user's language"},
     {returns_status_as_tf_status, "it returns an absl::Status in another way than tfops expects"},
 };
 
@@ -99,8 +99,10 @@ int main(int argc, char **argv) {
     return 1;
   }
   puts(version());
-  if (has_all_symbols())
+  if (has_all_symbols()) {
+    check_redirects();
     for (size_t i = 0; i < COUNT_OF(checks); i++)
       if (!checks[i].holds()) puts(checks[i].otherwise);
+  }
   _exit(0); /* without the engine's destructors */
 }

@@ -11,6 +11,10 @@
 #define SYMBOL_GET_NEXT                                                                      \
   "_ZN10tensorflow4data19DatasetBaseIterator7GetNextEPNS0_15IteratorContextEPSt6vectorINS_6" \
   "TensorESaIS5_EEPb"
+#define SYMBOL_TENSOR_DATA "_ZNK10tensorflow6Tensor4dataEv"
+#define SYMBOL_TENSOR_BYTES "_ZNK10tensorflow6Tensor10TotalBytesEv"
+#define SYMBOL_COPY_ROW "_ZN10tensorflow10batch_util18CopySliceToElementERKNS_6TensorEPS1_l"
+#define SYMBOL_MOVE_ROW "_ZN10tensorflow10batch_util23MaybeMoveSliceToElementEPNS_6TensorES2_l"
 
 /* TensorFlow's own logger. Engines that log through Abseil alone have none of the three. */
 #define SYMBOL_GET_LOG_SINKS "_ZN3tsl13TFGetLogSinksEv"
@@ -22,6 +26,6 @@
 #define SYMBOLS_LOG_LEVEL                                                                 \
   SYMBOL_LOG_LEVEL(20230125), SYMBOL_LOG_LEVEL(20230802), SYMBOL_LOG_LEVEL(20240116),     \
       SYMBOL_LOG_LEVEL(20240722), SYMBOL_LOG_LEVEL(20250127), SYMBOL_LOG_LEVEL(20250512), \
-      SYMBOL_LOG_LEVEL(20250814), SYMBOL_LOG_LEVEL(20260107)
+      SYMBOL_LOG_LEVEL(20250814), SYMBOL_LOG_LEVEL(20260107), SYMBOL_LOG_LEVEL(20260526)
 
 #endif

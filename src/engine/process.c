@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "engine/empty_slices.h"
 #include "engine/imports.h"
 #include "engine/inherited.h"
 #include "engine/letter_case.h"
@@ -61,11 +62,12 @@ __attribute__((destructor)) static void note_exit(void) {
 
 static void redirect_engine(void) {
   enum { FIXED = 3 };
-  Redirect redirects[FIXED + INHERITED_REDIRECTS + LETTER_CASE_REDIRECTS] = {
-      {"pthread_create", (void (*)(void))threads_create},
-      {"__cxa_atexit", (void (*)(void))drop_destructor},
-      {"__cxa_finalize", (void (*)(void))finalize_engine}};
+  Redirect redirects[FIXED + INHERITED_REDIRECTS + EMPTY_SLICE_REDIRECTS + LETTER_CASE_REDIRECTS] =
+      {{"pthread_create", (void (*)(void))threads_create},
+       {"__cxa_atexit", (void (*)(void))drop_destructor},
+       {"__cxa_finalize", (void (*)(void))finalize_engine}};
   size_t count = FIXED + inherited_redirects(redirects + FIXED);
+  count += empty_slice_redirects(redirects + count);
   imports_redirect(redirects, count + letter_case_redirects(redirects + count));
 }
 

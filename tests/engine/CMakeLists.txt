@@ -25,6 +25,7 @@ tfops_test_program(quiet_from_start SOURCES noisy.c)
 tfops_test(log_test SOURCES ../support/process.c)
 add_dependencies(engine_log_test engine_noisy engine_quiet_from_start)
 
+tfops_test(empty_slices_test)
 tfops_test(kernel_test INTERNAL)
 tfops_test(locale_test)
 tfops_test(process_test SOURCES ../support/process.c)
