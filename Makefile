@@ -107,12 +107,16 @@ test-targets: configure
 	sh tests/compile/targets/run.sh "$(BUILD)/tests/compile/every_step_driver" \
 	  $(or $(ONLY),native clang aarch64 wasm windows)
 
-# The C tests against the library in Python's package, and against the oldest supported version.
+# The C tests on each engine, and then models from Google's TensorFlow on all of those builds.
+WITH_GOOGLE = google=$$(scripts/environment tests/engines/google-2.21.yml) &&
+ENGINE_BUILDS = $(BUILD)-2.18 $(BUILD) $(BUILD)-2.21
 test-engines:
-	@$(WITH_ORACLE) root=$$("$$oracle/bin/python" -c 'import site; print(site.getsitepackages()[0])') && \
-	  $(MAKE) test BUILD="$(BUILD)-cc" CMAKE_FLAGS="-DTensorFlow_ROOT=$$root/tensorflow"
-	@root=$$(scripts/environment tests/package/engine-2.18.yml) && \
-	  $(MAKE) test BUILD="$(BUILD)-2.18" CMAKE_FLAGS="-DTensorFlow_ROOT=$$root"
+	@root=$$(scripts/environment tests/engines/engine-2.18.yml) && $(MAKE) test ENGINE= \
+	  BUILD="$(BUILD)-2.18" CMAKE_FLAGS="$(CMAKE_FLAGS) -DTensorFlow_ROOT=$$root"
+	@$(MAKE) test ENGINE=
+	@$(WITH_GOOGLE) $(MAKE) test ENGINE=pip PYTHON="$$google/bin/python" BUILD="$(BUILD)-2.21"
+	@$(WITH_TOOLS) $(WITH_GOOGLE) TFOPS_BUILDS="$(ENGINE_BUILDS)" TFOPS_DEPENDENCIES="$$deps" \
+	  "$$google/bin/python" -m pytest -q tests/engines
 
 test-package:
 	sh tests/package/outside.sh fetch

@@ -43,7 +43,7 @@ function(tfops_check_engine)
 
   # An upgrade in place is checked at the next build.
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${TensorFlow_LIBRARY}")
-  file(TIMESTAMP "${TensorFlow_LIBRARY}" changed "%s" UTC)
+  file(TIMESTAMP "${TensorFlow_LIBRARY}" changed "%s.%f" UTC)
   if(NOT TFOPS_ENGINE_PROBED STREQUAL "${TensorFlow_LIBRARY} ${changed}")
     tfops_probe_engine(version faults)
     if(faults)

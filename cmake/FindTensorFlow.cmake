@@ -7,6 +7,11 @@
 
 # The package is located, not imported, which would take seconds.
 if(TensorFlow_PYTHON)
+  # A later run may have another PATH, or start in another folder.
+  get_filename_component(TensorFlow_PYTHON_PATH "${TensorFlow_PYTHON}" PROGRAM)
+  if(TensorFlow_PYTHON_PATH)
+    set(TensorFlow_PYTHON "${TensorFlow_PYTHON_PATH}" CACHE FILEPATH "A Python with tensorflow" FORCE)
+  endif()
   execute_process(COMMAND "${TensorFlow_PYTHON}" -c
     "import importlib.util as u; print(u.find_spec('tensorflow').submodule_search_locations[0])"
     OUTPUT_VARIABLE TensorFlow_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)

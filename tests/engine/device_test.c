@@ -48,7 +48,8 @@ static void a_string_constant_stays_on_the_cpu_of_its_task(void **state) {
 static void a_variable_on_a_gpu_is_initialised_saved_and_exported(void **state) {
   TfoScope *s = *state, *gpu = tfo_scope_with_device(s, "/device:GPU:0");
   TfoOutput w = tfo_var_new(gpu, "w", TFO_FLOAT, TFO_SHAPE(1, 1), TFO_ORTHOGONAL, .scale = 3);
-  TfoOutput y = tfo_square(s, tfo_var_read(gpu, w));
+  /* An engine that has CUDA's kernels would put one of them on the mock. */
+  TfoOutput y = tfo_square(tfo_scope_with_device(s, "/cpu:0"), tfo_var_read(gpu, w));
   TfoSession *session = open_session(s);
   assert_ok(tfo_var_initialize(session));
   assert_ok(tfo_checkpoint_save(s, session, scratch_path("saved"), NULL));

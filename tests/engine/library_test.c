@@ -1,5 +1,7 @@
 /* A library stays loaded, so the order of these tests matters. */
 #include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "scale_ops_builders.h"
 #include "support/support.h"
@@ -33,6 +35,19 @@ static void what_is_no_whole_library_is_refused(void **state) {
     assert_fails(tfo_library_load(scratch_path("cut.so")), TFO_DATA_LOSS, "truncated");
     assert_fails(tfo_library_load_device(scratch_path("cut.so")), TFO_DATA_LOSS, "truncated");
   }
+}
+
+static void a_folder_stands_for_the_libraries_in_it(void **state) {
+  assert_int_equal(mkdir(scratch_path("ops"), S_IRWXU), 0);
+  write_file(scratch_path("ops/notes.txt"), "text", 4);
+  assert_fails(tfo_library_load(scratch_path("ops")), TFO_INVALID_ARGUMENT,
+               "folder with .so files");
+  assert_int_equal(symlink(OPS, scratch_path("ops/_scale.so")), 0);
+  assert_ok(tfo_library_load(scratch_path("ops/")));
+  assert_value(*state, tfo_scale_by(*state, tfo_f32s(*state, TFO_FLOATS(1))), "float[1] [2]");
+  write_file(scratch_path("ops/text.so"), "text", 4);
+  assert_fails(tfo_library_load(scratch_path("ops")), TFO_INVALID_ARGUMENT,
+               "text.so: not a shared");
 }
 
 static void a_loaded_op_runs_through_its_generated_builder(void **state) {
@@ -91,6 +106,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       graph_test(an_op_that_is_not_loaded_is_named_in_the_error),
       cmocka_unit_test(what_is_no_whole_library_is_refused),
+      graph_test(a_folder_stands_for_the_libraries_in_it),
       both_modes_test(a_loaded_op_runs_through_its_generated_builder),
       graph_test(a_caller_of_the_earlier_builder_still_works),
       graph_test(awkward_names_get_suffixes),

@@ -34,7 +34,11 @@ static void the_environment_has_the_last_word(void **state) {
   setenv("TF_CPP_MIN_LOG_LEVEL", "0", true);
   assert_string_not_equal(after_main(process_run(ARGS(QUIET_FROM_START), 0)), "");
   setenv("TF_CPP_MIN_LOG_LEVEL", "2", true);
-  assert_string_equal(process_run(ARGS(QUIET_FROM_START), 0), "main\n");
+  /* An engine that is built for CUDA logs an error on a machine without its driver. */
+  const char *output = process_run(ARGS(QUIET_FROM_START), 0);
+  if (!strstr(output, "cuInit")) assert_string_equal(output, "main\n");
+  assert_ptr_equal(strstr(output, "main\n"), output);
+  assert_null(strstr(output, "\nI0000 "));
 }
 
 int main(void) {
