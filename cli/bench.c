@@ -74,7 +74,7 @@ static TfoError *call_first(Bench *bench) {
     return cli_invalid("--batch contradicts the rows of --input; it sizes only made-up inputs");
   if (!batch) batch = given_rows ? given_rows : 1;
   m->given = bench->inputs.count;
-  TRY(make_up_and_call(&bench->inputs, &bench->model, batch, &m->first_call_seconds));
+  TRY(inputs_complete(&bench->inputs, &bench->model, batch, &m->first_call_seconds));
   m->traffic.arguments = inputs_arguments(&bench->inputs);
   m->rows = count_rows(bench);
   if (m->rows || bench->batch <= 1) return NULL;

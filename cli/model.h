@@ -10,7 +10,7 @@ enum { SIGNATURE, INPUT, OUTPUT, CHECKPOINT, TAG, LIBRARY, AFTER_MODEL_OPTIONS }
 /* clang-format off */
 #define MODEL_OPTIONS \
   [SIGNATURE] = {"signature", "KEY", \
-                 "or a saved function; by default serving_default, or the only one", false}, \
+                 "a signature or saved function; by default serving_default", false}, \
   [OUTPUT] = {"output", "NAME", "an output's key, or any tensor's name; repeat for each", true}, \
   [CHECKPOINT] = {"checkpoint", "PREFIX", "take the variables from this checkpoint", false}, \
   [TAG] = {"tag", "TAG", "a tag of the graph to load; repeat for each", true}, \

@@ -20,10 +20,7 @@ TfoError *read_npy(const char *path, const char *part, const Wanted *wanted, Tfo
   return convert(stored, path, wanted, tensor);
 }
 
-bool is_npy(TfoBytes contents) {
-  static const char magic[] = "\x93NUMPY";
-  return contents.size >= strlen(magic) && memcmp(contents.data, magic, strlen(magic)) == 0;
-}
+bool is_npy(TfoBytes contents) { return starts_with(contents, "\x93NUMPY"); }
 
 TfoError *read_npy_bytes(Files files, const Wanted *wanted, TfoTensor **tensor) {
   TfoTensor *stored;

@@ -37,6 +37,10 @@ TfoError *file_contents(const char *path, TfoBytes *contents) {
   return error;
 }
 
+bool starts_with(TfoBytes contents, const char *start) {
+  return contents.size >= strlen(start) && memcmp(contents.data, start, strlen(start)) == 0;
+}
+
 static TfoOutput as_uint8(TfoScope *s, TfoOutput strings, const Wanted *wanted) {
   TfoOutput rows = tfo_decode_raw(s, strings, TFO_UINT8);
   return wanted->spec.shape.rank > 1 ? rows : tfo_squeeze(s, rows, .squeeze_dims = TFO_INTS(0));

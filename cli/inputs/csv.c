@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The reader makes a tensor of each column, and is slow with very many. */
+enum { MOST_COLUMNS = 16384 };
+
 typedef struct Table {
   const char *path;
   CsvSettings settings; /* with the columns, once they are chosen */
@@ -114,7 +117,8 @@ static TfoInts fit_shape(int64_t rows, int64_t columns, TfoShape wanted, int64_t
     for (int i = 0; i < rank; i++) dims[i] = i ? wanted.dims[i] : rows;
     return (TfoInts){dims, rank};
   }
-  if (rank == 1 && rows == 1) return dims[0] = columns, (TfoInts){dims, 1};
+  dims[0] = columns;
+  if (rank == 1 && rows == 1) return (TfoInts){dims, 1};
   bool is_item = rank == 3 && may_be(wanted.dims[0], 1) && may_be(wanted.dims[1], rows) &&
                  may_be(wanted.dims[2], columns);
   dims[0] = 1;
@@ -136,6 +140,10 @@ static TfoOutput parse_truths(TfoScope *s, TfoOutput texts) {
 }
 
 static TfoError *read_table(const Table *table, TfoSpec wanted, TfoTensor **tensor) {
+  if (table->width > MOST_COLUMNS)
+    return cli_error(TFO_OUT_OF_RANGE,
+                     "%s has %zu columns, past the limit of %d; use NumPy's format", table->path,
+                     table->width, MOST_COLUMNS);
   TfoScope *s = tfo_eager_new(NULL);
   TfoOutput value = read_columns(s, table, dtype_to_read(wanted.dtype), TFO_DATA_ALL);
   if (!value.op) tfo_scope_fail(s, cli_invalid("%s has no rows", table->path));

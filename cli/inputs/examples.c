@@ -13,7 +13,7 @@ typedef struct Block {
 
 typedef struct Encoder {
   TfoScope *scope; /* eager */
-  json_t *dtypes;  /* of the features that the model parses */
+  json_t *parsed;  /* the features that the model parses */
   Block *blocks;
 } Encoder;
 
@@ -88,7 +88,7 @@ static TfoDType dtype_by_spelling(const json_t *json) {
 }
 
 static TfoDType dtype_of(const Encoder *encoder, const char *name, const json_t *json) {
-  TfoDType parsed = (TfoDType)json_integer_value(json_object_get(encoder->dtypes, name));
+  TfoDType parsed = parsed_feature(json_object_get(encoder->parsed, name)).dtype;
   return parsed ? parsed : dtype_by_spelling(json);
 }
 
@@ -220,10 +220,10 @@ TfoError *read_examples(json_t *json, const Wanted *wanted, TfoTensor **tensor) 
   TRY(tfo_tensor_zeros(TFO_STRING, TFO_SHAPE(count), &all));
   Encoder encoder = {.scope = tfo_eager_new(NULL)};
   TfoScope *s = encoder.scope;
-  TfoError *error = find_feature_dtypes(wanted->invocation, &encoder.dtypes);
+  TfoError *error = find_parsed_features(wanted->invocation, &encoder.parsed);
   tfo_scope_fail(s, error ? error : put_examples(&encoder, list, shared, all));
   TfoOutput rows = strings_as_rows(s, tfo_const(s, all, TFO_STRING), count, wanted);
-  json_decref(encoder.dtypes);
+  json_decref(encoder.parsed);
   tfo_tensor_free(all);
   return finish_value(s, rows, TFO_STRING, tensor);
 }

@@ -6,7 +6,9 @@
 
 #include "reader.h"
 
-enum { RGB = 3, WHITE = 255 };
+enum { RGB = 3, RGBA = 4, WHITE = 255 };
+
+static const char jpeg_start[] = "\xff\xd8\xff";
 
 /* How an input holds images. A size of -1 is the file's own. */
 typedef struct Layout {
@@ -22,14 +24,11 @@ typedef struct Range {
 } Range;
 
 bool is_image(TfoBytes contents) {
-  static const char *const starts[] = {"\xff\xd8\xff", "\x89PNG", "GIF8", "BM"};
-  for (size_t i = 0; i < COUNT_OF(starts); i++)
-    if (contents.size >= strlen(starts[i]) && !memcmp(contents.data, starts[i], strlen(starts[i])))
-      return true;
-  return false;
+  return starts_with(contents, jpeg_start) || starts_with(contents, "\x89PNG") ||
+         starts_with(contents, "GIF8") || starts_with(contents, "BM");
 }
 
-static bool is_channels(int64_t size) { return size == 1 || size == RGB || size == 4; }
+static bool is_channels(int64_t size) { return size == 1 || size == RGB || size == RGBA; }
 
 /* Of three axes, which has the channels: the last if it can, or else the first. */
 static bool find_channels(const int64_t *dims, Layout *layout) {
@@ -48,15 +47,17 @@ static bool find_layout(TfoShape shape, Layout *layout) {
   *layout = (Layout){-1, -1, 1, .has_batch = true};
   if (shape.rank < 0) return find_channels((const int64_t[]){-1, -1, RGB}, layout);
   if (shape.rank == 4) return find_channels(dims + 1, layout);
-  if (shape.rank == 3 && may_be_batch && dims[2] >= 0 && !is_channels(dims[2]))
+  if (shape.rank == 3 && may_be_batch && dims[2] >= 0 && !is_channels(dims[2])) {
     *layout = (Layout){dims[1], dims[2], 1, .has_batch = true};
-  else if (shape.rank == 2 && may_be_batch && dims[1] > 0)
+    return true;
+  }
+  if (shape.rank == 2 && may_be_batch && dims[1] > 0) {
     layout->row_size = dims[1];
-  else if (shape.rank == 2)
-    *layout = (Layout){dims[0], dims[1], 1, .has_batch = false};
-  else if (shape.rank == 3)
-    return layout->has_batch = false, find_channels(dims, layout);
-  return shape.rank == 2 || shape.rank == 3;
+    return true;
+  }
+  layout->has_batch = false;
+  if (shape.rank == 2) *layout = (Layout){dims[0], dims[1], .channels = 1};
+  return shape.rank == 2 || (shape.rank == 3 && find_channels(dims, layout));
 }
 
 static TfoError *read_range(const Wanted *wanted, Range *range) {
@@ -73,13 +74,25 @@ static TfoError *read_range(const Wanted *wanted, Range *range) {
   return cli_invalid("--pixels takes the values of black and white, such as 0,255; not '%s'", text);
 }
 
+/* The engine gives a JPEG no alpha, so it gets an opaque one here. */
+static TfoOutput decode_channels(TfoScope *s, TfoBytes file, int64_t channels) {
+  bool adds_alpha = channels == RGBA && starts_with(file, jpeg_start);
+  TfoOutput image =
+      tfo_image_decode(s, bytes_constant(s, file), .channels = adds_alpha ? RGB : channels,
+                       .expand_animations = false);
+  if (!adds_alpha) return image;
+  static const int32_t after_channels[3][2] = {{0, 0}, {0, 0}, {0, 1}};
+  return tfo_pad_v2(s, image, tfo_constant(s, TFO_INT32, TFO_SHAPE(3, 2), after_channels),
+                    tfo_scalar(s, TFO_UINT8, WHITE));
+}
+
 /* A row does not tell a height and a width, so the image must have its size already. */
-static TfoOutput decode_row(TfoScope *s, TfoOutput contents, int64_t row_size) {
-  TfoOutput image = tfo_image_decode(s, contents, .channels = RGB, .expand_animations = false);
+static TfoOutput decode_row(TfoScope *s, TfoBytes file, int64_t row_size) {
+  TfoOutput image = decode_channels(s, file, RGB);
   if (!image.op) return image;
   const int64_t *dims = tfo_output_shape(image).dims;
   if (dims[0] * dims[1] == row_size)
-    image = tfo_image_decode(s, contents, .channels = 1, .expand_animations = false);
+    image = decode_channels(s, file, 1);
   else if (dims[0] * dims[1] * RGB != row_size)
     tfo_scope_fail(s, cli_invalid("it is %" PRId64 " by %" PRId64 " pixels, and a row of %" PRId64
                                   " does not tell a size to resize it to",
@@ -89,10 +102,8 @@ static TfoOutput decode_row(TfoScope *s, TfoOutput contents, int64_t row_size) {
 
 /* One image without a batch axis, as floats from 0 to WHITE. */
 static TfoOutput decode(TfoScope *s, TfoBytes file, const Layout *layout) {
-  TfoOutput contents = bytes_constant(s, file);
-  if (layout->row_size) return decode_row(s, contents, layout->row_size);
-  TfoOutput image =
-      tfo_image_decode(s, contents, .channels = layout->channels, .expand_animations = false);
+  if (layout->row_size) return decode_row(s, file, layout->row_size);
+  TfoOutput image = decode_channels(s, file, layout->channels);
   if (!image.op) return image;
   const int64_t *dims = tfo_output_shape(image).dims;
   image = tfo_image_resize(s, image, layout->height < 0 ? dims[0] : layout->height,

@@ -41,6 +41,11 @@ TFO_MUST_USE TfoError *inputs_begin(const Invocation *invocation, Inputs *inputs
 /* Reads each value for a model that was opened with `keys`. */
 TFO_MUST_USE TfoError *inputs_read(Inputs *inputs, const Model *model);
 
+/* Makes up each input that has neither a value nor a default, in a way that the model takes, and
+ * calls the model with them. `seconds` is the time of a first call. */
+TFO_MUST_USE TfoError *inputs_complete(Inputs *inputs, const Model *model, int64_t batch,
+                                       double *seconds);
+
 /* The tensor that an input has, or NULL. */
 const TfoTensor *inputs_find(const Inputs *inputs, const char *key);
 

@@ -51,7 +51,7 @@ static TfoError *parse(TfoBytes text, const char *path, int first_line, json_t *
 
 static TfoBytes without_mark(TfoBytes text) {
   static const char mark[] = "\xef\xbb\xbf";
-  if (text.size < strlen(mark) || memcmp(text.data, mark, strlen(mark)) != 0) return text;
+  if (!starts_with(text, mark)) return text;
   return (TfoBytes){(const char *)text.data + strlen(mark), text.size - strlen(mark)};
 }
 

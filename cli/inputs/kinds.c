@@ -108,6 +108,8 @@ TfoError *read_value(TfoStrings texts, const Wanted *wanted, TfoTensor **tensor)
   if (kind) return read_kind(kind, text, size, wanted, tensor);
   if (wanted->by_key) return NULL;
   if (!asks_for_bytes(text) && !exists(text)) return read_json_text(text, wanted, tensor);
+  if (wanted->spec.dtype != TFO_STRING && !asks_for_bytes(text) && ends_with(text, ".txt"))
+    return read_csv(text, NULL, wanted, tensor);
   if (is_record_file(text)) return read_records(text, NULL, wanted, tensor);
   return read_whole_files(texts, wanted, tensor);
 }

@@ -4,8 +4,6 @@
 
 #include "../model.h"
 
-struct Inputs;
-
 /* Values are from `least` up to, and without, `end`. An integer is the floor of one. */
 typedef struct Interval {
   double least, end;
@@ -15,18 +13,19 @@ typedef struct Invention {
   TfoInputShapes shapes; /* any other open size after the first is 1 */
   int64_t batch;         /* an open first size */
   uint64_t seed;         /* which each number moves on */
+  TfoBytes text;         /* of each string */
+  bool scalars;          /* an unknown rank is 0 and not 1, where the graph does not tell it */
 } Invention;
 
-/* Strings are a short sentence, or are empty if the interval ends at 0. */
 TFO_MUST_USE TfoError *make_up_tensor(Invention *invention, const TfoPort *input, Interval interval,
                                       TfoTensor **tensor);
 
+typedef enum TextKind { TEXT_SENTENCE, TEXT_EXAMPLE, TEXT_JPEG, TEXT_KINDS } TextKind;
+
+/* A string scalar. */
+TFO_MUST_USE TfoError *make_up_text(const Invocation *invocation, TextKind kind, TfoTensor **text);
+
 /* Whether an input's first size is open, and so is the size of the batch. */
 bool has_open_batch(const TfoPort *input);
-
-/* Makes up each input that has neither a value nor a default, in a way that the model takes, and
- * calls the model once with them. `seconds` is how long that call took. */
-TFO_MUST_USE TfoError *make_up_and_call(struct Inputs *inputs, const Model *model, int64_t batch,
-                                        double *seconds);
 
 #endif

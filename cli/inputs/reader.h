@@ -28,9 +28,16 @@ TFO_MUST_USE TfoError *read_json_text(const char *text, const Wanted *wanted, Tf
 bool holds_examples(const json_t *json);
 TFO_MUST_USE TfoError *read_examples(json_t *json, const Wanted *wanted, TfoTensor **tensor);
 
-/* An object with the dtype of each feature that the model's graph parses, or TFO_NO_DTYPE for one
- * that it parses in two ways. The caller releases it, even after an error. */
-TFO_MUST_USE TfoError *find_feature_dtypes(const Invocation *invocation, json_t **dtypes);
+typedef struct ParsedFeature {
+  TfoDType dtype; /* TFO_NO_DTYPE if the graph parses it as two, or not at all */
+  int64_t count;  /* a number of values that the graph takes */
+  bool is_list;   /* of a SequenceExample's steps, each with that many */
+} ParsedFeature;
+
+/* An object with a member for each feature that the model's graph parses, which parsed_feature
+ * reads. The caller releases it, even after an error. */
+TFO_MUST_USE TfoError *find_parsed_features(const Invocation *invocation, json_t **features);
+ParsedFeature parsed_feature(const json_t *member);
 
 /* Whole files, in memory. */
 typedef struct Files {
@@ -38,6 +45,7 @@ typedef struct Files {
   const TfoBytes *contents;
 } Files;
 
+bool starts_with(TfoBytes contents, const char *start);
 bool is_npy(TfoBytes contents);
 bool is_image(TfoBytes contents);
 bool is_record_file(const char *path);

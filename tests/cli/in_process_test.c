@@ -216,6 +216,23 @@ static void bench_makes_inputs_up_and_counts_every_call(void **state) {
   assert_refused(BENCH(STORED_MODEL, "seconds=nan"), "--seconds takes");
 }
 
+static void bench_finds_inputs_that_a_graph_takes(void **state) {
+  TfoScope *s = *state;
+  TfoOutput record = tfo_placeholder(s, TFO_STRING, .shape = TFO_SHAPE(-1), .name = "record");
+  TfoSequenceExampleValues values = tfo_sequence_example_parse(
+      s, record, TFO_FEATURE_SPECS({"a", TFO_FLOAT, .shape = TFO_SHAPE(2, 3)}),
+      TFO_FEATURE_SPECS({"b", TFO_STRING, .shape = TFO_SHAPE(2)}));
+  tfo_identity(s, tfo_example_dense(values.lists, "b"), .name = "steps");
+  tfo_decode_jpeg(s, tfo_placeholder(s, TFO_STRING, .name = "file"), .name = "pixels");
+  tfo_reshape(s, tfo_placeholder(s, TFO_FLOAT, .name = "flat"), tfo_i32s(s, TFO_INTS(-1, 7)),
+              .name = "rows");
+  assert_ok(tfo_graph_save(s, "picky.pb"));
+  assert_says(BENCH("picky.pb", "output=steps", "batch=2"), "record: string[2], made up");
+  assert_says(BENCH("picky.pb", "output=pixels"), "file: string[], made up");
+  assert_says(BENCH("picky.pb", "output=rows", "batch=3", "frozen"), "flat: float[3,7], made up");
+  assert_refused(BENCH("picky.pb", "output=rows", "shape=flat=5"), "refuses made-up inputs");
+}
+
 static void percentiles_are_those_of_the_sorted_times(void **state) {
   (void)state;
   static Latencies halves[2];
@@ -242,6 +259,7 @@ int main(void) {
       graph_test(strings_that_do_not_fit_are_refused),
       graph_test(a_drawing_has_each_function_once),
       cmocka_unit_test(bench_makes_inputs_up_and_counts_every_call),
+      graph_test(bench_finds_inputs_that_a_graph_takes),
       cmocka_unit_test(percentiles_are_those_of_the_sorted_times),
   };
   return cmocka_run_group_tests(tests, enter_scratch, NULL);

@@ -58,6 +58,7 @@ CASES = {
     "shaped": ("float32", None, ["a.png"], np.stack(SMALL[:1]) / 255),
     "single": ("int32", [None, None, 3], ["a.png"], PIXELS),
     "planes": ("float64", [None, 3, 4, 5], ["a.png"], [SMALL[0].transpose(2, 0, 1) / 255]),
+    "opaque": ("uint8", [6, 8, 4], ["a=b.JPG"], np.insert(tf.io.decode_jpeg(JPEG), 3, 255, 2)),
     "grey": ("float32", [None, 6, 8], ["a.png"], [GREY[..., 0] / 255]),
     "row": ("float32", [None, 48], ["a.png"], [GREY.ravel() / 255]),
     "encoded": ("string", [None], ["a.png", "a=b.JPG"], [PNG, JPEG]),
