@@ -164,5 +164,6 @@ TfoError *read_csv(const char *path, const char *part, const Wanted *wanted, Tfo
   free(table.names);
   free(table.chosen);
   if (!strstr(tfo_error_message(error), " .")) return error;
-  return cli_advise(error, "here .OPTION is set with --csv OPTION=VALUE");
+  return cli_advise(error,
+                    "here .OPTION is set with --csv OPTION=VALUE, and FILE:a,b picks columns");
 }

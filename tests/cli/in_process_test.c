@@ -11,6 +11,7 @@
 
 enum { MOST_VALUES = 8 };
 
+static const char model[] = STORED_MODEL;
 static char *said; /* on stdout, by the last command */
 
 /* `arguments` are the model, and then NAME=VALUE or NAME for each option. */
@@ -88,17 +89,17 @@ static void names_are_kept_as_they_are_spelt(void **state) {
 
 static void output_picks_among_a_signatures_outputs(void **state) {
   (void)state;
-  assert_ok(RUN(STORED_MODEL, "input=x=[[1, 10]]", "output=y"));
+  assert_ok(RUN(model, "input=x=[[1, 10]]", "output=y"));
   assert_string_equal(said, "y: float[1,2] [[31.5, 41.5]]\n");
-  assert_says(RUN(STORED_MODEL, "signature=words", "input=[\"green\"]", "output=counts", "json"),
+  assert_says(RUN(model, "signature=words", "input=[\"green\"]", "output=counts", "json"),
               "{\"signature\": \"words\", \"outputs\": {\"counts\": ");
 }
 
 static void show_takes_the_highest_version(void **state) {
   (void)state;
   assert_int_equal(mkdir("versions", 0700), 0);
-  assert_int_equal(symlink(STORED_MODEL, "versions/9"), 0);
-  assert_int_equal(symlink(STORED_MODEL, "versions/10"), 0);
+  assert_int_equal(symlink(model, "versions/9"), 0);
+  assert_int_equal(symlink(model, "versions/10"), 0);
   assert_says(SHOW("versions"), "version: 10\ntags: serve\n");
 }
 
@@ -153,7 +154,7 @@ static void images_are_scaled_or_refused(void **state) {
   assert_refused(RUN("images.pb", "input=large.png"), "input 'x': large.png: ");
   write_text("words.png", "hello");
   assert_refused(RUN("images.pb", "input=words.png"), "words.png is not a .npy file, nor a JPEG");
-  assert_refused(RUN(STORED_MODEL, "input=small.png"), "does not tell a size");
+  assert_refused(RUN(model, "input=small.png"), "does not tell a size");
 }
 
 static void strings_that_do_not_fit_are_refused(void **state) {
@@ -179,7 +180,7 @@ static void strings_that_do_not_fit_are_refused(void **state) {
 
 static void a_drawing_has_each_function_once(void **state) {
   TfoScope *s = *state;
-  assert_ok(SHOW(STORED_MODEL, "dot"));
+  assert_ok(SHOW(model, "dot"));
   const char *start = strstr(said, "\"1: function\" [shape=note");
   assert_non_null(start);
   assert_null(strstr(start + 1, "\"1: function\" [shape=note"));
@@ -196,7 +197,7 @@ static double number_in(const json_t *object, const char *key) {
 
 static void bench_makes_inputs_up_and_counts_every_call(void **state) {
   (void)state;
-  assert_says(BENCH(STORED_MODEL, "batch=5", "callers=3", "frozen", "profile", "json"),
+  assert_says(BENCH(model, "batch=5", "callers=3", "frozen", "profile", "json"),
               "\"x\": {\"dtype\": \"float\", \"shape\": [5, 2], \"made_up\": true}");
   check_said("\"type\": \"dense\"");
   json_t *report = json_loads(said, 0, NULL), *latency = json_object_get(report, "latency_seconds");
@@ -207,13 +208,13 @@ static void bench_makes_inputs_up_and_counts_every_call(void **state) {
   assert_true(number_in(latency, "p50") <= number_in(latency, "max"));
   assert_true(number_in(report, "peak_bytes") >= number_in(report, "bytes_before_load"));
   json_decref(report);
-  assert_says(BENCH(STORED_MODEL, "input=[[1, 2]]", "threads=1"), "x: float[1,2]\nload ");
-  assert_says(BENCH(STORED_MODEL, "signature=words"), "words: string[1], made up\n");
-  assert_refused(BENCH(STORED_MODEL, "input=[[1, 2]]", "batch=2"), "--batch contradicts");
-  assert_refused(BENCH(STORED_MODEL, "signature=note", "batch=2"), "first size is open");
-  assert_refused(BENCH(STORED_MODEL, "shape=z=1"), "there is no input 'z'");
-  assert_refused(BENCH(STORED_MODEL, "callers=1025"), "takes at most 1024");
-  assert_refused(BENCH(STORED_MODEL, "seconds=nan"), "--seconds takes");
+  assert_says(BENCH(model, "input=[[1, 2]]", "threads=1"), "x: float[1,2]\nload ");
+  assert_says(BENCH(model, "signature=words"), "words: string[1], made up\n");
+  assert_refused(BENCH(model, "input=[[1, 2]]", "batch=2"), "--batch contradicts");
+  assert_refused(BENCH(model, "signature=note", "batch=2"), "first size is open");
+  assert_refused(BENCH(model, "shape=z=1"), "there is no input 'z'");
+  assert_refused(BENCH(model, "callers=1025"), "takes at most 1024");
+  assert_refused(BENCH(model, "seconds=nan"), "--seconds takes");
 }
 
 static void bench_finds_inputs_that_a_graph_takes(void **state) {

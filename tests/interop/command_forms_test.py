@@ -22,7 +22,8 @@ def forms(tmp_path_factory):
         y = tf.nn.softmax(tf.tanh(x @ w, name="layer/hidden"), name="out/y")
         for version in ("9", "10"):
             session.run(w.initializer)
-            v1.saved_model.simple_save(session, str(folder / "versions" / version), {"x": x}, {"y": y})
+            path = folder / "versions" / version
+            v1.saved_model.simple_save(session, str(path), {"x": x}, {"y": y})
         v1.train.Saver().save(session, str(folder / "model"))
         frozen = v1.graph_util.convert_variables_to_constants(session, session.graph_def, ["out/y"])
     tf.io.write_graph(frozen, str(folder), "frozen.pb", as_text=False)
