@@ -120,7 +120,8 @@ TfoError *model_walk_signatures(const TfoModel *model, Walk *walk) {
   for (size_t i = 0; !error && i < model->signatures.count; i++) {
     TfoOutputs ends = model_ends(&arena, model, &model->signatures.data[i]);
     if (!ends.data) error = error_no_memory();
-    for (size_t k = 0; !error && k < ends.count; k++) error = walk_from(walk, ends.data[k].op);
+    for (size_t k = 0; ends.data && !error && k < ends.count; k++)
+      error = walk_from(walk, ends.data[k].op);
   }
   arena_free(&arena);
   return error;

@@ -9,7 +9,8 @@ static TfoOutputs signatures_outputs(TfoModel *model) {
   for (size_t i = 0; i < model->signatures.count; i++) {
     TfoOutputs ends = model_ends(&arena, model, &model->signatures.data[i]);
     if (!ends.data) scope_check(model->scope, error_no_memory());
-    for (size_t j = 0; j < ends.count; j++) output_vector_push(model->scope, &served, ends.data[j]);
+    for (size_t j = 0; ends.data && j < ends.count; j++)
+      output_vector_push(model->scope, &served, ends.data[j]);
   }
   arena_free(&arena);
   for (const BuiltTrace *trace = model->traces; trace; trace = trace->next)

@@ -51,7 +51,7 @@ static TfoError *choose_graph(TfoModel *model, TfoStrings given) {
   if (model->graph) return NULL;
   const char **choices = scope_alloc(model->scope, count, sizeof *choices);
   for (size_t i = 0; choices && i < count; i++) {
-    TfoStrings own = listing->graphs[i].shown.tags;
+    TfoStrings own = tfo_listing_graph(listing, i)->tags;
     choices[i] =
         scope_format(model->scope, "{%s}", keys_text(own.data, own.count, sizeof *own.data).text);
   }

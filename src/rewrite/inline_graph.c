@@ -310,7 +310,7 @@ TfoError *graph_def_inline_calls(Arena *arena, Pb__GraphDef *graph, TfoStrings s
   if (!error) error = expand_all(&inliner, spared, keeps_originals);
   Pb__NodeDef **nodes = arena_alloc(arena, inliner.nodes.count, sizeof(Pb__NodeDef *));
   if (!error && !nodes) error = error_no_memory();
-  if (!error) {
+  if (!error && nodes) {
     for (size_t i = 0; i < inliner.nodes.count; i++) nodes[i] = inliner.nodes.data[i].node;
     graph->node = nodes;
     graph->n_node = inliner.nodes.count;

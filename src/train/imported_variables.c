@@ -13,6 +13,7 @@ typedef struct Reading {
   TfoScope *root;
   const char *prefix;
   TfoCheckpoint *checkpoint;
+  bool with_own;
   Map saver_keys; /* by the variable's op */
 } Reading;
 
@@ -142,6 +143,8 @@ static TfoError *read_variable(Reading *reading, TfoOp *variable) {
         !reading->saver_keys.count || map_get_at(&reading->saver_keys, variable, 0).pointer;
     return !is_saved || vector_push(&values->missing, variable) ? NULL : error_no_memory();
   }
+  /* Keras 3 keeps a second variable under a weight's name. The key is the weight's. */
+  if (!reading->with_own && state_has_key(reading->root, key)) return NULL;
   TfoSpec stored = *checkpoint_find(reading->checkpoint, key), wanted = spec_of(variable);
   Slice slice = {-1, -1};
   if (!spec_fits(stored, wanted) &&
@@ -157,19 +160,20 @@ static TfoError *read_variable(Reading *reading, TfoOp *variable) {
   return has_room ? NULL : error_no_memory();
 }
 
-static bool is_chosen(const Reading *reading, const TfoOp *op, bool with_own) {
-  return op_has_trait(op, TRAIT_VARIABLE) && (with_own || !variable_of(op_output(op, 0))) &&
+static bool is_chosen(const Reading *reading, const TfoOp *op) {
+  return op_has_trait(op, TRAIT_VARIABLE) &&
+         (reading->with_own || !variable_of(op_output(op, 0))) &&
          strncmp(tfo_op_name(op), reading->prefix, strlen(reading->prefix)) == 0;
 }
 
 TfoError *imported_values_read(ImportedValues *values, TfoScope *scope, TfoCheckpoint *checkpoint,
                                bool with_own) {
-  Reading reading = {values, scope_root(scope), scope_path(scope), checkpoint, {0}};
+  Reading reading = {values, scope_root(scope), scope_path(scope), checkpoint, with_own, {0}};
   VECTOR(TfoOp *) variables = {0};
   TfoError *error = NULL;
   for (TfoOp *op = NULL; !error && (op = tfo_scope_next_op(reading.root, op));) {
     error = note_saver_key(&reading, op);
-    if (!error && is_chosen(&reading, op, with_own) && !vector_push(&variables, op))
+    if (!error && is_chosen(&reading, op) && !vector_push(&variables, op))
       error = error_no_memory();
   }
   for (size_t i = 0; !error && i < variables.count; i++)
