@@ -61,7 +61,8 @@ static TfoOp *clone_unless_shared(const Copier *copier, TfoOp *op, TfoOutputs in
 static TfoError *apply(Replay *replay, const TfoModel *model, const char *key, TfoPorts inputs,
                        TfoStrings outputs, TfoOutput *results) {
   const TfoSignature *signature;
-  if (model && model->frozen) return frozen_refusal("tfo_model_apply");
+  if (!model) return error_invalid("the model is NULL");
+  if (model->frozen) return frozen_refusal("tfo_model_apply");
   TRY(list_check(inputs, "inputs"));
   TRY(signature_for_apply(model, key, inputs, tfo_scope_is_training(replay->scope), &signature));
   if (!scope_shares_root(replay->scope, model->scope))
