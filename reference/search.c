@@ -76,18 +76,22 @@ static Found find_exact(const Reference *reference, const char *name) {
   return (Found){.declared = json_object_get(reference->declared, name) ? name : NULL};
 }
 
-/* The op's other C names, such as tfo_mat_mul_inst and TFO_MAT_MUL_DEFAULTS, find it too. */
-static const ApiOp *find_alike_op(Api api, const char *query) {
-  static const char *const ends[] = {"",         "with",    "inst",      "attrs",
-                                     "defaults", "outputs", "attrsprint"};
-  const char *folded = fold(query);
-  for (size_t end = 0; end < (has_c_prefix(query) ? COUNT_OF(ends) : 1); end++) {
-    for (const ApiOp *op = api.ops; op < api.ops + api.count; op++) {
-      const char *type = fold(op->type);
-      if (starts_with(folded, type) && !strcmp(folded + strlen(type), ends[end])) return op;
-    }
+/* The op whose folded type, with `end` after it, is `folded`. */
+static const ApiOp *find_alike_op(Api api, const char *folded, const char *end) {
+  for (const ApiOp *op = api.ops; op < api.ops + api.count; op++) {
+    const char *type = fold(op->type);
+    if (starts_with(folded, type) && !strcmp(folded + strlen(type), end)) return op;
   }
   return NULL;
+}
+
+/* By one of an op's other C names, such as tfo_mat_mul_inst or TFO_MAT_MUL_DEFAULTS. */
+static const ApiOp *find_generated(Api api, const char *query) {
+  static const char *const ends[] = {"with", "inst", "attrs", "defaults", "outputs", "attrsprint"};
+  const ApiOp *op = NULL;
+  for (size_t i = 0; i < COUNT_OF(ends) && !op && has_c_prefix(query); i++)
+    op = find_alike_op(api, fold(query), ends[i]);
+  return op;
 }
 
 static const char *find_alike_declared(const Reference *reference, const char *folded) {
@@ -116,15 +120,18 @@ static Found find_python(const Reference *reference, const char *query,
   return found;
 }
 
+static bool is_found(Found found) { return found.op || found.declared; }
+
 Found search_one(const Reference *reference, const char *query) {
   query = usual_spelling(query);
+  const char *folded = fold(query);
   Found found = find_exact(reference, query);
-  if (!found.op && !found.declared) found.op = find_alike_op(reference->api, query);
-  if (found.op || found.declared) return found;
-  if (json_array_size(matching_ops(reference->api, fold(query)))) return found;
+  if (!is_found(found)) found.op = find_alike_op(reference->api, folded, "");
+  if (is_found(found) || json_array_size(matching_ops(reference->api, folded))) return found;
   found = find_python(reference, query, as_it_is);
-  if (!found.python) found.declared = find_alike_declared(reference, fold(query));
-  return found.op || found.declared ? found : find_python(reference, query, fold);
+  if (!is_found(found)) found.declared = find_alike_declared(reference, folded);
+  if (!is_found(found)) found.op = find_generated(reference->api, query);
+  return is_found(found) ? found : find_python(reference, query, fold);
 }
 
 static size_t least(size_t a, size_t b) { return a < b ? a : b; }

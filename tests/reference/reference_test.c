@@ -186,6 +186,7 @@ static void a_name_is_found_in_each_spelling(void **state) {
       {"sparse", ""},
       {"interleave", ""},
       {"Dense", ""},
+      {"tfo_unique_with", ""},
       {"", ""},
       {".", ""},
   };
