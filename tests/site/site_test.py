@@ -51,7 +51,7 @@ class Pages(unittest.TestCase):
             "TfoTopKV2Inst tfo_top_k_v2_inst(TfoOp *);",
             "tf.math.top_k",
         )
-        self.assert_says("op/TopK.html", "Deprecated.", "See TopKV2.")
+        self.assert_says("op/TopK.html", "Deprecated.", "; use TopKV2.")
         newer = next(entry for entry in MANIFEST if "since" in entry)
         self.assert_says(f"op/{newer['op']}.html", f"It needs TensorFlow {newer['since']}.")
 
