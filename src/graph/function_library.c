@@ -118,7 +118,8 @@ static TfoError *receive_all(Root *root, TF_Function **engines, size_t total) {
   }
   if (!error) spread_effects(root, arrivals, count);
   pthread_mutex_unlock(&root->lock);
-  for (size_t i = 0; i < count; i++) pb__function_def__free_unpacked(arrivals[i].message, NULL);
+  for (size_t i = 0; arrivals && i < count; i++)
+    pb__function_def__free_unpacked(arrivals[i].message, NULL);
   free(arrivals);
   return error;
 }

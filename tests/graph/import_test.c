@@ -39,15 +39,16 @@ static void a_graph_is_imported_onto_values(void **state) {
 static void an_import_waits_for_the_ops_that_it_is_given(void **state) {
   TfoScope *s = *state;
   TfoBytes bytes = sample_graph();
-  TfoOutput x = tfo_f32s(s, TFO_FLOATS(1)), no = tfo_placeholder(s, TFO_BOOL, .name = "unfed");
+  TfoOutput x = tfo_f32s(s, TFO_FLOATS(1));
+  TfoOutput no = {tfo_assert(s, tfo_less(s, tfo_f32(s, 1), tfo_f32(s, 0)), TFO_OUTPUTS(x)), 0};
   TfoOutput remapped[2], waiting;
   assert_ok(tfo_graph_import(tfo_scope_sub(s, "a"), bytes, TFO_MAPPINGS({"x", x}, {"^check", no}),
                              TFO_STRINGS("y", "index"), remapped));
   TfoScope *after = tfo_scope_with_control_inputs(tfo_scope_sub(s, "b"), TFO_OPS(no.op));
   assert_ok(tfo_graph_import(after, bytes, TFO_MAPPINGS({"x", x}), TFO_STRINGS("index"), &waiting));
   TfoTensor *value;
-  assert_fails(try_evaluate(s, remapped[0], &value), TFO_INVALID_ARGUMENT, "unfed");
-  assert_fails(try_evaluate(s, waiting, &value), TFO_INVALID_ARGUMENT, "unfed");
+  assert_fails(try_evaluate(s, remapped[0], &value), TFO_INVALID_ARGUMENT, "assertion failed");
+  assert_fails(try_evaluate(s, waiting, &value), TFO_INVALID_ARGUMENT, "assertion failed");
   assert_value(s, remapped[1], "int32[1] [0]");
   tfo_bytes_free(&bytes);
 }

@@ -12,6 +12,7 @@ import tensorflow as tf
 
 X = np.float32([0.3, -1.6, 2.0])
 VECTOR = tf.TensorSpec([None], tf.float32)
+RAGGED = tf.RaggedTensorSpec([None, None])
 Pair = collections.namedtuple("Pair", "second first")
 
 
@@ -131,7 +132,7 @@ class Objects(tf.Module):
         size = tf.strings.length(tf.io.read_file(self.words))
         return {"fixed": self.fixed[word], "mutable": self.mutable[word], "size": size}
 
-    @tf.function(input_signature=[tf.SparseTensorSpec([None, 3]), tf.RaggedTensorSpec([None, None])])
+    @tf.function(input_signature=[tf.SparseTensorSpec([None, 3]), RAGGED])
     def composite(self, sparse, ragged):
         return tf.sparse.to_dense(sparse), ragged * 2
 
@@ -241,6 +242,16 @@ def test_state_is_shared_between_functions_and_saved(start, objects, tmp_path):
     assert (found["fixed"], found["mutable"], found["size"]) == (1, 70, 6)
 
 
+def test_functions_work_after_python_has_saved_them_again(start, objects, tmp_path):
+    wrapper = tf.Module()
+    wrapper.inner = tf.saved_model.load(objects[1])
+    tf.saved_model.save(wrapper, tmp_path / "model", signatures={})
+    driver = start(tmp_path / "model")
+    found = {"fixed": [1, -1], "mutable": [70, -1], "size": 6}
+    driver.check("inner.look_up", {"word": np.array(["b", "z"])}, found)
+    driver.check("inner.__call__(training=True)", {"x": X}, X * 2 + 107)
+
+
 def test_a_function_keeps_its_assets_when_the_folder_goes(start, objects, tmp_path):
     driver = start(shutil.copytree(objects[1], tmp_path / "model"))
     driver.check("single", {"x": X}, -X)
@@ -300,6 +311,7 @@ def test_a_keras_model_is_called_tuned_and_saved(start, tmp_path, way):
 
     driver = start(path)
     driver.do("compile", "serve")
+    assert "output_0" in (tmp_path / "compiled.h").read_text()
     driver.do("descend", "learn", {"inputs": x}, ["output_0"])
     with tf.GradientTape() as tape:
         loss = tf.reduce_sum(model(x, training=True))

@@ -36,8 +36,10 @@ static TfoError *members_of(Arena *arena, const Pb__Structure *structure, Member
   Member *list = arena_alloc(arena, count, sizeof *list);
   if (!list) return error_no_memory();
   for (size_t i = 0; i < count; i++) {
-    list[i] = fields ? (Member){fields[i]->key, fields[i]->value}
-                     : (Member){arena_format(arena, "%zu", i), sequence->values[i]};
+    if (fields)
+      list[i] = (Member){fields[i]->key, fields[i]->value};
+    else if (sequence)
+      list[i] = (Member){arena_format(arena, "%zu", i), sequence->values[i]};
     if (!list[i].key) return error_no_memory();
   }
   if (structure->dict) qsort(list, count, sizeof *list, compare_members);
