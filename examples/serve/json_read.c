@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <tfops/op.h>
 
 #include "base64.h"
 #include "refusal.h"
@@ -148,7 +149,9 @@ static bool has_shape(const json_t *value, const int64_t *dims, int rank) {
 }
 
 /* The shape is checked first, so that a small body cannot claim a large tensor. */
-TfoError *read_tensor(const json_t *value, TfoDType dtype, const char *key, TfoTensor **tensor) {
+TfoError *read_tensor(const json_t *value, const TfoPort *input, TfoTensor **tensor,
+                      bool *is_flat) {
+  const char *key = input->key;
   int64_t dims[TFO_MAX_RANK];
   int rank = 0;
   for (const json_t *list = value; json_is_array(list); list = json_array_get(list, 0)) {
@@ -157,6 +160,11 @@ TfoError *read_tensor(const json_t *value, TfoDType dtype, const char *key, TfoT
   }
   if (!has_shape(value, dims, rank))
     return bad_request("the lists of input '%s' differ in length or depth", key);
-  TRY(tfo_tensor_zeros(dtype, (TfoShape){dims, rank}, tensor));
+  TfoShape wanted = tfo_output_shape(input->output);
+  if (wanted.rank == rank + 1 && wanted.dims[rank] == 1) {
+    dims[rank++] = 1;
+    *is_flat = true;
+  }
+  TRY(tfo_tensor_zeros(tfo_output_dtype(input->output), (TfoShape){dims, rank}, tensor));
   return fill(&(Filling){*tensor, key, 0}, value);
 }

@@ -77,24 +77,20 @@ static TfoError *write_element(const TfoTensor *tensor, size_t index, const char
 }
 
 /* `position` counts through the axes before `axis`. */
-static TfoError *write_from(const TfoTensor *tensor, int axis, size_t position, const char *key,
-                            FILE *out) {
-  TfoShape shape = tfo_tensor_shape(tensor);
-  if (axis == shape.rank) return write_element(tensor, position, key, out);
-  size_t size = (size_t)shape.dims[axis];
+static TfoError *write_from(const Result *result, int axis, size_t position, FILE *out) {
+  if (axis == result->shape.rank) return write_element(result->tensor, position, result->key, out);
+  size_t size = (size_t)result->shape.dims[axis];
   fputc('[', out);
   for (size_t i = 0; i < size; i++) {
     if (i) fputs(", ", out);
-    TRY(write_from(tensor, axis + 1, position * size + i, key, out));
+    TRY(write_from(result, axis + 1, position * size + i, out));
   }
   fputc(']', out);
   return NULL;
 }
 
-TfoError *write_tensor(const TfoTensor *tensor, const char *key, FILE *out) {
-  return write_from(tensor, 0, 0, key, out);
-}
+TfoError *write_whole(const Result *result, FILE *out) { return write_from(result, 0, 0, out); }
 
-TfoError *write_row(const TfoTensor *tensor, size_t row, const char *key, FILE *out) {
-  return write_from(tensor, 1, row, key, out);
+TfoError *write_row(const Result *result, size_t row, FILE *out) {
+  return write_from(result, 1, row, out);
 }

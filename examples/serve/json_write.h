@@ -12,9 +12,15 @@ json_t *text_value(const char *text);
 /* Writes any value, and frees it. */
 void write_value(json_t *value, FILE *out);
 
-/* Writes a tensor as nested lists, or one entry of its first axis. Strings are in base64 if the key
+typedef struct Result {
+  const char *key;
+  const TfoTensor *tensor;
+  TfoShape shape; /* to write it in, which has as many elements */
+} Result;
+
+/* Writes a result as nested lists, or one entry of its first axis. Strings are in base64 if the key
  * ends in "_bytes", or if they are not UTF-8. */
-TfoError *write_tensor(const TfoTensor *tensor, const char *key, FILE *out);
-TfoError *write_row(const TfoTensor *tensor, size_t row, const char *key, FILE *out);
+TfoError *write_whole(const Result *result, FILE *out);
+TfoError *write_row(const Result *result, size_t row, FILE *out);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <tfops/op.h>
 
 #include "json_read.h"
 #include "json_write.h"
@@ -12,6 +11,7 @@ typedef struct Prediction {
   json_t *request;
   const TfoSignature *signature;
   bool by_rows;
+  bool is_flat;    /* an input came without its last axis */
   json_t *columns; /* the value of each input, by its key */
   TfoArgument *inputs;
   size_t input_count;
@@ -85,7 +85,7 @@ static TfoError *read_inputs(Prediction *p) {
     const json_t *column = json_object_get(p->columns, port->key);
     if (!column) continue; /* the model says whether it can do without */
     TfoTensor *tensor = NULL;
-    TfoError *error = read_tensor(column, tfo_output_dtype(port->output), port->key, &tensor);
+    TfoError *error = read_tensor(column, port, &tensor, &p->is_flat);
     p->inputs[p->input_count++] = (TfoArgument){port->key, tensor};
     if (error) return error;
     json_object_del(p->columns, port->key);
@@ -105,18 +105,27 @@ static TfoError *call(Prediction *p, TfoModel *model, const TfoCallOptions *opti
                              (TfoStrings){p->output_keys, ports.count}, options, p->results);
 }
 
+/* TensorFlow Serving feeds [1, 2] as it is to an input of [?,1]. A model that works element by
+ * element then answers without that axis too, and its clients count on that. */
+static Result result_at(const Prediction *p, size_t index) {
+  TfoShape shape = tfo_tensor_shape(p->results[index]);
+  if (p->is_flat && shape.rank > (p->by_rows ? 1 : 0) && shape.dims[shape.rank - 1] == 1)
+    shape.rank--;
+  return (Result){p->output_keys[index], p->results[index], shape};
+}
+
 /* One row of the results, or with a NULL row the whole of them. A single result has no name. */
 static TfoError *write_results(const Prediction *p, const size_t *row, FILE *out) {
   bool is_named = p->result_count != 1;
   if (is_named) fputc('{', out);
   for (size_t i = 0; i < p->result_count; i++) {
-    const char *key = p->output_keys[i];
+    Result result = result_at(p, i);
     if (i) fputs(", ", out);
     if (is_named) {
-      write_value(text_value(key), out);
+      write_value(text_value(result.key), out);
       fputs(": ", out);
     }
-    TRY(row ? write_row(p->results[i], *row, key, out) : write_tensor(p->results[i], key, out));
+    TRY(row ? write_row(&result, *row, out) : write_whole(&result, out));
   }
   if (is_named) fputc('}', out);
   return NULL;

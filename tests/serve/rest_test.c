@@ -62,8 +62,8 @@ static void take_root(TfoScope *s, TfoOutputs args, void *user) {
 }
 
 static TfoSignatures more_signatures(TfoScope *s) {
-  static TfoPort real, text, texts[2], mixed[3], endless[2];
-  static TfoSignature all[4];
+  static TfoPort real, column, text, texts[2], mixed[3], endless[2];
+  static TfoSignature all[5];
   real = (TfoPort){"x", tfo_placeholder(s, TFO_FLOAT)};
   text = texts[0] = (TfoPort){"text", tfo_placeholder(s, TFO_STRING)};
   texts[1] = (TfoPort){"text_bytes", text.output};
@@ -77,7 +77,9 @@ static TfoSignatures more_signatures(TfoScope *s) {
   all[1] = (TfoSignature){"text", {&text, 1}, {texts, 2}};
   all[2] = (TfoSignature){"mixed", {mixed, 3}, {mixed, 3}};
   all[3] = (TfoSignature){"endless", {endless, 1}, {endless + 1, 1}};
-  return (TfoSignatures){all, 4};
+  column = (TfoPort){"x", tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SHAPE(-1, 1))};
+  all[4] = (TfoSignature){"column", {&column, 1}, {&column, 1}};
+  return (TfoSignatures){all, 5};
 }
 
 static int start(void **state) {
@@ -96,6 +98,8 @@ static void predictions_come_by_rows_and_by_columns(void **state) {
        "{'predictions': [{'deep': -2.0, 'shallow': -2.0}]}"},
       {"{'inputs': [1, 2]}", "{'outputs': {'deep': [2.0, 4.0], 'shallow': [2.0, 4.0]}}"},
       {"{'inputs': {'x': []}}", "{'outputs': {'deep': [], 'shallow': []}}"},
+      {"{'signature_name': 'column', 'instances': [1, 2]}", "{'predictions': [1.0, 2.0]}"},
+      {"{'signature_name': 'column', 'instances': [[1], [2]]}", "{'predictions': [[1.0], [2.0]]}"},
       {"{'signature_name': 'real', 'inputs': 0.1}", "{'outputs': 0.1}"},
       {"{'signature_name': 'real', 'instances': [[[NaN, 1e30]], [[-Infinity,Infinity]]]}",
        "{'predictions': [[[NaN, 1e+30]], [[-Infinity, Infinity]]]}"},
