@@ -49,7 +49,11 @@ static TfoTensor *struct_new(TfoDType dtype, int rank) {
   Spares *spare = spares_of_thread();
   TfoTensor *tensor = spare->count ? spare->items[--spare->count] : malloc(sizeof *tensor);
   if (!tensor) return NULL;
-  *tensor = (TfoTensor){.dtype = dtype, .rank = rank, .dims = tensor->inline_dims};
+  /* The sizes are left to the caller: clearing them too takes a much slower instruction. */
+  memset(tensor, 0, offsetof(TfoTensor, inline_dims));
+  tensor->dtype = dtype;
+  tensor->rank = rank;
+  tensor->dims = tensor->inline_dims;
   if (rank > TENSOR_INLINE_RANK) tensor->dims = malloc(rank * sizeof(int64_t));
   if (tensor->dims) return tensor;
   free(tensor);
