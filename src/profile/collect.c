@@ -148,8 +148,9 @@ static TfoError *add_traced(Reading *reading, TfoBytes metadata) {
   Pb__RunMetadata *message = metadata.data && metadata.size <= MESSAGE_LIMIT
                                  ? pb__run_metadata__unpack(NULL, metadata.size, metadata.data)
                                  : NULL;
+  size_t devices = message && message->stats ? message->stats->n_devices : 0;
   TfoError *error = message && message->stats ? NULL : not_a_trace();
-  for (size_t i = 0; !error && i < message->stats->n_devices; i++)
+  for (size_t i = 0; !error && i < devices; i++)
     error = add_spans(reading, message->stats->devices[i]);
   pb__run_metadata__free_unpacked(message, NULL);
   return error;

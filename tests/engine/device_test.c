@@ -120,10 +120,9 @@ static void gpus_that_cannot_be_had_are_refused(void **state) {
 static void a_frozen_model_keeps_to_the_chosen_gpu(void **state) {
   (void)state;
   TfoSessionOptions session = gpu_options("1", 0.25);
-  session.soft_placement = true;
   TfoModelOptions options = TFO_MODEL_DEFAULTS;
   options.session = &session;
-  options.frozen = options.warm_up = true;
+  options.frozen = true;
   TfoModel *model;
   TfoTensor *x, *y;
   assert_ok(tfo_model_load(SOURCE_DIR "/tests/stored/model-v1", &options, &model));

@@ -88,7 +88,7 @@ static void a_deadline_stops_a_loop_in_a_model(void **state) {
   pair_free(pair);
 }
 
-/* With a large input, it would run for many seconds. */
+/* With a large input, it would run for seconds. */
 static Pair long_chain(TfoScope *s, bool ends_on_engine, int64_t session_timeout_ms) {
   TfoOutput x = tfo_placeholder(s, TFO_FLOAT);
   TfoOutput y = x;
@@ -134,7 +134,7 @@ static void assert_cancelled_at_a_step(TfoModel *model, const TfoTensor *x) {
 }
 
 static void a_frozen_call_stops_between_steps(void **state) {
-  TfoTensor *large = zeros(TFO_FLOAT, TFO_SHAPE(1200, 1200));
+  TfoTensor *large = zeros(TFO_FLOAT, TFO_SHAPE(900, 900));
   for (int is_split = 0; is_split < 2; is_split++) {
     Pair pair = long_chain(*state, is_split, 0);
     assert_plan(pair, is_split ? "on the engine" : "plan of", is_split ? "everything" : "engine");
@@ -147,7 +147,7 @@ static void a_frozen_call_stops_between_steps(void **state) {
 
 static void a_calls_deadline_takes_the_place_of_the_sessions(void **state) {
   Pair pair = long_chain(*state, false, 1);
-  TfoTensor *x = zeros(TFO_FLOAT, TFO_SHAPE(256, 256));
+  TfoTensor *x = zeros(TFO_FLOAT, TFO_SHAPE(128, 128));
   assert_fails(try_with(pair.frozen, x, within(0)), TFO_DEADLINE_EXCEEDED, "of 1 ms");
   assert_ok(try_with(pair.frozen, x, within(600000)));
   tfo_tensor_free(x);

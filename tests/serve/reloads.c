@@ -37,9 +37,9 @@ static long reload(Process *server, int first, int count) {
 static void no_request_fails_and_memory_stays_flat(void **state) {
   publish(1, FLAW_NONE, NULL);
   Process server = server_start(*state);
+  const char *script = "--script=" SOURCE_DIR "/tests/serve/check.lua";
   Process wrk = process_start(ARGS("/usr/bin/env", "wrk", "--threads=1", "--connections=8",
-                                   "--duration=1h", "--timeout=30s", "--latency",
-                                   "--script=" SOURCE_DIR "/tests/serve/check.lua",
+                                   "--duration=1h", "--timeout=30s", "--latency", script,
                                    "http://127.0.0.1:8501" MODEL_URL ":predict"));
   reload(&server, 1, STRETCH);
   long early = reload(&server, 1 + STRETCH, STRETCH), late = early;
