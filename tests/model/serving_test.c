@@ -89,13 +89,12 @@ static void a_deadline_stops_a_loop_in_a_model(void **state) {
 }
 
 /* With a large input, it would run for seconds. */
-static Pair long_chain(TfoScope *s, bool ends_on_engine, int64_t session_timeout_ms) {
+static Pair long_chain(TfoScope *s, bool ends_on_engine) {
   TfoOutput x = tfo_placeholder(s, TFO_FLOAT);
   TfoOutput y = x;
   for (int i = 0; i < 100; i++) y = tfo_tanh(s, tfo_mat_mul(s, y, x));
   TfoSessionOptions options = TFO_SESSION_DEFAULTS;
   options.intra_op_threads = 1;
-  options.timeout_ms = session_timeout_ms;
   return pair_of(s, x, ends_on_engine ? tfo_bessel_j0(s, y) : y, &options);
 }
 
@@ -136,7 +135,7 @@ static void assert_cancelled_at_a_step(TfoModel *model, const TfoTensor *x) {
 static void a_frozen_call_stops_between_steps(void **state) {
   TfoTensor *large = zeros(TFO_FLOAT, TFO_SHAPE(900, 900));
   for (int is_split = 0; is_split < 2; is_split++) {
-    Pair pair = long_chain(*state, is_split, 0);
+    Pair pair = long_chain(*state, is_split);
     assert_plan(pair, is_split ? "on the engine" : "plan of", is_split ? "everything" : "engine");
     assert_cancelled_at_a_step(pair.frozen, large);
     assert_fails(try_with(pair.frozen, large, within(30)), TFO_DEADLINE_EXCEEDED, "of 30 ms");
@@ -145,12 +144,30 @@ static void a_frozen_call_stops_between_steps(void **state) {
   tfo_tensor_free(large);
 }
 
+/* The session's deadline holds for the runs of the load too, so that may take several tries. */
+static TfoModel *load_with_brief_deadline(const char *path) {
+  TfoSessionOptions session = TFO_SESSION_DEFAULTS;
+  session.intra_op_threads = 1;
+  session.timeout_ms = 1;
+  TfoModelOptions options = TFO_MODEL_DEFAULTS;
+  options.session = &session;
+  options.frozen = true;
+  for (;;) {
+    TfoModel *model;
+    TfoError *error = tfo_model_load(path, &options, &model);
+    if (!error) return model;
+    assert_fails(error, TFO_DEADLINE_EXCEEDED, "");
+  }
+}
+
 static void a_calls_deadline_takes_the_place_of_the_sessions(void **state) {
-  Pair pair = long_chain(*state, false, 1);
+  Pair pair = long_chain(*state, false);
+  TfoModel *model = load_with_brief_deadline(pair.path);
   TfoTensor *x = zeros(TFO_FLOAT, TFO_SHAPE(128, 128));
-  assert_fails(try_with(pair.frozen, x, within(0)), TFO_DEADLINE_EXCEEDED, "of 1 ms");
-  assert_ok(try_with(pair.frozen, x, within(600000)));
+  assert_fails(try_with(model, x, within(0)), TFO_DEADLINE_EXCEEDED, "of 1 ms");
+  assert_ok(try_with(model, x, within(600000)));
   tfo_tensor_free(x);
+  tfo_model_free(model);
   pair_free(pair);
 }
 

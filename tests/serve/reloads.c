@@ -38,9 +38,9 @@ static void no_request_fails_and_memory_stays_flat(void **state) {
   publish(1, FLAW_NONE, NULL);
   Process server = server_start(*state);
   const char *script = "--script=" SOURCE_DIR "/tests/serve/check.lua";
+  const char *url = "http://127.0.0.1:8501" MODEL_URL ":predict";
   Process wrk = process_start(ARGS("/usr/bin/env", "wrk", "--threads=1", "--connections=8",
-                                   "--duration=1h", "--timeout=30s", "--latency", script,
-                                   "http://127.0.0.1:8501" MODEL_URL ":predict"));
+                                   "--duration=1h", "--timeout=30s", "--latency", script, url));
   reload(&server, 1, STRETCH);
   long early = reload(&server, 1 + STRETCH, STRETCH), late = early;
   for (int done = 2 * STRETCH; done < RELOADS; done += STRETCH)
