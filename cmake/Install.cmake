@@ -3,9 +3,8 @@ include(CMakePackageConfigHelpers)
 set(package_dir "${CMAKE_INSTALL_LIBDIR}/cmake/tfops")
 set(own_dir "${CMAKE_INSTALL_LIBDIR}/tfops")
 
+set_target_properties(tfops_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${TFOPS_LIBDIR_FROM_BINDIR}")
 # A library that is loaded through its link in own_dir has that folder as its $ORIGIN.
-file(RELATIVE_PATH from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-set_target_properties(tfops_cli PROPERTIES INSTALL_RPATH "$ORIGIN/${from_bin}")
 set_target_properties(tfops tfops_embedding tfops_engine_loader PROPERTIES
                       INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
 set_target_properties(tfops_cli tfops tfops_embedding tfops_engine_loader PROPERTIES

@@ -2,6 +2,8 @@
 # there, since it may hold another zlib, SQLite and so on than the system's.
 
 set(TFOPS_OWN_DIR "${PROJECT_BINARY_DIR}/lib/tfops")
+file(RELATIVE_PATH TFOPS_LIBDIR_FROM_BINDIR
+     "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
 
 # A process has one library of each name, so all of it has to load the newer ones, which takes the
 # older, inherited kind of run path. The linker must not hold the system's against the engine.
@@ -18,9 +20,12 @@ endforeach()
 target_link_options(tfops INTERFACE ${TFOPS_LINK_FLAGS})
 # CMake puts this on the run path in the build tree, and takes it off when it installs a program.
 target_link_directories(tfops INTERFACE "${TFOPS_OWN_DIR}/newer")
+# For a program that is installed together with tfops. The flags are in a file, because CMake 3 garbles
+# a dollar sign in a link option.
 if(NOT PROJECT_IS_TOP_LEVEL)
-  file(RELATIVE_PATH from_bin "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}")
-  target_link_options(tfops INTERFACE "-Wl,-rpath,$ORIGIN/${from_bin}/tfops/newer")
+  set(installed "$ORIGIN/${TFOPS_LIBDIR_FROM_BINDIR}/tfops")
+  file(WRITE "${PROJECT_BINARY_DIR}/run_path.txt" "-rpath ${installed} -rpath ${installed}/newer\n")
+  target_link_options(tfops INTERFACE "-Wl,@${PROJECT_BINARY_DIR}/run_path.txt")
 endif()
 
 # A program that linked the engine itself would need the engine's folder to find it. So the linker

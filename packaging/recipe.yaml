@@ -40,6 +40,12 @@ tests:
   - script:
       - tfops --version
       - tfops doc MatMul
+      - tfops compile tests/stored/model-v1 --output-dir compiled
+      - test -f compiled/net.c
+      - test -e "${PREFIX}/lib/tfops/newer/libstdc++.so.6"
+    files:
+      source:
+        - tests/stored/model-v1/
 
 about:
   summary: TensorFlow for C programmers
