@@ -35,13 +35,15 @@ bool has_open_batch(const TfoPort *input) {
 
 /* A graph that leaves an input's rank unknown often reshapes it at once. */
 static TfoShape guess_shape(TfoOutput input, bool scalar, int64_t *dims) {
-  TfoInput reader = {0};
-  TfoShape shape = {dims, scalar ? 0 : 1};
-  if (!tfo_output_consumers(input, &reader, 1) || strcmp(tfo_op_type(reader.op), "Reshape") != 0)
-    return shape;
-  TfoShape reshaped = tfo_output_shape(tfo_op_outputs(reader.op).data[0]);
-  for (int i = 0; i < reshaped.rank; i++) dims[i] = reshaped.dims[i];
-  return reshaped.rank < 0 ? shape : (TfoShape){dims, reshaped.rank};
+  TfoInput readers[8];
+  size_t count = tfo_output_consumers(input, readers, COUNT_OF(readers));
+  for (size_t i = 0; i < count && i < COUNT_OF(readers); i++) {
+    if (readers[i].index || strcmp(tfo_op_type(readers[i].op), "Reshape") != 0) continue;
+    TfoShape reshaped = tfo_output_shape(tfo_op_outputs(readers[i].op).data[0]);
+    for (int axis = 0; axis < reshaped.rank; axis++) dims[axis] = reshaped.dims[axis];
+    if (reshaped.rank >= 0) return (TfoShape){dims, reshaped.rank};
+  }
+  return (TfoShape){dims, scalar ? 0 : 1};
 }
 
 TfoError *make_up_tensor(Invention *invention, const TfoPort *input, Interval interval,

@@ -225,8 +225,9 @@ static void bench_finds_inputs_that_a_graph_takes(void **state) {
       TFO_FEATURE_SPECS({"b", TFO_STRING, .shape = TFO_SHAPE(2)}));
   tfo_identity(s, tfo_example_dense(values.lists, "b"), .name = "steps");
   tfo_decode_jpeg(s, tfo_placeholder(s, TFO_STRING, .name = "file"), .name = "pixels");
-  tfo_reshape(s, tfo_placeholder(s, TFO_FLOAT, .name = "flat"), tfo_i32s(s, TFO_INTS(-1, 7)),
-              .name = "rows");
+  TfoOutput flat = tfo_placeholder(s, TFO_FLOAT, .name = "flat");
+  tfo_size(s, flat);
+  tfo_reshape(s, flat, tfo_i32s(s, TFO_INTS(-1, 7)), .name = "rows");
   assert_ok(tfo_graph_save(s, "picky.pb"));
   assert_says(BENCH("picky.pb", "output=steps", "batch=2"), "record: string[2], made up");
   assert_says(BENCH("picky.pb", "output=pixels"), "file: string[], made up");
