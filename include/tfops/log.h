@@ -10,8 +10,8 @@ TFO_BEGIN_
  * that comes before an abort. If TF_CPP_MIN_LOG_LEVEL is set, all of the engine's logs follow that
  * level instead: from 0, which shows everything, to 3.
  *
- * Call it first in main, before the engine has threads. It leaves the environment as it is, and so
- * too a logger that is out of its reach. */
+ * Call it first in main, before there are threads: it sets that variable, which child processes
+ * then inherit. A logger that is out of its reach is left as it is. */
 TFO_API void tfo_log_quiet(void);
 
 /* The engine writes a line or two while it is loaded, before main. To stop those too, put

@@ -2,18 +2,12 @@
 
 #include <fcntl.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static atomic_bool logs_are_silent;
-
-void inherited_silence_logs(void) { logs_are_silent = true; }
-
 static const char *read_setting(const char *name) {
-  if (logs_are_silent && strcmp(name, "TF_CPP_MIN_LOG_LEVEL") == 0) return "3";
   const char *value = getenv(name);
   /* Without this, the first session's intra-op thread count holds for every later one. */
   if (!value && strcmp(name, "TF_OVERRIDE_GLOBAL_THREADPOOL") == 0) return "true";

@@ -12,7 +12,4 @@ enum { INHERITED_REDIRECTS = 5 };
  * as if they were in the environment, and the files that it opens are closed by exec. */
 size_t inherited_redirects(Redirect *redirects);
 
-/* From now on the engine reads 3 for TF_CPP_MIN_LOG_LEVEL, whatever the environment holds. */
-void inherited_silence_logs(void);
-
 #endif

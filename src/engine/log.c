@@ -10,7 +10,6 @@
 
 #include "base/error.h"
 #include "engine/cxx_symbols.h"
-#include "engine/inherited.h"
 
 enum { SEVERITY_FATAL = 3 };
 
@@ -91,8 +90,8 @@ void tfo_log_quiet(void) {
   } else {
     set_abseil_level(SEVERITY_FATAL);
     pthread_once(&once, filter_tensorflow_sink);
-    /* libtensorflow has a private copy of that logger, which reads its level at its first line. */
-    inherited_silence_logs();
+    /* libtensorflow has a private copy of that logger, which reads this at its first message. */
+    setenv("TF_CPP_MIN_LOG_LEVEL", "3", true);
   }
 }
 
@@ -101,7 +100,5 @@ void tfo_log_quiet_at_start_(int argc, char **argv, char **environment) {
   (void)argc;
   (void)argv;
   if (!environ) environ = environment;
-  Redirect redirects[INHERITED_REDIRECTS];
-  imports_redirect(redirects, inherited_redirects(redirects));
   tfo_log_quiet();
 }

@@ -6,7 +6,6 @@ int square(int x, void (*while_at_work)(void));
 
 /* Calls back while the engine has threads, and holds a file open. */
 int square(int x, void (*while_at_work)(void)) {
-  tfo_log_quiet();
   TfoScope *s = tfo_scope_new();
   TfoOutput files = tfo_fifo_queue_v2(s, TFO_DTYPES(TFO_STRING));
   TfoOp *add_file = tfo_queue_enqueue_v2(s, files, TFO_OUTPUTS(tfo_str(s, __FILE__)));
