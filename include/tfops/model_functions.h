@@ -3,8 +3,7 @@
  * A function's name is its path in Python, such as "__call__" or "encoder.embed". The name works
  * wherever a signature's key does, unless a signature has that key:
  *
- *   tfo_model_call(model, "encoder.embed", TFO_ARGUMENTS({"ids", ids}), TFO_STRINGS("output_0"),
- * &y);
+ *   tfo_model_call(model, "encoder.embed", TFO_ARGUMENTS({"ids", ids}), outputs, &y);
  *
  * A function has a trace for each kind of argument that it was called with. Arguments that are no
  * tensors are fixed in a trace, and follow the name: "__call__(training=True)". One that is left

@@ -23,10 +23,10 @@ typedef struct TfoRegisteredArg {
 typedef struct TfoRegisteredAttr {
   const char *name;
   TfoAttrKind kind;
-  TfoAttr fallback;  /* the default; its kind is TFO_ATTR_NONE if there is none */
-  TfoAttr allowed;   /* dtypes or strings; its kind is TFO_ATTR_NONE if any value is */
-  int64_t minimum;   /* of an int, or of a list's length; INT64_MIN if there is none */
-} TfoRegisteredAttr; /* frozen */
+  TfoAttr default_value; /* its kind is TFO_ATTR_NONE if there is none */
+  TfoAttr allowed;       /* dtypes or strings; its kind is TFO_ATTR_NONE if any value is */
+  int64_t minimum;       /* of an int, or of a list's length; INT64_MIN if there is none */
+} TfoRegisteredAttr;     /* frozen */
 
 typedef struct TfoRegisteredKernel {
   const char *device;   /* a type of device, such as "CPU" or "GPU"; "DEFAULT" serves any */

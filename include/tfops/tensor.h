@@ -55,8 +55,7 @@ TFO_API const void *tfo_tensor_data(const TfoTensor *tensor);
 TFO_API void *tfo_tensor_mutable_data(TfoTensor *tensor);
 
 /* The position of the element at an index for each axis, such as TFO_INTS(row, column), for the
- * calls that take one; a negative index counts from the end. SIZE_MAX if there is no such element.
- */
+ * calls that take one. A negative index counts from the end. SIZE_MAX if there is none. */
 TFO_API size_t tfo_tensor_index(const TfoTensor *tensor, TfoInts indices);
 
 /* That element within tfo_tensor_data, or within tfo_tensor_mutable_data. NULL where those are, and

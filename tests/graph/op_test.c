@@ -136,8 +136,8 @@ static void the_registry_gives_definitions_and_kernels(void **state) {
   assert_string_equal(values.count_attr, "N");
   assert_true(values.is_list && !values.is_ref && !concat->inputs.data[1].is_list);
   TfoRegisteredAttr count = concat->attrs.data[0], index_type = concat->attrs.data[2];
-  assert_true(count.kind == TFO_ATTR_INT && count.minimum == 2 && !count.fallback.kind);
-  assert_true(index_type.fallback.dtype == TFO_INT32 && index_type.allowed.dtypes.count == 2);
+  assert_true(count.kind == TFO_ATTR_INT && count.minimum == 2 && !count.default_value.kind);
+  assert_true(index_type.default_value.dtype == TFO_INT32 && index_type.allowed.dtypes.count == 2);
   assert_true(index_type.minimum == INT64_MIN && !concat->is_stateful && !concat->deprecation);
   assert_memory_equal(concat->op_def.data, "\n\bConcatV2", 10);
   assert_true(has_cpu_kernel(tfo_registry_find(registry, "Sin"), TFO_FLOAT));
