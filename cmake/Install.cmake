@@ -14,7 +14,7 @@ install(TARGETS tfops tfops_embedding tfops_cli)
 install(TARGETS tfops_engine_names tfops_engine_loader LIBRARY DESTINATION "${own_dir}")
 install(DIRECTORY include/tfops "${PROJECT_BINARY_DIR}/include/tfops" TYPE INCLUDE
         FILES_MATCHING PATTERN "*.h")
-install(FILES LICENSE README.md TYPE DOC)
+install(FILES CHANGELOG.md LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
 
 # Other packages may share the prefix, so programs reach tfops through links in a folder of its own.

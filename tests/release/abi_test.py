@@ -1,4 +1,4 @@
-"""The library keeps the release's ABI, and the comparison notices each kind of break."""
+"""The library keeps each release's ABI, and the comparison notices each kind of break."""
 
 import re
 import shutil
@@ -18,10 +18,11 @@ def exported(current):
     return abi.exported_by(current.build / "lib/libtfops.so")
 
 
-def test_the_library_keeps_the_released_abi(release, current, dependencies, exported, tmp_path):
-    old = abi.Headers(release.includes, dependencies / "include")
+def test_the_library_keeps_the_released_abi(each_release, current, dependencies, exported, tmp_path):
+    old = abi.Headers(each_release.includes, dependencies / "include")
     new = abi.Headers(current.includes, dependencies / "include")
-    assert old.functions == set((release.source / "tests/package/symbols.txt").read_text().split())
+    listed = (each_release.source / "tests/package/symbols.txt").read_text()
+    assert old.functions == set(listed.split())
     if report := abi.compare(old, new, exported, tmp_path):
         pytest.fail(report, pytrace=False)
 
