@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 #include "base/error.h"
@@ -60,9 +61,6 @@ typedef struct Mark {
 /* The first that fits counts. A zip archive's start has the name of its first member. */
 static const Mark marks[] = {
     {&lfs_pointer, AT(0, "version https://git-lfs"), NULL},
-    {&web_page, AT(0, ""), "<!DOCTYPE html"},
-    {&web_page, AT(0, ""), "<!doctype html"},
-    {&web_page, AT(0, "<html"), NULL},
     {&tflite, AT(4, "TFL3"), NULL},
     {&onnx_runtime, AT(4, "ORTM"), NULL},
     {&pytorch, AT(4, "ET12"), NULL},
@@ -113,11 +111,21 @@ static bool is_onnx(TfoBytes start) {
   return start.size > 2 && bytes[0] == FIRST_FIELD && bytes[1] >= OLDEST && bytes[1] <= LATEST;
 }
 
+/* A graph may hold a page too, as a constant, but never begins with one. */
+static bool is_web_page(TfoBytes start) {
+  char text[START_SIZE + 1] = "";
+  memcpy(text, start.data, start.size);
+  const char *tag = text + strspn(text, " \t\r\n\xef\xbb\xbf");
+  return strncasecmp(tag, "<!doctype html", strlen("<!doctype html")) == 0 ||
+         strncasecmp(tag, "<html", strlen("<html")) == 0;
+}
+
 const FileKind *file_kind(TfoBytes start) {
   if (!start.size) return NULL;
   if (start.size > START_SIZE) start.size = START_SIZE;
   for (size_t i = 0; i < COUNT_OF(marks); i++)
     if (fits(&marks[i], start)) return marks[i].kind;
+  if (is_web_page(start)) return &web_page;
   return is_onnx(start) ? &onnx : NULL;
 }
 
@@ -144,13 +152,20 @@ const char *file_kind_weights_advice(const FileKind *kind) {
   return suits ? kind->advice : NULL;
 }
 
+static TfoError *describe(TfoCode code, const FileKind *kind, const char *name) {
+  return error_new(code, "%s is %s; %s", name, kind->what, kind->advice);
+}
+
 TfoError *file_kind_error(const FileKind *kind, const char *name) {
-  if (!kind) return NULL;
-  return error_new(kind->group == KIND_STAND_IN ? TFO_FAILED_PRECONDITION : TFO_INVALID_ARGUMENT,
-                   "%s is %s; %s", name, kind->what, kind->advice);
+  return kind ? describe(TFO_INVALID_ARGUMENT, kind, name) : NULL;
+}
+
+TfoError *stand_in_error(const char *name) { return describe(TFO_DATA_LOSS, &lfs_pointer, name); }
+
+bool error_names_stand_in(const TfoError *error) {
+  return strstr(tfo_error_message(error), lfs_pointer.advice);
 }
 
 TfoError *file_refuse_stand_in(const char *path) {
-  const FileKind *kind = file_kind_at(path);
-  return kind && kind->group == KIND_STAND_IN ? file_kind_error(kind, path) : NULL;
+  return kind_is_stand_in(file_kind_at(path)) ? stand_in_error(path) : NULL;
 }

@@ -33,7 +33,16 @@ const char *file_kind_weights_advice(const FileKind *kind);
 /* "<name> is <what>; <advice>", or NULL for a NULL kind. */
 TFO_MUST_USE TfoError *file_kind_error(const FileKind *kind, const char *name);
 
-/* That error for a file of KIND_STAND_IN, such as a Git LFS pointer; otherwise NULL. */
+static inline bool kind_is_stand_in(const FileKind *kind) {
+  return kind && kind->group == KIND_STAND_IN;
+}
+
+/* The same words for a stand-in, such as a Git LFS pointer, where a part of a model should be. That
+ * part is missing, so the code is TFO_DATA_LOSS, though nothing is damaged. */
+TFO_MUST_USE TfoError *stand_in_error(const char *name);
+bool error_names_stand_in(const TfoError *error);
+
+/* That error if the file is a stand-in; otherwise NULL. */
 TFO_MUST_USE TfoError *file_refuse_stand_in(const char *path);
 
 #endif

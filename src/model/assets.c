@@ -12,6 +12,9 @@
 #include "model/objects/functions.h"
 #include "tensor/tensor.h"
 
+/* Nothing is under this path, so no op reads a file of the same name instead. */
+#define NOWHERE "/dev/null"
+
 /* Descriptors are scarce. */
 enum { MAX_HELD_ASSETS = 64 };
 
@@ -33,16 +36,20 @@ static TfoError *hold(TfoModel *model, Asset *asset, const TfoModelFile *in_memo
   return scope_status(model->scope);
 }
 
-/* Nothing is under /dev/null, so a model in memory never reads a file of the same name instead. */
-static TfoError *find_file(TfoModel *model, Asset *asset, TfoModelFiles files) {
-  const char *folder =
-      model_is_in_memory(model) ? "/dev/null" : model->listing->location.folder.text;
+static TfoError *set_path(TfoModel *model, Asset *asset, const char *folder) {
   asset->path = scope_format(model->scope, "%s/" ASSETS_FOLDER "/%s", folder, asset->name);
-  TRY(scope_status(model->scope));
+  return scope_status(model->scope);
+}
+
+/* A stand-in counts as missing, since an op would read it as if it were the asset. */
+static TfoError *find_file(TfoModel *model, Asset *asset, TfoModelFiles files) {
+  const char *folder = model_is_in_memory(model) ? NOWHERE : model->listing->location.folder.text;
+  TRY(set_path(model, asset, folder));
   const TfoModelFile *in_memory = memory_files_find(files, asset->path + strlen(folder) + 1);
-  asset->is_missing = !in_memory && access(asset->path, F_OK) != 0;
-  if (asset->is_missing) return NULL;
-  TRY(file_refuse_stand_in(asset->path));
+  asset->is_stand_in =
+      kind_is_stand_in(in_memory ? file_kind(in_memory->contents) : file_kind_at(asset->path));
+  asset->is_missing = asset->is_stand_in || (!in_memory && access(asset->path, F_OK) != 0);
+  if (asset->is_missing) return asset->is_stand_in ? set_path(model, asset, NOWHERE) : NULL;
   return in_memory || model->asset_count <= MAX_HELD_ASSETS ? hold(model, asset, in_memory) : NULL;
 }
 
@@ -65,7 +72,8 @@ TfoError *model_bind_assets(TfoModel *model, TfoModelFiles files) {
   map_free(&places);
   size_t kept = 0;
   for (size_t i = 0; i < model->asset_count; i++)
-    if (!model->assets[i].is_missing || model->listing->form == FORM_SAVED_MODEL)
+    if (!model->assets[i].is_missing || model->assets[i].is_stand_in ||
+        model->listing->form == FORM_SAVED_MODEL)
       model->assets[kept++] = model->assets[i];
   model->asset_count = kept;
   return scope_status(model->scope);
@@ -88,6 +96,7 @@ static TfoError *survey_signatures(const TfoModel *model, Walk *walk, bool *read
 }
 
 static TfoError *missing(const Asset *asset) {
+  if (asset->is_stand_in) return stand_in_error(path_format(ASSETS_FOLDER "/%s", asset->name).text);
   return error_new(TFO_DATA_LOSS, ASSETS_FOLDER "/%s is missing", asset->name);
 }
 

@@ -200,12 +200,13 @@ static TfoError *read_contents(TfoListing *listing, const char *name, TfoBytes c
 static TfoError *read_file(TfoListing *listing, const char *path) {
   TRY(model_locate(path, &listing->location));
   const char *file = listing->location.file.text;
-  TRY(file_kind_error(file_kind_at(file),
-                      path_ends_with(path, strrchr(file, '/') + 1) ? path : file));
+  const char *name = strrchr(file, '/') + 1;
+  TRY(loss_if_model_file(
+      name, file_kind_error(file_kind_at(file), path_ends_with(path, name) ? path : file)));
   TfoBytes contents;
   TRY(file_read(file, MESSAGE_LIMIT, &contents));
   bool borrows = false;
-  TfoError *error = read_contents(listing, strrchr(file, '/') + 1, contents, &borrows);
+  TfoError *error = loss_if_model_file(name, read_contents(listing, name, contents, &borrows));
   if (error || !borrows)
     tfo_bytes_free(&contents);
   else if (!arena_defer(&listing->arena, free, (void *)contents.data))

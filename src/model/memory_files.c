@@ -28,8 +28,7 @@ const TfoModelFile *memory_files_find(TfoModelFiles files, const char *name) {
 }
 
 TfoError *memory_file_open(const TfoModelFile *file, int *descriptor) {
-  const FileKind *kind = file_kind(file->contents);
-  if (kind && kind->group == KIND_STAND_IN) return file_kind_error(kind, file->name);
+  if (kind_is_stand_in(file_kind(file->contents))) return stand_in_error(file->name);
   int made = memfd_create("tfops model", MFD_CLOEXEC);
   const char *bytes = file->contents.data;
   size_t done = 0;

@@ -23,6 +23,7 @@ typedef struct Asset {
   const char *path;
   const char *held; /* a path of the open file, which outlasts its folder; or NULL */
   bool is_missing;
+  bool is_stand_in; /* it is missing so */
 } Asset;
 
 struct TfoModel {

@@ -92,7 +92,9 @@ TfoError *contents_refusal(const char *name, TfoBytes contents) {
   bool must_be_graph = strcmp(name, MODEL_FILE) == 0 || path_ends_with(name, ".meta");
   bool may_be_graph = path_ends_with(name, ".pb") || strcmp(name, BYTES_NAME) == 0;
   bool is_whole = is_whole_message(contents);
-  if (begins_as_graph(contents) && (must_be_graph || (may_be_graph && !is_whole)))
+  bool is_overwritten = strcmp(name, MODEL_FILE) == 0 && !graph_file_is_text(contents);
+  if ((begins_as_graph(contents) || is_overwritten) &&
+      (must_be_graph || (may_be_graph && !is_whole)))
     return error_new(TFO_DATA_LOSS, "%s is damaged: it is %s", name,
                      contents.size ? "cut short or changed" : "empty");
   const char *what =
@@ -100,4 +102,11 @@ TfoError *contents_refusal(const char *name, TfoBytes contents) {
   if (graph_file_is_text(contents)) what = "text of some other kind";
   return error_invalid("%s is %s, and no SavedModel, GraphDef or .meta file", name,
                        contents.size ? what : "empty");
+}
+
+TfoError *loss_if_model_file(const char *name, TfoError *error) {
+  if (tfo_error_code(error) != TFO_INVALID_ARGUMENT || strcmp(name, MODEL_FILE) != 0) return error;
+  TfoError *loss = tfo_error_new(TFO_DATA_LOSS, tfo_error_message(error));
+  tfo_error_free(error);
+  return loss;
 }

@@ -17,4 +17,8 @@ bool describes_saved_model(const char *name);
 /* For contents that graph_file_parse does not take. `name` is the file's, without its folder. */
 GIVES_ERROR TfoError *contents_refusal(const char *name, TfoBytes contents);
 
+/* Whatever else a saved_model.pb holds, its folder has lost the model. For a file of that name,
+ * this gives a refusal of its contents the code TFO_DATA_LOSS. */
+TFO_MUST_USE TfoError *loss_if_model_file(const char *name, TfoError *error);
+
 #endif

@@ -6,6 +6,7 @@
 #include <tensorflow/c/c_api_experimental.h>
 #include <unistd.h>
 
+#include "base/file_kind.h"
 #include "engine/status.h"
 #include "tensor/shape.h"
 #include "tensor/tensor.h"
@@ -25,8 +26,9 @@ struct TfoCheckpoint {
 /* The engine reports a short file as the end of a sequence, and a lost one as a bad name. */
 static TfoError *as_data_loss(TfoError *error, const char *prefix) {
   TfoCode code = tfo_error_code(error);
-  if (code != TFO_OUT_OF_RANGE && code != TFO_NOT_FOUND && code != TFO_DATA_LOSS &&
-      code != TFO_INTERNAL)
+  bool is_loss = code == TFO_OUT_OF_RANGE || code == TFO_NOT_FOUND || code == TFO_DATA_LOSS ||
+                 code == TFO_INTERNAL;
+  if (!is_loss || error_names_stand_in(error))
     return error_prefix(error, "checkpoint '%s'", prefix);
   TfoError *loss = error_new(TFO_DATA_LOSS, "checkpoint '%s' is cut short or damaged: %s", prefix,
                              tfo_error_message(error));

@@ -134,9 +134,51 @@ static void a_git_lfs_pointer_is_named_wherever_it_is(void **state) {
     TfoError *error = try_load(model, NULL);
     assert_non_null(strstr(tfo_error_message(error), sample_files[i]));
     assert_null(strstr(tfo_error_message(error), "damaged"));
-    assert_fails(error, TFO_FAILED_PRECONDITION, "is a Git LFS pointer; fetch the file");
+    assert_fails(error, TFO_DATA_LOSS, "is a Git LFS pointer; fetch the file");
     assert_int_equal(rename(scratch_path("aside"), path), 0);
   }
+}
+
+static void a_pointer_in_the_place_of_an_asset_that_nothing_reads_is_passed_over(void **state) {
+  TfoScope *s = *state;
+  TfoOutput unread = tfo_str(s, write_text("unread.txt", "words"));
+  TfoOutput x = tfo_placeholder(s, TFO_FLOAT, .shape = TFO_SCALAR);
+  TfoSignature only = {"serving_default", TFO_PORTS({"x", x}), TFO_PORTS({"y", tfo_square(s, x)})};
+  TfoExportOptions options = TFO_EXPORT_DEFAULTS;
+  options.assets = (TfoOutputs){&unread, 1};
+  TfoSession *session;
+  assert_ok(tfo_session_new(s, NULL, &session));
+  assert_ok(tfo_model_export(session, scratch_path("idle"), (TfoSignatures){&only, 1}, &options));
+  tfo_session_free(session);
+  assert_int_equal(access(scratch_path("idle/assets/unread.txt"), F_OK), 0);
+  write_text("idle/assets/unread.txt", LFS_POINTER);
+  assert_ok(try_load(scratch_path("idle"), NULL));
+}
+
+static void a_saved_model_file_that_holds_something_else_is_a_loss(void **state) {
+  (void)state;
+  static const struct {
+    TfoBytes contents;
+    const char *said;
+  } files[] = {{BYTES("\0\0\0\0\0\0\0\0\0\0\0\0"), "saved_model.pb is damaged"},
+               {BYTES("404: Not Found"), "text of some other kind"},
+               {BYTES("<html></html>"), "a web page"}};
+  const char *folder = make_folder("overwritten");
+  for (size_t i = 0; i < sizeof files / sizeof *files; i++) {
+    write_file(scratch_path("overwritten/saved_model.pb"), files[i].contents.data,
+               files[i].contents.size);
+    assert_fails(try_load(folder, NULL), TFO_DATA_LOSS, files[i].said);
+  }
+}
+
+static void a_graph_that_holds_a_web_page_is_none(void **state) {
+  TfoScope *s = *state;
+  tfo_string_length(s, tfo_str(s, "<!DOCTYPE html><html></html>"));
+  assert_ok(tfo_graph_save(s, scratch_path("template.pb")));
+  assert_ok(tfo_graph_load(tfo_scope_sub(s, "again"), scratch_path("template.pb")));
+  assert_ok(try_load(scratch_path("template.pb"), NULL));
+  assert_fails(tfo_graph_load(s, write_text("pointer.pb", LFS_POINTER)), TFO_INVALID_ARGUMENT,
+               "is a Git LFS pointer");
 }
 
 static void a_model_in_memory_needs_its_files_only_while_it_loads(void **state) {
@@ -324,6 +366,9 @@ int main(void) {
       cmocka_unit_test(the_highest_finished_version_is_taken),
       cmocka_unit_test(what_is_no_model_is_named),
       cmocka_unit_test(a_git_lfs_pointer_is_named_wherever_it_is),
+      graph_test(a_pointer_in_the_place_of_an_asset_that_nothing_reads_is_passed_over),
+      cmocka_unit_test(a_saved_model_file_that_holds_something_else_is_a_loss),
+      graph_test(a_graph_that_holds_a_web_page_is_none),
       cmocka_unit_test(a_model_in_memory_needs_its_files_only_while_it_loads),
       cmocka_unit_test(bad_text_is_refused_with_its_cause),
       graph_test(a_checkpoint_restores_into_each_import_by_name),

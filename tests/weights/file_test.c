@@ -185,7 +185,7 @@ static void an_index_joins_its_shards(void **state) {
   assert_tensor(read_one(weights, "step"), "int64[] -7");
   tfo_weights_free(weights);
   assert_fails(read_index(MAP("\"x\": \"2\"")), TFO_DATA_LOSS, "the shard 2 lacks 'x'");
-  assert_fails(read_index(MAP("\"w\": \"3\"")), TFO_FAILED_PRECONDITION, "3: this is a Git LFS");
+  assert_fails(read_index(MAP("\"w\": \"3\"")), TFO_DATA_LOSS, "3: this is a Git LFS");
   assert_fails(read_index(MAP("\"w\": \"4\"")), TFO_NOT_FOUND, "shards/4");
   assert_fails(read_index(MAP("\"w\": \"../shards/2\"")), TFO_INVALID_ARGUMENT, "beside the index");
   assert_fails(read_index(MAP("\"w\": 2")), TFO_DATA_LOSS, "names no shard for 'w'");
@@ -206,7 +206,7 @@ static void another_kind_of_file_is_named(void **state) {
   (void)state;
 #define READ(text) read_bytes(text, sizeof(text) - 1)
   assert_fails(READ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n"),
-               TFO_FAILED_PRECONDITION, "git lfs pull");
+               TFO_DATA_LOSS, "git lfs pull");
   assert_fails(READ("\x80\2\x8a\n\x6c\xfc\x9c\x46\xf9 j\xa8P\x19."), TFO_INVALID_ARGUMENT,
                "a PyTorch file");
   assert_fails(read_all(write_zip("archive/data.pkl")), TFO_INVALID_ARGUMENT, "save_file");
