@@ -58,24 +58,28 @@ TfoError *tfo_model_handle_set(TfoModelHandle *handle, TfoModel *model) {
   return NULL;
 }
 
-static TfoError *compare_ports(const char *signature, const char *kind, const TfoPort *old,
+/* An input must still take every size that it took. An unknown rank has promised none. */
+static TfoError *compare_ports(const char *signature, bool is_input, const TfoPort *old,
                                const TfoPort *next) {
   TfoSpec was = {tfo_output_dtype(old->output), tfo_output_shape(old->output)};
   TfoSpec is = {tfo_output_dtype(next->output), tfo_output_shape(next->output)};
-  if (was.dtype == is.dtype && shape_is_compatible(was.shape, is.shape)) return NULL;
-  return error_invalid("%s: %s '%s' was %s, and is now %s", signature, kind, old->key,
-                       spec_text(was).text, spec_text(is).text);
+  bool fits = is_input && was.shape.rank >= 0 ? shape_implies(was.shape, is.shape)
+                                              : shape_is_compatible(was.shape, is.shape);
+  if (was.dtype == is.dtype && fits) return NULL;
+  return error_invalid("%s: %s '%s' was %s, and is now %s", signature,
+                       is_input ? "input" : "output", old->key, spec_text(was).text,
+                       spec_text(is).text);
 }
 
 static TfoError *compare_signatures(const TfoSignature *old, const TfoSignature *next) {
   const TfoPort *port;
   for (size_t i = 0; i < old->inputs.count; i++) {
     TRY(signature_input(next, old->inputs.data[i].key, &port));
-    TRY(compare_ports(old->key, "input", &old->inputs.data[i], port));
+    TRY(compare_ports(old->key, true, &old->inputs.data[i], port));
   }
   for (size_t i = 0; i < old->outputs.count; i++) {
     TRY(signature_output(next, old->outputs.data[i].key, &port));
-    TRY(compare_ports(old->key, "output", &old->outputs.data[i], port));
+    TRY(compare_ports(old->key, false, &old->outputs.data[i], port));
   }
   for (size_t i = 0; i < next->inputs.count; i++) {
     const TfoPort *input = &next->inputs.data[i];

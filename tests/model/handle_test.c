@@ -99,6 +99,9 @@ static void a_bad_version_leaves_the_old_one_serving(void **state) {
   TfoPorts optional = TFO_PORTS({"w", tfo_placeholder_with_default(s, tfo_f32(s, 0), TFO_SCALAR)});
   const char *wider = export_scaler(s, 3, vector(s, TFO_FLOAT, -1), optional, usual, "y");
   assert_ok(tfo_model_handle_load(handle, wider, NULL));
+  const char *narrower = export_scaler(s, 4, x, optional, usual, "y");
+  assert_fails(tfo_model_handle_load(handle, narrower, NULL), TFO_FAILED_PRECONDITION,
+               "input 'x' was float[?], and is now float[1]");
   assert_true(served_factor(handle) == 3);
   tfo_model_handle_free(handle);
 }
