@@ -91,14 +91,10 @@ bool file_is_at(int file, const char *path) {
          held.st_ino == named.st_ino;
 }
 
-static TfoError *check_replaceable(const char *path) {
-  TRY(path_check(path));
-  if (!atomic_file_is_blocked(path)) return NULL;
-  return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
-}
-
 TfoError *file_replace_by(const char *path, FileFiller fill, void *user) {
-  TRY(check_replaceable(path));
+  TRY(path_check(path));
+  if (atomic_file_is_blocked(path))
+    return error_new(TFO_FAILED_PRECONDITION, "cannot write %s: it is not a regular file", path);
   AtomicFile file;
   if (!atomic_file_open(&file, path)) return error_from_errno("cannot write %s", path);
   TfoError *error = error_prefix(fill(file.stream, user), "cannot write %s", path);
@@ -213,21 +209,20 @@ TfoError *folder_swap(const char *draft, const char *path) {
   return failed ? error_from_errno("cannot move it into place at %s", path) : NULL;
 }
 
-static TfoError *copy_contents(int source, const char *from, const char *to) {
-  TRY(check_replaceable(to));
-  AtomicFile copy = {0};
-  if (!atomic_file_open(&copy, to)) return error_from_errno("cannot write %s", to);
+typedef struct Source {
+  const char *path;
+  int file;
+} Source;
+
+/* A write that fails stays on the stream, as in fill_with_bytes. */
+static TfoError *fill_from_file(FILE *stream, void *user) {
+  const Source *source = user;
   char block[1 << 16];
-  TfoError *error = NULL;
-  for (ssize_t got; !error && (got = TEMP_FAILURE_RETRY(read(source, block, sizeof block)));) {
-    if (got < 0)
-      error = error_from_errno("cannot read %s", from);
-    else if (fwrite(block, 1, (size_t)got, copy.stream) != (size_t)got)
-      error = error_from_errno("cannot write %s", to);
+  for (;;) {
+    ssize_t got = TEMP_FAILURE_RETRY(read(source->file, block, sizeof block));
+    if (got < 0) return error_from_errno("cannot read %s", source->path);
+    if (!got || fwrite(block, 1, (size_t)got, stream) != (size_t)got) return NULL;
   }
-  if (!error && !atomic_file_commit(&copy)) error = error_from_errno("cannot write %s", to);
-  atomic_file_discard(&copy);
-  return error;
 }
 
 /* A cycle of links ends when the system refuses the path. */
@@ -238,12 +233,10 @@ TfoError *path_copy(const char *from, const char *to) {
     TRY(folder_make(to));
     return folder_each(from, visit_pair, &(Pairing){path_copy, to});
   }
-  if (!S_ISREG(info.st_mode))
-    return error_new(TFO_FAILED_PRECONDITION, "%s is not a regular file", from);
-  int source = open(from, O_RDONLY | O_CLOEXEC);
-  if (source < 0) return error_from_errno("cannot open %s", from);
-  TfoError *error = copy_contents(source, from, to);
-  close(source);
+  Source source = {from, -1};
+  TRY(file_open_regular(from, &source.file, &(size_t){0}));
+  TfoError *error = file_replace_by(to, fill_from_file, &source);
+  close(source.file);
   return error;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <tfops/registry.h>
 
+#include "base/keyed.h"
 #include "base/message.h"
 #include "engine/status.h"
 #include "graph/attr.h"
@@ -77,10 +78,6 @@ static TfoError *read_op(Arena *arena, TfoBytes bytes, TfoRegisteredOp *op) {
   return show_attrs(arena, def, &op->attrs);
 }
 
-static int compare_ops(const void *a, const void *b) {
-  return strcmp(((const TfoRegisteredOp *)a)->type, ((const TfoRegisteredOp *)b)->type);
-}
-
 static TfoError *read_ops(TfoRegistry *registry) {
   Arena *arena = &registry->arena;
   const Pb__PackedOpList *list;
@@ -90,7 +87,7 @@ static TfoError *read_ops(TfoRegistry *registry) {
   for (size_t i = 0; i < list->n_op; i++)
     TRY(read_op(arena, (TfoBytes){list->op[i].data, list->op[i].len}, &registry->ops[i]));
   registry->count = list->n_op;
-  qsort(registry->ops, registry->count, sizeof *registry->ops, compare_ops);
+  qsort(registry->ops, registry->count, sizeof *registry->ops, keyed_compare);
   return NULL;
 }
 
@@ -155,7 +152,7 @@ void tfo_registry_free(TfoRegistry *registry) {
 const TfoRegisteredOp *tfo_registry_find(const TfoRegistry *registry, const char *type) {
   if (!registry || !type) return NULL;
   return bsearch(&(TfoRegisteredOp){.type = type}, registry->ops, registry->count,
-                 sizeof *registry->ops, compare_ops);
+                 sizeof *registry->ops, keyed_compare);
 }
 
 const TfoRegisteredOp *tfo_registry_op(const TfoRegistry *registry, size_t index) {

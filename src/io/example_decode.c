@@ -1,12 +1,14 @@
 /* Reading a serialized Example or SequenceExample. */
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
+#include <tfops/sequence_example.h>
 
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/keyed.h"
 #include "example.pb-c.h"
-#include "io/example.h"
 
 struct TfoExample {
   Arena arena;
@@ -52,7 +54,7 @@ static TfoError *read_values(Arena *arena, const Pb__Example__Feature *value, Tf
 /* By name, and then by place in the message. */
 static int compare_places(const void *a, const void *b) {
   const char *first = *(const char *const *)a, *second = *(const char *const *)b;
-  int order = compare_names(first, second);
+  int order = keyed_compare(first, second);
   return order ? order : (first > second) - (first < second);
 }
 
@@ -67,7 +69,7 @@ static void *last_of_each_name(Arena *arena, const void *items, size_t *count, s
   qsort(order, all, sizeof *order, compare_places);
   *count = 0;
   for (size_t i = 0; i < all; i++)
-    if (i + 1 == all || compare_names(order[i], order[i + 1]) != 0)
+    if (i + 1 == all || keyed_compare(order[i], order[i + 1]) != 0)
       memcpy(sorted + (*count)++ * size, order[i], size);
   return sorted;
 }
@@ -160,7 +162,7 @@ TfoFeatures tfo_example_features(const TfoExample *example) {
 const TfoFeature *tfo_example_find(const TfoExample *example, const char *name) {
   if (!example || !name) return NULL;
   return bsearch(&(TfoFeature){.name = name}, example->features.data, example->features.count,
-                 sizeof(TfoFeature), compare_names);
+                 sizeof(TfoFeature), keyed_compare);
 }
 
 TfoFeatureLists tfo_example_lists(const TfoExample *example) {
@@ -170,7 +172,7 @@ TfoFeatureLists tfo_example_lists(const TfoExample *example) {
 const TfoFeatureList *tfo_example_find_list(const TfoExample *example, const char *name) {
   if (!example || !name || !example->lists.count) return NULL;
   return bsearch(&(TfoFeatureList){.name = name}, example->lists.data, example->lists.count,
-                 sizeof(TfoFeatureList), compare_names);
+                 sizeof(TfoFeatureList), keyed_compare);
 }
 
 void tfo_example_free(TfoExample *example) {

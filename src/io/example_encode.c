@@ -1,11 +1,13 @@
 /* Serializing an Example or a SequenceExample. */
 #include <stdlib.h>
+#include <string.h>
+#include <tfops/sequence_example.h>
 
 #include "base/file.h"
+#include "base/keyed.h"
 #include "base/message.h"
 #include "base/utf8.h"
 #include "example.pb-c.h"
-#include "io/example.h"
 
 /* The messages of one feature. */
 typedef struct Parts {
@@ -79,15 +81,15 @@ static TfoError *sort_names(void *items, size_t count, size_t size, const char *
   if (!items) return error_no_memory();
   const char *bytes = items;
   for (size_t i = 0; i < count; i++) {
-    const char *name = name_of(bytes + i * size);
+    const char *name = keyed_text(bytes + i * size);
     if (!name) return error_invalid("%s %zu has no name", what, i);
     /* Python refuses a whole example for one such name. */
     if (!is_utf8(name)) return error_invalid("%s '%s': its name is not UTF-8", what, name);
   }
-  qsort(items, count, size, compare_names);
+  qsort(items, count, size, keyed_compare);
   for (size_t i = 1; i < count; i++)
-    if (compare_names(bytes + (i - 1) * size, bytes + i * size) == 0)
-      return error_invalid("%s '%s' is given twice", what, name_of(bytes + i * size));
+    if (keyed_compare(bytes + (i - 1) * size, bytes + i * size) == 0)
+      return error_invalid("%s '%s' is given twice", what, keyed_text(bytes + i * size));
   return NULL;
 }
 

@@ -103,18 +103,18 @@ static TfoError *import_inlined(TfoModel *model, Arena *arena, const TfoOp *call
   TRY(message_unpack_in(arena, &pb__graph_def__descriptor, model->graph->shown.graph_def,
                         (void *)&graph));
   TRY(graph_def_inline_function(arena, graph, tfo_function_name(tfo_op_attr(call, "f").function)));
-  size_t count = op_input_count(call), size = pb__graph_def__get_packed_size(graph);
+  TfoBytes bytes;
+  TRY(message_pack_in(arena, &graph->base, &bytes));
+  size_t count = op_input_count(call);
   TfoMapping *inputs = arena_alloc(arena, count, sizeof *inputs);
-  uint8_t *bytes = arena_alloc(arena, size, 1);
-  if (!inputs || !bytes) return error_no_memory();
+  if (!inputs) return error_no_memory();
   for (size_t i = 0; i < count; i++) {
     inputs[i] = (TfoMapping){arena_format(arena, INLINED_INPUT, i), op_input(call, (int)i)};
     if (!inputs[i].name) return error_no_memory();
   }
   TfoOutput result;
-  TRY(tfo_graph_import(tfo_scope_sub(model->scope, "inlined"),
-                       (TfoBytes){bytes, pb__graph_def__pack(graph, bytes)},
-                       (TfoMappings){inputs, count}, TFO_STRINGS(INLINED_CALL), &result));
+  TRY(tfo_graph_import(tfo_scope_sub(model->scope, "inlined"), bytes, (TfoMappings){inputs, count},
+                       TFO_STRINGS(INLINED_CALL), &result));
   *inlined = result.op;
   return NULL;
 }

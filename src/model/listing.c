@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/keyed.h"
 #include "base/message.h"
 #include "model/refusal.h"
 #include "tensor/shape.h"
@@ -106,15 +107,10 @@ static TfoError *read_port(Arena *arena, const Pb__PortEntry *entry, TfoListedPo
   return read_spec(arena, info ? info->dtype : 0, info ? info->shape : NULL, &ports->spec);
 }
 
-/* Ports and signatures both start with their key. */
-static int compare_keys(const void *a, const void *b) {
-  return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static TfoError *sort_by_key(void *items, size_t count, size_t size) {
-  qsort(items, count, size, compare_keys);
+  qsort(items, count, size, keyed_compare);
   for (char *item = items; count > 1; item += size, count--)
-    if (compare_keys(item, item + size) == 0)
+    if (keyed_compare(item, item + size) == 0)
       return damaged("the key '%s' is used twice", *(const char *const *)item);
   return NULL;
 }

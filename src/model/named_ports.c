@@ -4,6 +4,7 @@
 #include <tfops/graph.h>
 #include <tfops/ops.h>
 
+#include "base/keyed.h"
 #include "graph/feeds.h"
 #include "graph/op.h"
 #include "model/model.h"
@@ -196,14 +197,10 @@ static TfoError *choose_inputs(Naming *naming, TfoStrings names, TfoOutputs ends
   return scope_status(naming->model->scope);
 }
 
-static int compare_ports(const void *a, const void *b) {
-  return strcmp(((const TfoPort *)a)->key, ((const TfoPort *)b)->key);
-}
-
 static TfoPorts sorted(TfoScope *scope, const PortVector *ports) {
   TfoPort *kept = scope_alloc(scope, ports->count, sizeof *kept);
   for (size_t i = 0; kept && i < ports->count; i++) kept[i] = ports->data[i];
-  if (kept) qsort(kept, ports->count, sizeof *kept, compare_ports);
+  if (kept) qsort(kept, ports->count, sizeof *kept, keyed_compare);
   return (TfoPorts){kept, ports->count};
 }
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/keyed.h"
 
 enum { START_SIZE = 64 };
 
@@ -28,15 +29,11 @@ TfoError *weights_add(TfoWeights *weights, WeightsEntry entry) {
   return is_copied && vector_push(&weights->entries, entry) ? NULL : error_no_memory();
 }
 
-static int compare_keys(const void *a, const void *b) {
-  return strcmp(((const WeightsEntry *)a)->key, ((const WeightsEntry *)b)->key);
-}
-
 TfoError *weights_sort(TfoWeights *weights) {
   WeightsEntry *entries = weights->entries.data;
-  if (entries) qsort(entries, weights->entries.count, sizeof *entries, compare_keys);
+  if (entries) qsort(entries, weights->entries.count, sizeof *entries, keyed_compare);
   for (size_t i = 1; entries && i < weights->entries.count; i++)
-    if (compare_keys(&entries[i - 1], &entries[i]) == 0)
+    if (keyed_compare(&entries[i - 1], &entries[i]) == 0)
       return error_new(TFO_DATA_LOSS, "two tensors have the key " QUOTED, entries[i].key);
   return NULL;
 }
@@ -44,7 +41,7 @@ TfoError *weights_sort(TfoWeights *weights) {
 const WeightsEntry *weights_find(const TfoWeights *weights, const char *key) {
   if (!weights->entries.count) return NULL;
   return bsearch(&(WeightsEntry){.key = key}, weights->entries.data, weights->entries.count,
-                 sizeof(WeightsEntry), compare_keys);
+                 sizeof(WeightsEntry), keyed_compare);
 }
 
 static void close_descriptor(void *descriptor) { close(*(int *)descriptor); }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <tfops/model_functions.h>
 
+#include "base/keyed.h"
 #include "base/message.h"
 #include "base/vector.h"
 
@@ -57,10 +58,6 @@ static TfoError *find_paths(Objects *objects) {
   return NULL;
 }
 
-static int compare_signatures(const void *a, const void *b) {
-  return strcmp(((const TfoListedSignature *)a)->key, ((const TfoListedSignature *)b)->key);
-}
-
 static TfoError *read_functions(Objects *objects) {
   Arena *arena = &objects->arena;
   VECTOR(TfoListedSignature) listed = {0};
@@ -75,7 +72,7 @@ static TfoError *read_functions(Objects *objects) {
         return error_no_memory();
     }
   }
-  qsort(listed.data, listed.count, sizeof *listed.data, compare_signatures);
+  qsort(listed.data, listed.count, sizeof *listed.data, keyed_compare);
   objects->listed = (TfoListedSignatures){listed.data, listed.count};
   return NULL;
 }

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/keyed.h"
 #include "graph/attr.h"
 #include "model/objects/objects.h"
 #include "tensor/shape.h"
@@ -16,10 +17,6 @@ enum { STATE_SHAPE, STATE_DTYPE, STATE_THIRD, STATE_FOURTH, STATE_SIZE };
 
 static TfoError *unpack(Arena *arena, PackedStructure packed, const Pb__Structure **structure) {
   return objects_unpack(arena, &pb__structure__descriptor, packed, (void *)structure);
-}
-
-static int compare_members(const void *a, const void *b) {
-  return strcmp(((const Member *)a)->key, ((const Member *)b)->key);
 }
 
 static TfoError *members_of(Arena *arena, const Pb__Structure *structure, Members *members) {
@@ -42,7 +39,7 @@ static TfoError *members_of(Arena *arena, const Pb__Structure *structure, Member
       list[i] = (Member){arena_format(arena, "%zu", i), sequence->values[i]};
     if (!list[i].key) return error_no_memory();
   }
-  if (structure->dict) qsort(list, count, sizeof *list, compare_members);
+  if (structure->dict) qsort(list, count, sizeof *list, keyed_compare);
   *members = (Members){list, count, fields != NULL};
   return NULL;
 }

@@ -1,6 +1,7 @@
 /* The ports, settings and keys of a function's traces. */
 #include <string.h>
 
+#include "base/keyed.h"
 #include "model/objects/objects.h"
 #include "model/objects/structure.h"
 #include "tensor/shape.h"
@@ -72,10 +73,6 @@ static TfoError *flatten_results(Arena *arena, PackedStructure results, Leaves *
   return NULL;
 }
 
-static int compare_ports(const void *a, const void *b) {
-  return strcmp(((const TfoListedPort *)a)->key, ((const TfoListedPort *)b)->key);
-}
-
 /* The tensors among the leaves, in their order and sorted. */
 static TfoError *list_ports(Arena *arena, const Leaves *leaves, Trace *trace, TfoListedPorts *ports,
                             TfoListedPorts *sorted) {
@@ -85,12 +82,12 @@ static TfoError *list_ports(Arena *arena, const Leaves *leaves, Trace *trace, Tf
   for (const Leaf *leaf = leaves->list.data; leaf < leaves->list.data + leaves->list.count; leaf++)
     if (!leaf->text) list[count++] = (TfoListedPort){leaf->path, "", leaf->spec};
   TfoListedPort *copy = memcpy(list + count, list, count * sizeof *list);
-  qsort(copy, count, sizeof *copy, compare_ports);
+  qsort(copy, count, sizeof *copy, keyed_compare);
   *ports = (TfoListedPorts){list, count};
   *sorted = (TfoListedPorts){copy, count};
   if (leaves->obstacle) trace->obstacle = leaves->obstacle;
   for (size_t i = 1; i < count; i++)
-    if (compare_ports(&copy[i - 1], &copy[i]) == 0) trace->obstacle = "two values with one key";
+    if (keyed_compare(&copy[i - 1], &copy[i]) == 0) trace->obstacle = "two values with one key";
   return NULL;
 }
 
