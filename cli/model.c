@@ -116,12 +116,22 @@ static bool has_tags(const TfoListedGraph *graph, TfoStrings tags) {
   return found == tags.count && found == graph->tags.count;
 }
 
-TfoError *listing_load_graph(const TfoListing *listing, TfoStrings tags, TfoScope *scope) {
-  static const char *const serve[] = {"serve"};
-  bool any = !tags.count && !tfo_listing_graph(listing, 1);
+static const TfoListedGraph *graph_with_tags(const TfoListing *listing, TfoStrings tags) {
   const TfoListedGraph *graph;
   for (size_t i = 0; (graph = tfo_listing_graph(listing, i)); i++)
-    if (any || has_tags(graph, tags.count ? tags : (TfoStrings){serve, 1}))
-      return tfo_graph_load_bytes(scope, graph->graph_def);
+    if (has_tags(graph, tags)) return graph;
+  return NULL;
+}
+
+/* As tfo_model_load chooses: the only graph, the one that serves, or the one without tags. */
+static const TfoListedGraph *usual_graph(const TfoListing *listing) {
+  if (!tfo_listing_graph(listing, 1)) return tfo_listing_graph(listing, 0);
+  const TfoListedGraph *serving = graph_with_tags(listing, TFO_STRINGS("serve"));
+  return serving ? serving : graph_with_tags(listing, TFO_NO_STRINGS);
+}
+
+TfoError *listing_load_graph(const TfoListing *listing, TfoStrings tags, TfoScope *scope) {
+  const TfoListedGraph *graph = tags.count ? graph_with_tags(listing, tags) : usual_graph(listing);
+  if (graph) return tfo_graph_load_bytes(scope, graph->graph_def);
   return cli_error(TFO_NOT_FOUND, "no graph has those tags; `tfops show` lists them, for --tag");
 }

@@ -246,6 +246,17 @@ static void percentiles_are_those_of_the_sorted_times(void **state) {
     assert_true(fabs(latencies_percentile(halves, percent) / (percent * 1e-4) - 1) < 0.0015);
 }
 
+static void show_takes_the_graph_that_a_load_takes(void **state) {
+  (void)state;
+  write_text("module.pbtxt",
+             "meta_graphs { meta_info_def { tags: 'train' }\n"
+             "              graph_def { node { name: 'trains' op: 'NoOp' } } }\n"
+             "meta_graphs { graph_def { node { name: 'serves' op: 'NoOp' } } }\n");
+  assert_says(SHOW("module.pbtxt", "ops"), "serves");
+  assert_says(SHOW("module.pbtxt", "ops", "tag=train"), "trains");
+  assert_fails(SHOW("module.pbtxt", "ops", "tag=serve"), TFO_NOT_FOUND, "no graph has those tags");
+}
+
 static int enter_scratch(void **state) {
   (void)state;
   return mkdir(scratch_path("here"), 0700) || chdir(scratch_path("here"));
@@ -256,6 +267,7 @@ int main(void) {
       graph_test(names_are_kept_as_they_are_spelt),
       cmocka_unit_test(output_picks_among_a_signatures_outputs),
       cmocka_unit_test(show_takes_the_highest_version),
+      cmocka_unit_test(show_takes_the_graph_that_a_load_takes),
       cmocka_unit_test(no_record_of_a_csv_file_is_dropped_or_guessed),
       cmocka_unit_test(images_are_scaled_or_refused),
       graph_test(strings_that_do_not_fit_are_refused),
