@@ -108,11 +108,14 @@ def test_a_newer_op_runs_or_asks_for_its_engine(run, written, version, is_newest
 
 
 @pytest.mark.parametrize("mode", [[], ["--frozen"]], ids=["engine", "frozen"])
-def test_a_dtype_that_tfops_lacks_is_refused(run, written, mode):
+def test_a_dtype_that_tfops_lacks_is_refused(run, written, version, mode):
     def narrow(x):
         return {"y": tf.constant([1, 2], tf.dtypes.experimental.float8_e4m3fnuz), "z": x}
 
     path = written("dtype", partial(save_function, narrow, tf.TensorSpec((2,), name="x")))
     done = run("bin/tfops", "run", path, "--input=x=[1, 2]", *mode, check=False)
     assert done.returncode == 1
-    assert "dtype 26, which tfops has no tensors of" in done.stderr
+    if version.startswith("2.18."):  # which lacks the dtype too
+        assert "invalid DataType enum: 26" in done.stderr
+    else:
+        assert "dtype 26, which tfops has no tensors of" in done.stderr
