@@ -1,9 +1,9 @@
 /* Guessing a graph's inputs and outputs.
  *
- * Chores are the ops that train, save, initialize or summarize, and all that reads their results.
- * In a graph that trains, an input that reaches no layer is a label, and what reads it is a
- * chore too. The
- * outputs are the last values that follow from an input and are no chores. */
+ * Chores are the ops that train, save, initialize, summarize or call Python, and all that reads
+ * their results. In a graph that trains, an input that reaches no layer is a label, and what reads
+ * it is a chore too. The outputs are the last values that follow from an input and are no chores.
+ */
 #include <fnmatch.h>
 #include <string.h>
 #include <tfops/graph.h>
@@ -13,17 +13,16 @@
 #include "graph/scope.h"
 
 static const char *const chore_types[] = {
-    "Assign*",      "Apply*",     "*SparseApply*",   "ResourceApply*",
-    "Save*",        "Restore*",   "*Summary*",       "*IsInitialized*",
-    "*Initialized", "QueueSize*", "Assert",          "*Iterator",
-    "*IteratorV2",  "*Dataset*",  "Scatter[AMSUD]*", "NoOp"};
+    "Assign*",     "Apply*",          "*SparseApply*",   "ResourceApply*", "Save*",   "Restore*",
+    "*Summary*",   "*IsInitialized*", "*Initialized",    "QueueSize*",     "Assert",  "*Iterator",
+    "*IteratorV2", "*Dataset*",       "Scatter[AMSUD]*", "NoOp",           "*PyFunc*"};
 static const char *const gradient_names[] = {"gradients/*", "gradients_[0-9]*/*", "*/gradients/*",
                                              "*/gradients_[0-9]*/*", "*gradient_tape/*"};
 static const char *const saver_names[] = {"save/*", "save_[0-9]*/*", "saver_filename"};
 static const char *const shape_types[] = {"Shape", "ShapeN", "Size", "Rank"};
 
-/* A loss reshapes the outputs before they meet the labels. */
-#define LOSS_NAMES "*cross_entropy*/*"
+/* A loss works on the outputs before they meet the labels. */
+static const char *const loss_names[] = {"*cross_entropy*/*", "*log_loss*/*", "*logistic_loss*/*"};
 
 typedef struct Facts {
   bool is_chore;
@@ -39,6 +38,7 @@ typedef struct Guess {
   Walk graph; /* all of it, in order */
   Facts *facts;
   bool trains;
+  bool applies_weights; /* it trains and has a layer, so what has no weights is a by-product */
   bool has_sources;
 } Guess;
 
@@ -76,6 +76,23 @@ static void spread_forward(const Guess *guess, const TfoOp *op) {
     own->is_conditional = !strstr(tfo_op_type(op), "Merge") && !strstr(tfo_op_type(op), "Exit");
 }
 
+static size_t count_facts(const Guess *guess) {
+  size_t count = 0;
+  for (const Facts *own = guess->facts; own < guess->facts + guess->graph.ops.count; own++)
+    count += own->is_chore + own->has_input + own->has_weight;
+  return count;
+}
+
+/* A loop of TensorFlow 1 leads back to earlier ops, so one pass does not reach its results. */
+static void spread_everywhere(const Guess *guess) {
+  size_t known;
+  do {
+    known = count_facts(guess);
+    for (size_t i = 0; i < guess->graph.ops.count; i++)
+      spread_forward(guess, guess->graph.ops.data[i]);
+  } while (count_facts(guess) > known);
+}
+
 /* A layer applies weights to an input. A penalty on the weights does so too, but gives a scalar. */
 static bool is_layer(const Guess *guess, const TfoOp *op) {
   const Facts *own = facts_of(guess, op);
@@ -89,14 +106,19 @@ static bool is_layer(const Guess *guess, const TfoOp *op) {
   return false;
 }
 
-/* Gathers the values from outside that reach a layer. */
+/* Gathers the values from outside that reach a layer. A loop takes more than one pass. */
 static TfoError *find_features(const Guess *guess, Map *features) {
-  for (size_t i = guess->graph.ops.count; i--;) {
-    const TfoOp *op = guess->graph.ops.data[i];
-    if (!guess->facts[i].feeds_layer && !is_layer(guess, op)) continue;
-    for (int k = 0; k < op_input_count(op); k++) {
-      facts_of(guess, op_input(op, k).op)->feeds_layer = true;
-      if (op_is_source(op_input(op, k).op)) TRY(positions_add(features, op_input(op, k), 0));
+  for (bool is_growing = true; is_growing;) {
+    is_growing = false;
+    for (size_t i = guess->graph.ops.count; i--;) {
+      const TfoOp *op = guess->graph.ops.data[i];
+      if (!guess->facts[i].feeds_layer && !is_layer(guess, op)) continue;
+      for (int k = 0; k < op_input_count(op); k++) {
+        Facts *input = facts_of(guess, op_input(op, k).op);
+        is_growing |= !input->feeds_layer;
+        input->feeds_layer = true;
+        if (op_is_source(op_input(op, k).op)) TRY(positions_add(features, op_input(op, k), 0));
+      }
     }
   }
   return NULL;
@@ -112,7 +134,7 @@ static TfoError *mark_labels(const Guess *guess) {
   TfoError *error = find_features(guess, &features);
   for (size_t i = 0; features.count && i < guess->graph.ops.count; i++) {
     const TfoOp *op = guess->graph.ops.data[i];
-    guess->facts[i].is_chore |= fnmatch(LOSS_NAMES, tfo_op_name(op), 0) == 0;
+    guess->facts[i].is_chore |= is_among(tfo_op_name(op), loss_names);
     for (int k = 0; k < op_input_count(op); k++)
       guess->facts[i].is_chore |= is_label(&features, op_input(op, k));
   }
@@ -137,6 +159,7 @@ static int rank_of(const Guess *guess, const TfoOp *op) {
   if (own->is_chore || !own->has_input || own->is_read || own->is_conditional || op_is_source(op) ||
       !op_output_count(op))
     return UNLIKELY;
+  if (guess->applies_weights && !own->has_weight) return UNLIKELY;
   if (op_is(op, "Exit")) return LEFT_BY_LOOP;
   return own->serves_chores ? READ_BY_CHORES : UNREAD;
 }
@@ -148,10 +171,11 @@ static TfoError *study(Guess *guess) {
     guess->trains |= is_among(tfo_op_name(ops[i]), gradient_names);
     guess->has_sources |= op_is_source(ops[i]) && !starts_chore(ops[i]);
   }
-  for (size_t i = 0; i < count; i++) spread_forward(guess, ops[i]);
+  spread_everywhere(guess);
   if (guess->trains) {
     TRY(mark_labels(guess));
-    for (size_t i = 0; i < count; i++) spread_forward(guess, ops[i]);
+    spread_everywhere(guess);
+    for (size_t i = 0; i < count; i++) guess->applies_weights |= is_layer(guess, ops[i]);
   }
   for (size_t i = 0; i < count; i++) mark_reads(guess, ops[i]);
   return NULL;
