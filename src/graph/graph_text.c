@@ -79,18 +79,51 @@ static TfoError *check_braces(Cursor cursor, const TextForm *form) {
                    form->name, depth);
 }
 
-static TfoError *enclose(const TextForm *form, Cursor text, TfoTensor **tensor) {
-  size_t own = text.end - text.at, size = strlen(form->head) + own + strlen(form->tail);
+/* The text from its start to the end of a field, and the braces that are open there. */
+typedef struct Part {
+  Cursor text;
+  char closers[MAX_NESTING + 1]; /* the innermost first */
+} Part;
+
+/* Cuts before the first field or closing brace past a line. The braces have been checked. */
+static Part cut_after(Cursor cursor, size_t line) {
+  Part part = {.text = cursor};
+  int lists = 0;
+  char last = ' ';
+  while (cursor.at < cursor.end) {
+    bool may_cut = cursor.line > line && !lists && last != ':';
+    bool follows_space = may_cut && isspace((unsigned char)cursor.at[-1]);
+    if (follows_space && (isalpha((unsigned char)*cursor.at) || *cursor.at == '}')) break;
+    char next = advance(&cursor);
+    if (next == '{' || next == '<') {
+      memmove(part.closers + 1, part.closers, MAX_NESTING - 1);
+      *part.closers = next == '{' ? '}' : '>';
+    }
+    if (next == '}' || next == '>') memmove(part.closers, part.closers + 1, MAX_NESTING);
+    lists += (next == '[') - (next == ']');
+    if (next != '#' && !isspace((unsigned char)next)) last = next;
+  }
+  part.text.end = cursor.at;
+  return part;
+}
+
+static TfoError *enclose(const TextForm *form, const Part *part, TfoTensor **tensor) {
+  size_t own = part->text.end - part->text.at;
+  size_t size = strlen(form->head) + own + strlen(part->closers) + strlen(form->tail);
   if (size > MESSAGE_LIMIT) return error_invalid("a graph in text form holds less than 2 GiB");
   char *whole = malloc(size + 1);
   if (!whole) return error_no_memory();
-  stpcpy(mempcpy(stpcpy(whole, form->head), text.at, own), form->tail);
+  char *end = mempcpy(stpcpy(whole, form->head), part->text.at, own);
+  stpcpy(stpcpy(end, part->closers), form->tail);
   TfoError *error = tfo_tensor_from_bytes(TFO_SCALAR, &(TfoBytes){whole, size}, tensor);
   free(whole);
   return error;
 }
 
-static TfoError *decode(const TfoTensor *text, TfoTensor **graphs) {
+/* A mistake gives TFO_DATA_LOSS. */
+static TfoError *decode(const TextForm *form, Part part, TfoTensor **graphs) {
+  TfoTensor *text;
+  TRY(enclose(form, &part, &text));
   TfoScope *scope = eager_new_on_host();
   TfoOutput input = constant_from_tensor(scope, text);
   TfoOp *op = tfo_op_build(
@@ -101,7 +134,31 @@ static TfoError *decode(const TfoTensor *text, TfoTensor **graphs) {
                          {"output_types", TFO_ATTR_DTYPES, .dtypes = TFO_DTYPES(TFO_STRING)}));
   TfoError *error = op ? tfo_output_value(op_output(op, 1), graphs) : scope_status(scope);
   tfo_scope_free(scope);
+  tfo_tensor_free(text);
   return error;
+}
+
+/* The engine tells the place only to its log, so this seeks the shortest part that it refuses. */
+static TfoError *describe_mistake(const TextForm *form, Cursor text) {
+  Cursor end = text;
+  while (end.at < end.end) advance(&end);
+  size_t first = 1, last = end.line;
+  while (first < last) {
+    size_t middle = first + (last - first) / 2;
+    TfoTensor *graphs = NULL;
+    TfoError *error = decode(form, cut_after(text, middle), &graphs);
+    tfo_tensor_free(graphs);
+    if (error && tfo_error_code(error) != TFO_DATA_LOSS) return error;
+    if (error)
+      last = middle;
+    else
+      first = middle + 1;
+    tfo_error_free(error);
+  }
+  return error_invalid(
+      "this %s in text form has a mistake at line %zu, or a field there that this TensorFlow does "
+      "not know",
+      form->name, first);
 }
 
 static TfoError *unpack_graphs(Arena *arena, const TfoTensor *graphs, GraphFile *file) {
@@ -129,16 +186,11 @@ TfoError *graph_text_parse(Arena *arena, TfoBytes text, GraphFile *file) {
   if (!find_form(cursor, &file->form)) return NULL;
   const TextForm *form = &text_forms[file->form];
   TRY(check_braces(cursor, form));
-  TfoTensor *whole, *graphs = NULL;
-  TRY(enclose(form, cursor, &whole));
-  TfoError *error = decode(whole, &graphs);
-  tfo_tensor_free(whole);
+  TfoTensor *graphs = NULL;
+  TfoError *error = decode(form, (Part){.text = cursor}, &graphs);
   if (tfo_error_code(error) == TFO_DATA_LOSS) {
     tfo_error_free(error);
-    return error_invalid(
-        "this %s in text form has a mistake, or a field that this TensorFlow does not know; "
-        "the engine's log has its line, with TF_CPP_MIN_LOG_LEVEL=2",
-        form->name);
+    return describe_mistake(form, cursor);
   }
   if (!error) error = unpack_graphs(arena, graphs, file);
   tfo_tensor_free(graphs);

@@ -216,7 +216,16 @@ static void bad_text_is_refused_with_its_cause(void **state) {
   assert_fails(try_load(write_text("closed.pbtxt", "node { }\n} } meta_graphs { {"), NULL),
                TFO_INVALID_ARGUMENT, "line 2 closes a brace");
   assert_fails(try_load(write_text("wrong.pbtxt", "node { colour: 1 }"), NULL),
-               TFO_INVALID_ARGUMENT, "has a mistake");
+               TFO_INVALID_ARGUMENT, "has a mistake at line 1,");
+  static const char *const mistakes[] = {"colour: 1", "op: Add", "name: 'b'", "attr { key: 1 }"};
+  for (size_t i = 0; i < sizeof mistakes / sizeof *mistakes; i++) {
+    char text[256];
+    snprintf(text, sizeof text,
+             "# {\r\nnode\n<\n name:\n 'a'\n '}'\n input: ['x',\n 'y']\n\n %s\n"
+             " device: ''\n>\nnode {\n name: 'c'\n}\n",
+             mistakes[i]);
+    assert_fails(try_load(write_text("wrong.pbtxt", text), NULL), TFO_INVALID_ARGUMENT, "line 10,");
+  }
   char deep[4096] = "node ";
   memset(deep + strlen(deep), '{', 4000);
   assert_fails(try_load(write_text("deep.pbtxt", deep), NULL), TFO_INVALID_ARGUMENT, "100 deep");
