@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "graph/op.h"
+#include "graph/scope.h"
 #include "tensor/shape.h"
 #include "weights/pattern.h"
 
@@ -93,6 +95,14 @@ static TfoError *pair_variable(Pairing *pairing, size_t variable) {
   return add_pair(pairing, plain, "*", &(StarTexts){{{name, strlen(name)}}});
 }
 
+static const char *why_none(TfoScope *scope) {
+  for (const TfoOp *op = NULL; scope_builds_nodes(scope) && (op = tfo_scope_next_op(scope, op));)
+    if (op_has_trait(op, TRAIT_VARIABLE) && !op_is(op, "VarHandleOp"))
+      return "the graph has only TensorFlow 1's reference variables, which take their values from "
+             "a checkpoint";
+  return "there are no variables yet; a layer makes its own when it is first called";
+}
+
 TfoError *pairing_begin(Pairing *pairing, TfoScope *scope, TfoSession *session,
                         const TfoWeightsOptions *options) {
   *pairing = (Pairing){0};
@@ -105,10 +115,8 @@ TfoError *pairing_begin(Pairing *pairing, TfoScope *scope, TfoSession *session,
     if (transfer->keys[i])
       TRY(error_prefix(pair_variable(pairing, i), "variable '%s'", transfer->keys[i]));
   if (pairing->pairs.count) return NULL;
-  return error_new(TFO_FAILED_PRECONDITION,
-                   transfer->count ? "the rules leave out every variable"
-                                   : "there are no variables yet; a layer makes its own when it is "
-                                     "first called");
+  return error_new(TFO_FAILED_PRECONDITION, "%s",
+                   transfer->count ? "the rules leave out every variable" : why_none(scope));
 }
 
 void pairing_free(Pairing *pairing) {

@@ -343,6 +343,8 @@ static void misuse_is_an_error(void **state) {
   const char *path = write_counting("misuse.npz", TFO_STRINGS("w"), TFO_SHAPES(TFO_SCALAR));
   TfoSession *session = start(s);
   assert_fails(tfo_weights_load(s, session, path), TFO_FAILED_PRECONDITION, "no variables yet");
+  tfo_variable_v2(s, TFO_SCALAR, TFO_FLOAT);
+  assert_fails(tfo_weights_load(s, session, path), TFO_FAILED_PRECONDITION, "reference variables");
   zeros(s, "w", TFO_SCALAR);
   assert_fails(tfo_weights_save(s, session, path), TFO_FAILED_PRECONDITION, "w");
   assert_fails(tfo_weights_load(s, NULL, path), TFO_INVALID_ARGUMENT, "the session is NULL");
