@@ -156,11 +156,28 @@ static TfoError *read_table(const Table *table, TfoSpec wanted, TfoTensor **tens
   return finish_value(s, value, wanted.dtype, tensor);
 }
 
+/* Text in another encoding would match no word of a vocabulary, and nothing else would tell. */
+static TfoError *check_utf8(const char *path, TfoTensor **tensor) {
+  for (size_t i = 0; i < tfo_tensor_count(*tensor); i++) {
+    TfoBytes field = tfo_tensor_string(*tensor, i);
+    json_t *text = json_stringn(field.size ? field.data : "", field.size);
+    bool is_utf8 = text != NULL;
+    json_decref(text);
+    if (is_utf8) continue;
+    tfo_tensor_free(*tensor);
+    *tensor = NULL;
+    return cli_invalid("%s: element %zu is not UTF-8; set .encoding, for example to CP1252", path,
+                       i);
+  }
+  return NULL;
+}
+
 TfoError *read_csv(const char *path, const char *part, const Wanted *wanted, TfoTensor **tensor) {
   Table table = {.path = path};
   TRY(csv_settings_read(wanted->invocation->values[CSV], &table.settings));
   TfoError *error = choose_columns(&table, part, wanted);
   if (!error && table.width) error = read_table(&table, wanted->spec, tensor);
+  if (!error && table.width && wanted->spec.dtype == TFO_STRING) error = check_utf8(path, tensor);
   free(table.names);
   free(table.chosen);
   if (!strstr(tfo_error_message(error), " .")) return error;

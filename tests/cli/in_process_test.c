@@ -134,6 +134,9 @@ static void no_record_of_a_csv_file_is_dropped_or_guessed(void **state) {
   write_text("rows.csv", "red\nblue\n");
   assert_refused(RUN("texts.pb", "input=rows.csv"), "may be a header or a row");
   assert_says(RUN("texts.pb", "input=rows.csv", "csv=header=false"), "[\"red\", \"blue\"]");
+  write_text("rows.csv", "town\nZ\xfcrich\n");
+  assert_refused(RUN("texts.pb", "input=rows.csv:town"), "not UTF-8; set .encoding");
+  assert_says(RUN("texts.pb", "input=rows.csv:town", "csv=encoding=CP1252", "json"), "Zürich");
 }
 
 static void images_are_scaled_or_refused(void **state) {
