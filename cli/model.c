@@ -130,8 +130,31 @@ static const TfoListedGraph *usual_graph(const TfoListing *listing) {
   return serving ? serving : graph_with_tags(listing, TFO_NO_STRINGS);
 }
 
+static const TfoListedGraph *choose_graph(const TfoListing *listing, TfoStrings tags) {
+  return tags.count ? graph_with_tags(listing, tags) : usual_graph(listing);
+}
+
 TfoError *listing_load_graph(const TfoListing *listing, TfoStrings tags, TfoScope *scope) {
-  const TfoListedGraph *graph = tags.count ? graph_with_tags(listing, tags) : usual_graph(listing);
+  const TfoListedGraph *graph = choose_graph(listing, tags);
   if (graph) return tfo_graph_load_bytes(scope, graph->graph_def);
   return cli_error(TFO_NOT_FOUND, "no graph has those tags; `tfops show` lists them, for --tag");
+}
+
+static void warn_of_unbound(TfoListedPorts listed, TfoPorts bound) {
+  for (const TfoListedPort *port = listed.data; port < listed.data + listed.count; port++)
+    if (!find_port(bound, port->key))
+      fprintf(stderr, "tfops: output '%s' is left out, as the graph has no tensor '%s'\n",
+              port->key, port->tensor);
+}
+
+TfoError *model_warn_of_lost_outputs(const Invocation *invocation, const Model *model) {
+  if (invocation->values[OUTPUT].count) return NULL;
+  TfoListing *listing;
+  TRY(tfo_listing_read(invocation->operands.data[0], &listing));
+  const TfoListedGraph *graph = choose_graph(listing, invocation->values[TAG]);
+  for (size_t i = 0; graph && i < graph->signatures.count; i++)
+    if (strcmp(graph->signatures.data[i].key, model->signature->key) == 0)
+      warn_of_unbound(graph->signatures.data[i].outputs, model->signature->outputs);
+  tfo_listing_free(listing);
+  return NULL;
 }

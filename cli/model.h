@@ -42,6 +42,9 @@ typedef struct Model {
 TFO_MUST_USE TfoError *model_open(const Invocation *invocation, ModelRequest request, Model *model);
 void model_close(Model *model);
 
+/* Tells stderr of the outputs that the signature lists, but that name no tensor of the graph. */
+TFO_MUST_USE TfoError *model_warn_of_lost_outputs(const Invocation *invocation, const Model *model);
+
 /* Room for a result of each output, or NULL. Clearing frees the tensors, and leaves NULLs. */
 TfoTensor **results_new(const Model *model);
 void results_clear(const Model *model, TfoTensor **results);

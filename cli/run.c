@@ -22,6 +22,7 @@ static TfoError *run_model(const Invocation *invocation) {
   TfoError *error = inputs_begin(invocation, &inputs);
   ModelRequest request = {inputs.keys, .frozen = option_value(invocation, FROZEN)};
   if (!error) error = model_open(invocation, request, &model);
+  if (!error) error = model_warn_of_lost_outputs(invocation, &model);
   if (!error) error = inputs_read(&inputs, &model);
   if (!error) error = call(invocation, &model, inputs_arguments(&inputs));
   inputs_free(&inputs);

@@ -41,6 +41,25 @@ static bool has_default(const TfoPort *input) {
   return strcmp(tfo_op_type(input->output.op), "PlaceholderWithDefault") == 0;
 }
 
+/* The default of a sparse value's shape only declares it, with -1 for an open size. */
+static bool is_optional(const TfoPort *input) {
+  return has_default(input) && !ends_with(input->key, ".dense_shape");
+}
+
+static TfoError *take_declared_sizes(const TfoPort *dense_shape, int64_t batch, TfoTensor *sizes) {
+  const TfoOp *source = tfo_op_inputs(dense_shape->output.op).data[0].op;
+  if (strcmp(tfo_op_type(source), "Const") != 0) return NULL;
+  const TfoTensor *declared = tfo_op_attr(source, "value").tensor;
+  size_t count = tfo_tensor_count(sizes);
+  if (tfo_tensor_dtype(sizes) != TFO_INT64 || !count || tfo_tensor_count(declared) != count)
+    return NULL;
+  const int64_t *from = tfo_tensor_data(declared);
+  int64_t *to = tfo_tensor_mutable_data(sizes);
+  if (!to) return cli_no_memory();
+  for (size_t i = 0; i < count; i++) to[i] = from[i] >= 0 ? from[i] : i ? 1 : batch;
+  return NULL;
+}
+
 /* Replaces the arguments that are made up. */
 static TfoError *make_up_rest(Search *search, Invention invention, double integer) {
   Inputs *inputs = search->inputs;
@@ -48,11 +67,12 @@ static TfoError *make_up_rest(Search *search, Invention invention, double intege
   while (inputs->count > search->given)
     tfo_tensor_free((TfoTensor *)inputs->arguments[--inputs->count].tensor);
   for (const TfoPort *port = ports.data; port < ports.data + ports.count; port++) {
-    if (has_value(inputs, ports, port->output) || has_default(port)) continue;
+    if (has_value(inputs, ports, port->output) || is_optional(port)) continue;
     TfoTensor *tensor;
     TRY(cli_prefix(make_up_tensor(&invention, port, interval_for(port, integer), &tensor),
                    "input '%s'", port->key));
     inputs->arguments[inputs->count++] = (TfoArgument){port->key, tensor};
+    if (has_default(port)) TRY(take_declared_sizes(port, search->batch, tensor));
   }
   return NULL;
 }

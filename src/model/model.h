@@ -33,6 +33,7 @@ struct TfoModel {
   TfoSession *session;
   TfoSignatures signatures;
   const TfoSignature *usual; /* what a NULL key stands for, or NULL */
+  bool has_named_ports;      /* the signatures are not those of the listing */
   Map effects;               /* see model_note_effects */
   Asset *assets;
   size_t asset_count;
@@ -143,6 +144,10 @@ TFO_MUST_USE TfoError *signature_input(const TfoSignature *signature, const char
                                        const TfoPort **port);
 TFO_MUST_USE TfoError *signature_output(const TfoSignature *signature, const char *key,
                                         const TfoPort **port);
+
+/* Rewords an error of those two, if the model's file has the key but the graph lacks its tensor. */
+TFO_MUST_USE TfoError *model_blame_port(const TfoModel *model, const TfoSignature *signature,
+                                        const char *key, TfoError *error);
 
 bool port_has_default(const TfoPort *port);
 

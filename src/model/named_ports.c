@@ -223,6 +223,7 @@ static TfoError *make_signature(Naming *naming, const TfoModelOptions *options) 
   made->inputs = sorted(model->scope, &naming->inputs);
   TRY(scope_status(model->scope));
   model->signatures = (TfoSignatures){model->usual = made, 1};
+  model->has_named_ports = true;
   return NULL;
 }
 

@@ -32,8 +32,8 @@ static const Prepared *find(const Prepared *chain, TfoArguments inputs, TfoStrin
   return chain;
 }
 
-static TfoError *resolve_inputs(const TfoSignature *signature, TfoArguments inputs,
-                                Callee *callee) {
+static TfoError *resolve_inputs(const TfoModel *model, const TfoSignature *signature,
+                                TfoArguments inputs, Callee *callee) {
   Arena *arena = &callee->arena;
   TfoPort *ports = arena_alloc(arena, inputs.count, sizeof *ports);
   callee->sources = arena_alloc(arena, inputs.count, sizeof *callee->sources);
@@ -41,7 +41,9 @@ static TfoError *resolve_inputs(const TfoSignature *signature, TfoArguments inpu
   callee->sparse = arena_alloc(arena, inputs.count, sizeof *callee->sparse);
   if (!ports || !callee->sources || !callee->specs || !callee->sparse) return error_no_memory();
   for (size_t i = 0; i < inputs.count; i++) {
-    TRY(signature_input(signature, inputs.data[i].key, &callee->sources[i]));
+    const char *key = inputs.data[i].key;
+    TRY(model_blame_port(model, signature, key,
+                         signature_input(signature, key, &callee->sources[i])));
     ports[i] = *callee->sources[i];
     callee->specs[i] =
         (TfoSpec){tfo_output_dtype(ports[i].output), tfo_output_shape(ports[i].output)};
@@ -89,13 +91,14 @@ static TfoError *prepare_for_effects(TfoModel *model, Callee *callee, TfoOutputs
 
 static TfoError *prepare(TfoModel *model, const TfoSignature *signature, TfoArguments inputs,
                          TfoStrings outputs, Callee *callee) {
-  TRY(resolve_inputs(signature, inputs, callee));
+  TRY(resolve_inputs(model, signature, inputs, callee));
   TRY(merge_inputs(callee));
   TfoPort *ports = arena_alloc(&callee->arena, outputs.count, sizeof *ports);
   if (!ports) return error_no_memory();
   for (size_t i = 0; i < outputs.count; i++) {
     const TfoPort *port;
-    TRY(signature_output(signature, outputs.data[i], &port));
+    const char *key = outputs.data[i];
+    TRY(model_blame_port(model, signature, key, signature_output(signature, key, &port)));
     ports[i] = *port;
   }
   callee->outputs = (TfoPorts){ports, outputs.count};

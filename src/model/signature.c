@@ -92,6 +92,31 @@ TfoError *signature_output(const TfoSignature *signature, const char *key, const
   return find_port(signature, signature->outputs, "output", key, port);
 }
 
+static const char *lost_tensor(TfoListedPorts listed, TfoPorts bound, const char *key) {
+  for (size_t i = 0; i < bound.count; i++)
+    if (strcmp(bound.data[i].key, key) == 0) return NULL;
+  for (size_t i = 0; i < listed.count; i++)
+    if (strcmp(listed.data[i].key, key) == 0) return listed.data[i].tensor;
+  return NULL;
+}
+
+TfoError *model_blame_port(const TfoModel *model, const TfoSignature *signature, const char *key,
+                           TfoError *error) {
+  if (tfo_error_code(error) != TFO_NOT_FOUND || model->has_named_ports) return error;
+  for (size_t i = 0; i < model->signatures.count; i++) {
+    if (signature != &model->signatures.data[i]) continue;
+    const TfoListedSignature *listed = &model->graph->shown.signatures.data[i];
+    const char *tensor = lost_tensor(listed->outputs, signature->outputs, key);
+    if (!tensor) tensor = lost_tensor(listed->inputs, signature->inputs, key);
+    if (!tensor) break;
+    tfo_error_free(error);
+    return error_new(TFO_NOT_FOUND,
+                     "%s: the key '%s' stands for '%s', but the graph has no such tensor",
+                     signature->key, key, tensor);
+  }
+  return error;
+}
+
 /* The default of a sparse value's shape may have unknown sizes, so it does not count. */
 bool port_has_default(const TfoPort *port) {
   const char *suffix = strrchr(port->key, '.');
@@ -145,7 +170,8 @@ static TfoOutput find_output(TfoModel *model, const char *signature_key, const c
     return FAILED_OUTPUT;
   }
   if (!model || !scope_check(model->scope, tfo_model_signature(model, signature_key, &signature)) ||
-      !scope_check(model->scope, find(signature, key, &port)))
+      !scope_check(model->scope,
+                   model_blame_port(model, signature, key, find(signature, key, &port))))
     return FAILED_OUTPUT;
   return port->output;
 }

@@ -50,6 +50,24 @@ def test_show_suggests_a_graphs_ends(run, forms):
     assert shown["likely_outputs"] == {"out/y": {"dtype": "float", "shape": [None, 3]}}
 
 
+def test_a_sparse_input_is_made_up_and_a_lost_output_is_told(run, tmp_path):
+    with oracle.new_session() as session:
+        x = v1.sparse_placeholder(tf.float32, [None, 4])
+        y = tf.sparse.sparse_dense_matmul(x, tf.ones([4, 2]))
+        signature = v1.saved_model.predict_signature_def({"x": x}, {"y": y})
+        signature.outputs["z"].CopyFrom(signature.outputs["y"])
+        signature.outputs["z"].name = "pruned:0"
+        builder = v1.saved_model.Builder(str(tmp_path / "model"))
+        builder.add_meta_graph_and_variables(session, ["serve"], {"serving_default": signature})
+        builder.save()
+    done = run("bin/tfops", "bench", tmp_path / "model", "--seconds=0.01")
+    assert "x.dense_shape: int64[2], made up" in done.stdout
+    x = {"x.indices": [[0, 1]], "x.values": [3], "x.dense_shape": [1, 4]}
+    done = run("bin/tfops", "run", tmp_path / "model", f"--input={json.dumps(x)}")
+    assert done.stdout == "y: float[1,2] [[3, 3]]\n"
+    assert "output 'z' is left out, as the graph has no tensor 'pruned:0'" in done.stderr
+
+
 class Module(tf.Module):
     def __init__(self):
         self.scale = tf.Variable(3.0)

@@ -10,6 +10,7 @@ import numpy as np
 import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.core.protobuf import saved_model_pb2
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 v1 = tf.compat.v1
 X = np.float32([[1, -2, 3], [0.5, 4, -1]])
@@ -271,6 +272,8 @@ def odd_signatures(folder):
     path = edited(path, folder / "by_hand", write_by_hand)
     yield Case(path, plain + counted, also_frozen=True)
     yield Case(path, [("lost", {}, {})], error="lost names no output or op that the graph has")
+    yield Case(path, [("lost", {}, {"z": X})], error="'z' stands for 'lost:0', but the graph")
+    yield Case(path, [(None, {"x": X, "pruned": X}, {"y": X})], error="stands for 'pruned:0'")
 
     def make_hub_module(graph, model):
         graph.ClearField("saver_def")
@@ -312,6 +315,38 @@ def dataflow(folder):
         path, calls, report={"inputs": ["training", "x"], "outputs": ["y"]}, also_frozen=True
     )
     yield Case(path, calls, {"inline_calls": True})
+
+
+@maker
+def recurrent(folder):
+    """The input reaches the result only by way of a loop's next pass."""
+
+    def network(x, w):
+        return tf.scan(lambda h, row: tf.tanh(h @ w + row), x[:, None], tf.zeros([1, 3]))[-1]
+
+    v1.disable_control_flow_v2()
+    try:
+        with tf.Graph().as_default():
+            x = v1.placeholder(tf.float32, [None, 3], name="x")
+            y = tf.sigmoid(network(x, weights("w", [3, 3])), name="y")
+            labels = v1.placeholder(tf.float32, [1, 3], name="labels")
+            v1.train.GradientDescentOptimizer(0.1).minimize(v1.losses.log_loss(labels, y))
+            tf.reduce_min(x)  # as dynamic_rnn leaves one of the lengths
+            v1.py_func(print, [y], [tf.float32])
+            session = started()
+            calls = [(None, {"x": X}, {"y": session.run(y, {x: X})})]
+            v1.train.Saver().save(session, str(folder / "model"))
+    finally:
+        v1.enable_control_flow_v2()
+    yield Case(folder, calls, report={"inputs": ["x"], "outputs": ["y"]})
+
+    traced = tf.function(lambda x: network(x, tf.eye(3)))
+    concrete = traced.get_concrete_function(tf.TensorSpec([None, 3]))
+    frozen = convert_variables_to_constants_v2(concrete)
+    path = folder / "lowered.pb"
+    path.write_bytes(frozen.graph.as_graph_def().SerializeToString())
+    calls = [(None, {"x": X}, {"Identity": traced(X).numpy()})]
+    yield Case(path, calls, report={"inputs": ["x"], "outputs": ["Identity"]})
 
 
 class Nested(tf.Module):
