@@ -5,6 +5,7 @@
 /* clang-format off */
 const RuleRow sparse_rule_rows[] = {
     ROW("SparseTensorDenseMatMul", HOLDS_SIZES(a_shape, 2)),
+    ROW("SparseCross*", RULE(VALUES(shapes), ORDERED(N(0), AT(VALUES(shapes), 0)), "must not have a negative batch size")),
     ROW("SparseCrossHashed", HAS_ONE_VALUE(num_buckets), HAS_ONE_VALUE(strong_hash),
         RULE(SHAPE(salt), ORDERED(N(2), COUNT(salt)), "must hold 2 values"),
         RULE(VALUES(strong_hash), EITHER(NOT(IS_SET(strong_hash)), ORDERED(MOST(VALUES(dense_types)), N(TFO_STRING))),
