@@ -1,5 +1,5 @@
 # The contenders that need nothing but tfops and its engine. run.py builds the others.
-foreach(name ops_tfops models_tfops)
+foreach(name deadlines ops_tfops models_tfops)
   add_executable(${name} ${name}.c)
   target_link_libraries(${name} PRIVATE tfops::tfops m)
 endforeach()
@@ -7,7 +7,7 @@ endforeach()
 add_executable(ops_raw ops_raw.c)
 target_link_libraries(ops_raw PRIVATE TensorFlow::TensorFlow)
 
-add_custom_target(benchmarks DEPENDS ops_tfops models_tfops ops_raw sweep_cost)
+add_custom_target(benchmarks DEPENDS deadlines ops_tfops models_tfops ops_raw sweep_cost)
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})

@@ -24,6 +24,11 @@ TENSORFLOW = Path(sysconfig.get_path("purelib")) / "tensorflow"
 KERNEL_HEADERS = TENSORFLOW / "include/tensorflow/core/kernels"
 CPP = ["c++", "-std=c++17", "-w", f"-I{TENSORFLOW}/include", f"-I{sys.prefix}/include"]
 WITHIN_15_PERCENT = 1 / 1.15
+TABLE_PROGRAMS = {
+    "deadlines": "bench/deadlines",
+    "growth": "bench/growth/growth",
+    "guards": "tests/sweep/cost",
+}
 
 
 def set_up(folder: Path) -> None:
@@ -147,7 +152,7 @@ def contests(build: Path, folder: Path) -> list[Contest]:
 def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
     """All but those of inference. It installs and builds only the peers that they need."""
     folder = build / "bench/peers"
-    keys = set(only) - WORDS - {"growth", "guards", "pipeline_memory"}
+    keys = set(only) - WORDS - {*TABLE_PROGRAMS, "pipeline_memory"}
     chosen = [each for each in contests(build, folder) if not only or each.key in keys]
     if chosen:
         set_up(folder)
@@ -164,7 +169,7 @@ def chosen_contests(build: Path, only: list[str]) -> list[Contest]:
 def other_tables(build: Path, only: list[str], inference: Inference) -> dict[str, list[str]]:
     """What is measured without a peer, as lines of Markdown."""
     tables = {}
-    for key, program in [("growth", "bench/growth/growth"), ("guards", "tests/sweep/cost")]:
+    for key, program in TABLE_PROGRAMS.items():
         if not only or key in only:
             output = subprocess.check_output([build / program], cwd=build / "bench", text=True)
             tables[key] = output.splitlines()
