@@ -130,7 +130,7 @@ bench: configure
 	@$(WITH_ORACLE) $(BENCH) --set-up && unshare --map-root-user --net $(BENCH)
 
 figures:
-	@$(WITH_ORACLE) "$$oracle/bin/python" bench/manual.py "$(BUILD)/bench/results.json"
+	@$(WITH_ORACLE) "$$oracle/bin/python" bench/figures.py "$(BUILD)/bench/results.json"
 
 install: product
 	@$(WITH_TOOLS) cmake --install "$(BUILD)" --prefix "$$(realpath -m "$(PREFIX)")"

@@ -18,7 +18,7 @@ def exported(current):
     return abi.exported_by(current.build / "lib/libtfops.so")
 
 
-def test_the_library_keeps_the_released_abi(each_release, current, dependencies, exported, tmp_path):
+def test_the_library_keeps_each_abi(each_release, current, dependencies, exported, tmp_path):
     old = abi.Headers(each_release.includes, dependencies / "include")
     new = abi.Headers(current.includes, dependencies / "include")
     listed = (each_release.source / "tests/package/symbols.txt").read_text()
