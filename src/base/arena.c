@@ -61,14 +61,20 @@ char *arena_text(Arena *arena, const void *text, size_t size) {
   return copy;
 }
 
+char *arena_vformat(Arena *arena, const char *format, va_list args) {
+  va_list again;
+  va_copy(again, args);
+  size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+  char *text = arena_alloc(arena, size, 1);
+  if (text) vsnprintf(text, size, format, again);
+  va_end(again);
+  return text;
+}
+
 char *arena_format(Arena *arena, const char *format, ...) {
   va_list args;
   va_start(args, format);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-  va_end(args);
-  char *text = arena_alloc(arena, size, 1);
-  va_start(args, format);
-  if (text) vsnprintf(text, size, format, args);
+  char *text = arena_vformat(arena, format, args);
   va_end(args);
   return text;
 }

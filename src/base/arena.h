@@ -2,6 +2,7 @@
 #ifndef BASE_ARENA_H
 #define BASE_ARENA_H
 
+#include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -21,6 +22,7 @@ char *arena_text(Arena *arena, const void *text, size_t size);
 
 /* Text as printf would write it. */
 char *arena_format(Arena *arena, const char *format, ...) PRINTF_LIKE(2);
+char *arena_vformat(Arena *arena, const char *format, va_list args);
 
 /* Calls release(object) when the arena is freed, latest first. If that cannot be recorded, calls it
  * now and returns false. */

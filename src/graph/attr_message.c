@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/message.h"
 #include "call.pb-c.h"
 #include "engine/status.h"
 #include "graph/attr.h"
@@ -184,13 +185,6 @@ static bool encode_list(Arena *arena, const TfoAttr *attr, Pb__AttrValue__List *
   return true;
 }
 
-static TfoError *pack(Arena *arena, const ProtobufCMessage *value, TfoBytes *message) {
-  uint8_t *bytes = arena_alloc(arena, protobuf_c_message_get_packed_size(value), 1);
-  if (!bytes) return error_no_memory();
-  *message = (TfoBytes){bytes, protobuf_c_message_pack(value, bytes)};
-  return NULL;
-}
-
 static bool is_single_threaded(const TfoFunction *function) {
   for (size_t i = 0; i < function->marks.count; i++)
     if (strcmp(function->marks.data[i], MARK_SINGLE_THREADED) == 0) return true;
@@ -213,7 +207,7 @@ static TfoError *encode_single_threaded(Arena *arena, const TfoFunction *functio
   called.attr = &entries;
   Pb__CallValue value = PB__CALL_VALUE__INIT;
   value.func = &called;
-  return pack(arena, &value.base, message);
+  return message_pack_in(arena, &value.base, message);
 }
 
 TfoError *attr_encode(Arena *arena, const TfoAttr *attr, TfoBytes *message) {
@@ -224,5 +218,5 @@ TfoError *attr_encode(Arena *arena, const TfoAttr *attr, TfoBytes *message) {
   if (attr_is_list(attr->kind)) value.list = &list;
   if (!(value.list ? encode_list(arena, attr, &list) : encode_single(arena, attr, &value)))
     return error_no_memory();
-  return pack(arena, &value.base, message);
+  return message_pack_in(arena, &value.base, message);
 }

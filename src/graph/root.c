@@ -156,14 +156,12 @@ void *scope_copy(TfoScope *scope, const void *items, size_t count, size_t size) 
 }
 
 char *scope_format(TfoScope *scope, const char *format, ...) {
+  if (!scope_ok(scope)) return NULL;
   va_list args;
   va_start(args, format);
-  size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+  char *text = arena_vformat(&scope->region->arena, format, args);
   va_end(args);
-  char *text = scope_alloc(scope, size, 1);
-  va_start(args, format);
-  if (text) vsnprintf(text, size, format, args);
-  va_end(args);
+  if (!text) tfo_scope_fail(scope, error_no_memory());
   return text;
 }
 
